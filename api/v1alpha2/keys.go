@@ -1,0 +1,82 @@
+package v1alpha2
+
+// Labels and annotations on namespaces.
+const (
+	// LabelTreeDepthSuffix follows an ancestor's name; the value is the distance to that ancestor.
+	LabelTreeDepthSuffix = ".tree.hnc.x-k8s.io/depth"
+	// LabelIncludedNamespace is "true" on every managed namespace.
+	LabelIncludedNamespace = "hnc.x-k8s.io/included-namespace"
+	// AnnotationSubnamespaceOf names a subnamespace's parent, and outranks its HierarchyConfiguration.
+	AnnotationSubnamespaceOf = "hnc.x-k8s.io/subnamespace-of"
+	// AnnotationManagedBy makes a namespace external when it names anything but Group.
+	AnnotationManagedBy = "hnc.x-k8s.io/managed-by"
+	// AnnotationManagedLabels lists the label keys that Espalier set, sorted and joined by commas.
+	AnnotationManagedLabels = "hnc.x-k8s.io/managed-labels"
+	// AnnotationHalted is "true" on a halted namespace, so that admission policies can see it.
+	AnnotationHalted = "hnc.x-k8s.io/halted"
+	// AnnotationClaims counts the claims that a namespace has followed, as in "east>west=1,west>east=1".
+	AnnotationClaims = "hnc.x-k8s.io/claims"
+)
+
+// Annotations on anchors. Only an operator may change them.
+const (
+	// AnnotationAdoptOrphans lets an anchor create a namespace that orphans still name as their parent.
+	AnnotationAdoptOrphans = "hnc.x-k8s.io/adopt-orphans"
+	// AnnotationClaimLapsed marks a claim that stopped matching, so that it cannot come alive later.
+	AnnotationClaimLapsed = "hnc.x-k8s.io/claim-lapsed"
+)
+
+// Labels on the objects that Espalier places.
+const (
+	// LabelInheritedFrom makes an object a copy, and names its source's namespace.
+	LabelInheritedFrom = "hnc.x-k8s.io/inherited-from"
+	// LabelAddon names the Addon that placed an object.
+	LabelAddon = "hnc.x-k8s.io/addon"
+	// LabelQuota is "true" on a ResourceQuota that backs hierarchical quotas.
+	LabelQuota = "hnc.x-k8s.io/hrq"
+	// LabelManagedBy is set to Group on copies.
+	LabelManagedBy = "app.kubernetes.io/managed-by"
+)
+
+// Annotations that choose where a source goes.
+const (
+	AnnotationSelect     = "propagate.hnc.x-k8s.io/select"
+	AnnotationTreeSelect = "propagate.hnc.x-k8s.io/treeSelect"
+	AnnotationNone       = "propagate.hnc.x-k8s.io/none"
+	AnnotationAll        = "propagate.hnc.x-k8s.io/all"
+)
+
+// Finalizers.
+const (
+	// FinalizerAnchor holds an anchor until its namespace is dealt with.
+	FinalizerAnchor = "hnc.x-k8s.io"
+	// FinalizerHasSubnamespace keeps allowCascadingDeletion readable during a cascade.
+	FinalizerHasSubnamespace = "hnc.x-k8s.io/hasSubnamespace"
+)
+
+// Names of the singletons.
+const (
+	HierarchyName     = "hierarchy"
+	ConfigurationName = "config"
+)
+
+// Limits that admission enforces.
+const (
+	// MaxDepth is the most levels that a tree has below its root.
+	MaxDepth = 100
+	// MaxManagedEntries is the most labels, and the most annotations, in one spec.
+	MaxManagedEntries = 256
+)
+
+// Names that the manager and the install manifest agree on.
+const (
+	ValidatingWebhooksName = "hnc-validating-webhook-configuration"
+	MutatingWebhooksName   = "hnc-mutating-webhook-configuration"
+	// LabelAggregateToManager is "true" on a ClusterRole whose rules the manager should hold.
+	LabelAggregateToManager = "hnc.x-k8s.io/aggregate-to-manager"
+	// FieldManager is the manager's name in managedFields.
+	FieldManager = "espalier"
+)
+
+// TreeLabel is the key that marks a namespace as being ancestor or lying below it.
+func TreeLabel(ancestor string) string { return ancestor + LabelTreeDepthSuffix }
