@@ -1,0 +1,95 @@
+package policy
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+	"github.com/espalier-k8s/espalier/internal/tree"
+)
+
+// CheckPattern reports why a namePattern does not compile, or nil.
+func CheckPattern(rules *api.SubnamespaceRules) error {
+	if rules == nil {
+		return nil
+	}
+	_, err := wholeMatch(expand(rules.NamePattern, "root", "parent"))
+	if err == nil && strings.Contains(expand(rules.NamePattern, "", ""), "$(") {
+		// It would compile, as an end of text followed by a group, and then match no name.
+		return fmt.Errorf("only $(ROOT) and $(PARENT) are replaced in %q", rules.NamePattern)
+	}
+	return err
+}
+
+func expand(pattern, root, parent string) string {
+	return strings.NewReplacer("$(ROOT)", regexp.QuoteMeta(root), "$(PARENT)", regexp.QuoteMeta(parent)).Replace(pattern)
+}
+
+// CheckPlacement returns the first rule that name, or a namespace below it, breaks in the graph.
+// The graph shows the creation or move as done; cluster holds the HNCConfiguration's rules, and may be nil.
+func CheckPlacement(settings tree.Settings, graph tree.Graph, name string, cluster *api.SubnamespaceRules) error {
+	moved := settings.Trace(graph, name)
+	compiled := patterns{}
+	for _, member := range tree.Subtree(graph, name) {
+		lineage := settings.Trace(graph, member)
+		if lineage.Depth() > api.MaxDepth {
+			return fmt.Errorf("%q would be %d levels below its root, and the limit on depth is %d; choose a parent nearer the root",
+				member, lineage.Depth(), api.MaxDepth)
+		}
+		if lineage.Self().SubnamespaceOf() == "" || lineage.Depth() == 0 {
+			continue
+		}
+		if err := compiled.check(lineage, cluster, lineage.Depth(), "in the HNCConfiguration"); err != nil {
+			return err
+		}
+		for i, ancestor := range slices.Backward(lineage.Ancestors()) {
+			rules := ancestor.Spec().Subnamespaces
+			// A rule that travels with the subtree judges it as before, so the move does not break it.
+			if rules == nil || moved.Distance(ancestor.Name) < 1 {
+				continue
+			}
+			if err := compiled.check(lineage, rules, i+1, fmt.Sprintf("in the HierarchyConfiguration of %q", ancestor.Name)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// patterns saves compiling one expression for each member of a large subtree.
+type patterns map[string]*regexp.Regexp
+
+func (p patterns) check(lineage tree.Lineage, rules *api.SubnamespaceRules, levels int, where string) error {
+	if rules == nil {
+		return nil
+	}
+	name := lineage.Self().Name
+	if limit := rules.MaxDepth; limit != nil && levels > int(*limit) {
+		top := lineage.Nodes[levels].Name
+		remedy := fmt.Sprintf("choose a parent at most %d levels below %q", *limit-1, top)
+		switch *limit {
+		case 0:
+			remedy = "no subnamespace may be there until that rule is changed"
+		case 1:
+			remedy = fmt.Sprintf("only direct children of %q would pass", top)
+		}
+		return fmt.Errorf("subnamespace %q would be %d levels below %q, but maxDepth is %d %s; %s", name, levels, top, *limit, where, remedy)
+	}
+	if rules.NamePattern == "" {
+		return nil
+	}
+	expanded := expand(rules.NamePattern, lineage.Root().Name, lineage.Self().Parent())
+	if p[expanded] == nil {
+		re, err := wholeMatch(expanded)
+		if err != nil {
+			return fmt.Errorf("namePattern %q %s does not compile, so no name passes until it is corrected: %w", rules.NamePattern, where, err)
+		}
+		p[expanded] = re
+	}
+	if !p[expanded].MatchString(name) {
+		return fmt.Errorf("the name %q breaks namePattern %q %s; the whole name must match %q", name, rules.NamePattern, where, expanded)
+	}
+	return nil
+}

@@ -1,0 +1,93 @@
+package propagate
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+)
+
+// Catalog is what the API server serves, as discovery reported it.
+type Catalog struct {
+	// Lists hold each resource at its preferred version.
+	Lists []*metav1.APIResourceList
+	// Err is why discovery was not complete. A kind that is not found may then still exist.
+	Err error
+}
+
+// LookupError is why an entry names no kind that can propagate.
+type LookupError struct {
+	// Reason is that of the BadConfiguration condition.
+	Reason  string
+	Message string
+}
+
+func (e *LookupError) Error() string { return e.Message }
+
+// Find resolves a resource as people write it: plural or singular, in any case, with or without its group.
+func (c Catalog) Find(group, resource string) (Kind, *LookupError) {
+	name := schema.GroupResource{Group: group, Resource: resource}.String()
+	for _, kind := range []Kind{Roles(), RoleBindings()} {
+		if group == kind.Group && resource == kind.Resource {
+			return kind, nil
+		}
+	}
+	matches := c.match(func(g string, r metav1.APIResource) bool {
+		return (group == "" || group == g) && (strings.EqualFold(resource, r.Name) || strings.EqualFold(resource, cmp.Or(r.SingularName, r.Kind)))
+	})
+	return c.choose(name, matches)
+}
+
+// FindKind resolves the kind that a manifest names.
+func (c Catalog) FindKind(kind schema.GroupKind) (Kind, *LookupError) {
+	return c.choose(kind.String(), c.match(func(g string, r metav1.APIResource) bool { return g == kind.Group && r.Kind == kind.Kind }))
+}
+
+type served struct {
+	kind     Kind
+	resource metav1.APIResource
+}
+
+func (c Catalog) match(matches func(group string, resource metav1.APIResource) bool) []served {
+	var found []served
+	for _, list := range c.Lists {
+		gv, err := schema.ParseGroupVersion(list.GroupVersion)
+		if err != nil {
+			continue
+		}
+		for _, resource := range list.APIResources {
+			if !strings.Contains(resource.Name, "/") && matches(gv.Group, resource) {
+				found = append(found, served{Kind{gv.Group, gv.Version, resource.Name, resource.Kind}, resource})
+			}
+		}
+	}
+	return found
+}
+
+func (c Catalog) choose(name string, matches []served) (Kind, *LookupError) {
+	fail := func(reason, text string) (Kind, *LookupError) {
+		return Kind{}, &LookupError{Reason: reason, Message: fmt.Sprintf("%q %s", name, text)}
+	}
+	if len(matches) == 0 {
+		if c.Err != nil {
+			return fail(api.ReasonUnknown, "was not found, but discovery is incomplete: "+c.Err.Error())
+		}
+		return fail(api.ReasonResourceNotFound, "is not served by this cluster; check it with kubectl api-resources, or install its CRD")
+	}
+	// Discovery lists groups by priority, so this is the one that kubectl would take.
+	first := matches[0]
+	switch {
+	case !first.resource.Namespaced:
+		return fail(api.ReasonResourceNotNamespaced, "is cluster-scoped; only namespaced kinds can be placed in a namespace")
+	case first.kind.Group == api.Group && first.kind.Resource != api.ResourceQuotas:
+		return fail(api.ReasonIllegalResource, "defines the hierarchy, so it cannot flow down it; remove it")
+	case !slices.Contains(first.resource.Verbs, "watch") || !slices.Contains(first.resource.Verbs, "create"):
+		return fail(api.ReasonIllegalResource, "cannot be both watched and created; remove it")
+	}
+	return first.kind, nil
+}

@@ -1,0 +1,45 @@
+package propagate
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+)
+
+// Collision is a user's own object that stands where an ancestor's source would go.
+type Collision struct {
+	Kind Kind
+	Name string
+	// In holds the user's object, and From the source.
+	In, From string
+}
+
+func (c Collision) String() string {
+	return fmt.Sprintf("%s %q from %q would overwrite the one in %q", c.Kind.Name, c.Name, c.From, c.In)
+}
+
+// Collisions lists those of one kind in one namespace. An untouched default ServiceAccount is none.
+func Collisions(to *Destination, rule Rule, objects Inventory) []Collision {
+	have := present(objects, to)
+	maps.DeleteFunc(have, func(_ string, object *Object) bool {
+		return object.Source == nil || rule.Kind == ServiceAccounts() && object.Blank
+	})
+	if len(have) == 0 {
+		return nil
+	}
+	wants := wanted(to, rule, objects, have, nil)
+	var found []Collision
+	for _, name := range slices.Sorted(maps.Keys(have)) {
+		if want := wants[name]; want != nil {
+			found = append(found, Collision{Kind: rule.Kind, Name: name, In: to.Self().Name, From: want.Origin.Name})
+		}
+	}
+	return found
+}
+
+// NewCollisions are those of after that were not there before, so that an old one blocks no other change.
+func NewCollisions(before, after []Collision) []Collision {
+	return slices.DeleteFunc(after, func(c Collision) bool {
+		return slices.ContainsFunc(before, func(old Collision) bool { return old.In == c.In && old.Name == c.Name })
+	})
+}

@@ -1,0 +1,143 @@
+package propagate
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+	"github.com/espalier-k8s/espalier/internal/tree"
+)
+
+// An object of an arbitrary kind is decoded JSON.
+type (
+	value  = any
+	fields = map[string]value
+)
+
+// Copier knows which objects never propagate, and what a copy looks like.
+type Copier struct {
+	droppedLabels      []string
+	droppedAnnotations []string
+	stopLabels         []api.MetaKVP
+}
+
+// NewCopier reads the manager's flags.
+func NewCopier(flags api.ManagerSettings) (Copier, error) {
+	copier := Copier{droppedLabels: flags.UnpropagatedLabels, droppedAnnotations: flags.UnpropagatedAnnotations}
+	for _, pair := range flags.NoPropagationLabels {
+		key, text, _ := strings.Cut(pair, "=")
+		if key == "" || strings.Count(pair, "=") != 1 {
+			return Copier{}, fmt.Errorf("--nopropagation-label=%q must have the form key=value", pair)
+		}
+		copier.stopLabels = append(copier.stopLabels, api.MetaKVP{Key: key, Value: text})
+	}
+	return copier, nil
+}
+
+// exception says why an object never propagates, or "".
+func (c Copier) exception(kind Kind, body *unstructured.Unstructured) string {
+	switch secretType, _ := body.Object["type"].(string); {
+	case kind == Secrets() && secretType == string(corev1.SecretTypeServiceAccountToken):
+		return "it is a ServiceAccount token"
+	case kind == Secrets() && secretType == "helm.sh/release.v1":
+		return "it is a Helm release record"
+	case kind == ConfigMaps() && (body.GetName() == "kube-root-ca.crt" || body.GetName() == "istio-ca-root-cert"):
+		return "every namespace gets its own from the cluster"
+	}
+	if _, found := body.GetAnnotations()["openshift.io/description"]; found {
+		return "it is annotated openshift.io/description"
+	}
+	objectLabels := body.GetLabels()
+	for _, stop := range c.stopLabels {
+		if text, found := objectLabels[stop.Key]; found && text == stop.Value {
+			return fmt.Sprintf("it is labelled %s=%s", stop.Key, stop.Value)
+		}
+	}
+	return ""
+}
+
+// Copy is the source as it appears in a descendant, without a namespace. It shares the source's content.
+func (c Copier) Copy(kind Kind, source *unstructured.Unstructured) *unstructured.Unstructured {
+	dropped := func(flagged []string) func(string) bool {
+		return func(key string) bool { return tree.OwnKey(key) || ownershipMark(key) || slices.Contains(flagged, key) }
+	}
+	copyLabels := without(source.GetLabels(), dropped(c.droppedLabels))
+	if !slices.Contains(c.droppedLabels, api.LabelManagedBy) {
+		copyLabels[api.LabelManagedBy] = api.Group
+	}
+	copyLabels[api.LabelInheritedFrom] = source.GetNamespace()
+
+	body := &unstructured.Unstructured{Object: contentOf(source)}
+	body.SetGroupVersionKind(kind.GroupVersionKind())
+	body.SetName(source.GetName())
+	body.SetLabels(copyLabels)
+	if annotations := without(source.GetAnnotations(), dropped(c.droppedAnnotations)); len(annotations) > 0 {
+		body.SetAnnotations(annotations)
+	}
+	if spec, _ := body.Object["spec"].(fields); kind == services() && spec != nil && spec["clusterIP"] != corev1.ClusterIPNone {
+		// An address belongs to one Service, so each copy is given its own.
+		body.Object["spec"] = without(spec, func(key string) bool { return key == "clusterIP" || key == "clusterIPs" })
+	}
+	return body
+}
+
+// ownershipMark reports whether a deployment tool would take a copy with this key for its own, and prune it.
+func ownershipMark(key string) bool {
+	switch key {
+	case corev1.LastAppliedConfigAnnotation, "argocd.argoproj.io/instance", "argocd.argoproj.io/tracking-id":
+		return true
+	}
+	switch prefix, _, found := strings.Cut(key, "/"); prefix {
+	case "kustomize.toolkit.fluxcd.io", "helm.toolkit.fluxcd.io", "meta.helm.sh", "applyset.kubernetes.io":
+		return found
+	}
+	return false
+}
+
+// InNamespace addresses a body to a namespace. The result shares the content, but not the metadata.
+func InNamespace(body *unstructured.Unstructured, namespace string) *unstructured.Unstructured {
+	placed := &unstructured.Unstructured{Object: maps.Clone(body.Object)}
+	metadata, _ := body.Object["metadata"].(fields)
+	placed.Object["metadata"] = maps.Clone(metadata)
+	placed.SetNamespace(namespace)
+	return placed
+}
+
+// contentOf returns the top-level fields that a copy takes from its source.
+func contentOf(body *unstructured.Unstructured) fields {
+	content := without(body.Object, envelopeKey)
+	maps.DeleteFunc(content, func(_ string, v value) bool { return v == nil })
+	return content
+}
+
+func envelopeKey(key string) bool {
+	return key == "apiVersion" || key == "kind" || key == "metadata" || key == "status"
+}
+
+// without returns a new, non-nil map.
+func without[V value](set map[string]V, drop func(key string) bool) map[string]V {
+	kept := make(map[string]V, len(set))
+	for key, v := range set {
+		if !drop(key) {
+			kept[key] = v
+		}
+	}
+	return kept
+}
+
+// mapsIn returns the objects in a JSON list.
+func mapsIn(list value) []fields {
+	items, _ := list.([]value)
+	found := make([]fields, 0, len(items))
+	for _, item := range items {
+		if object, ok := item.(fields); ok {
+			found = append(found, object)
+		}
+	}
+	return found
+}

@@ -1,0 +1,76 @@
+// Package propagate decides where a source goes, what its copy looks like, and which writes bring
+// a namespace from what it has to what it should have.
+package propagate
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// Kind is a namespaced resource, at the version in use.
+type Kind struct {
+	Group    string
+	Version  string
+	Resource string
+	// Name is the kind's own name, such as "RoleBinding".
+	Name string
+}
+
+// Roles is the kind of RBAC Roles.
+func Roles() Kind { return Kind{rbacv1.GroupName, "v1", "roles", "Role"} }
+
+// RoleBindings is the kind of RBAC RoleBindings.
+func RoleBindings() Kind { return Kind{rbacv1.GroupName, "v1", "rolebindings", "RoleBinding"} }
+
+// Secrets is the kind of Secrets.
+func Secrets() Kind { return Kind{corev1.GroupName, "v1", "secrets", "Secret"} }
+
+// ConfigMaps is the kind of ConfigMaps.
+func ConfigMaps() Kind { return Kind{corev1.GroupName, "v1", "configmaps", "ConfigMap"} }
+
+// ServiceAccounts is the kind of ServiceAccounts.
+func ServiceAccounts() Kind { return Kind{corev1.GroupName, "v1", "serviceaccounts", "ServiceAccount"} }
+
+// ResourceQuotas is the kind of ResourceQuotas.
+func ResourceQuotas() Kind { return Kind{corev1.GroupName, "v1", "resourcequotas", "ResourceQuota"} }
+
+func limitRanges() Kind { return Kind{corev1.GroupName, "v1", "limitranges", "LimitRange"} }
+
+func services() Kind { return Kind{corev1.GroupName, "v1", "services", "Service"} }
+
+func networkPolicies() Kind {
+	return Kind{networkingv1.GroupName, "v1", "networkpolicies", "NetworkPolicy"}
+}
+
+// GroupResource names the kind whatever its version.
+func (k Kind) GroupResource() schema.GroupResource {
+	return schema.GroupResource{Group: k.Group, Resource: k.Resource}
+}
+
+// GroupVersionResource is the kind as a URL names it.
+func (k Kind) GroupVersionResource() schema.GroupVersionResource {
+	return k.GroupResource().WithVersion(k.Version)
+}
+
+// GroupVersionKind is the kind as an object names it.
+func (k Kind) GroupVersionKind() schema.GroupVersionKind {
+	return schema.GroupVersionKind{Group: k.Group, Version: k.Version, Kind: k.Name}
+}
+
+// String is the kind as kubectl takes it, such as "roles.rbac.authorization.k8s.io".
+func (k Kind) String() string { return k.GroupResource().String() }
+
+// GivesAccess reports whether the kind is Roles or RoleBindings.
+func (k Kind) GivesAccess() bool { return k == Roles() || k == RoleBindings() }
+
+// AncestorWins reports whether a user's own object gives way in a collision. These kinds hold policy,
+// which a tenant must not shed by getting there first; any other may hold data.
+func (k Kind) AncestorWins() bool {
+	switch k {
+	case Roles(), RoleBindings(), ServiceAccounts(), networkPolicies(), limitRanges(), ResourceQuotas():
+		return true
+	}
+	return false
+}

@@ -1,0 +1,169 @@
+package propagate
+
+import (
+	"encoding/json"
+	"maps"
+	"reflect"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+	"github.com/espalier-k8s/espalier/internal/tree"
+)
+
+// Merge is the update that brings a placed object in line with what is wanted.
+//
+// It keeps finalizers, owners, and each field that managedFields attribute to nobody: those were
+// filled in by a mutating webhook or by the server. A field that some client wrote is drift, and goes.
+func Merge(kind Kind, wanted, actual *unstructured.Unstructured) *unstructured.Unstructured {
+	writers := writersOf(actual, func(string) bool { return true })
+	merged := withContent(actual, mergeFields(contentOf(wanted), contentOf(actual), writers))
+
+	keep := func(section string, current map[string]string) map[string]string {
+		written := writers.below("metadata").below(section)
+		return without(current, func(key string) bool {
+			if tree.OwnKey(key) {
+				return slices.Contains(marks(), Mark(key))
+			}
+			return written.wrote(key)
+		})
+	}
+	setMetadata(merged, wanted, keep("labels", actual.GetLabels()), keep("annotations", actual.GetAnnotations()))
+	if kind == ServiceAccounts() {
+		keepTokenReferences(merged, actual)
+	}
+	return merged
+}
+
+// Displace is the update that turns a user's own object into a placed one.
+func Displace(wanted, actual *unstructured.Unstructured) *unstructured.Unstructured {
+	merged := withContent(actual, contentOf(wanted))
+	setMetadata(merged, wanted, map[string]string{}, map[string]string{})
+	merged.SetOwnerReferences(nil)
+	return merged
+}
+
+// Narrow is the update that takes from a RoleBinding every subject that it is about to lose, and adds none.
+func Narrow(actual *unstructured.Unstructured, kept []Grant) *unstructured.Unstructured {
+	narrowed := actual.DeepCopy()
+	var subjects []value
+	for _, subject := range mapsIn(narrowed.Object["subjects"]) {
+		if slices.Contains(kept, grantOf(narrowed, subject)) {
+			subjects = append(subjects, subject)
+		}
+	}
+	narrowed.Object["subjects"] = subjects
+	return narrowed
+}
+
+// Same reports whether two versions of a placed object agree in all that Espalier decides.
+func Same(kind Kind, a, b *unstructured.Unstructured) bool {
+	return DigestOf(a) == DigestOf(b) && originOf(kind, a.GetLabels()) == originOf(kind, b.GetLabels())
+}
+
+// MustReplace reports whether the update is impossible, on a kind that is safe to delete and make again.
+func MustReplace(kind Kind, update, actual *unstructured.Unstructured) bool {
+	differs := func(keys ...string) bool {
+		return slices.ContainsFunc(keys, func(key string) bool { return !reflect.DeepEqual(update.Object[key], actual.Object[key]) })
+	}
+	switch kind {
+	case RoleBindings():
+		return differs("roleRef")
+	case Secrets(), ConfigMaps():
+		immutable, _ := actual.Object["immutable"].(bool)
+		return differs("type") || immutable && differs("immutable", "data", "binaryData")
+	}
+	return false
+}
+
+func withContent(actual *unstructured.Unstructured, content fields) *unstructured.Unstructured {
+	merged := (&unstructured.Unstructured{Object: without(actual.Object, func(key string) bool { return !envelopeKey(key) })}).DeepCopy()
+	maps.Copy(merged.Object, content)
+	// Left out, they stay as the server has them.
+	merged.SetManagedFields(nil)
+	return merged
+}
+
+func setMetadata(merged, wanted *unstructured.Unstructured, keptLabels, keptAnnotations map[string]string) {
+	maps.Copy(keptLabels, wanted.GetLabels())
+	maps.Copy(keptAnnotations, wanted.GetAnnotations())
+	merged.SetLabels(keptLabels)
+	merged.SetAnnotations(keptAnnotations)
+}
+
+func mergeFields(wanted, actual fields, writers fieldSets) fields {
+	merged := without(wanted, func(string) bool { return false })
+	for key, current := range actual {
+		want, isWanted := wanted[key]
+		currentMap, currentIsMap := current.(fields)
+		wantMap, wantIsMap := want.(fields)
+		switch {
+		case !isWanted && !writers.wrote(key):
+			merged[key] = current
+		case currentIsMap && (wantIsMap || !isWanted) && !writers.wroteWhole(key):
+			if inner := mergeFields(wantMap, currentMap, writers.below(key)); isWanted || len(inner) > 0 {
+				merged[key] = inner
+			}
+		}
+	}
+	return merged
+}
+
+// keepTokenReferences keeps the secrets that a token controller listed in a ServiceAccount.
+func keepTokenReferences(merged, actual *unstructured.Unstructured) {
+	ours := writersOf(actual, func(manager string) bool { return manager == api.FieldManager }).below("secrets")
+	references, _ := merged.Object["secrets"].([]value)
+	references = slices.Clone(references)
+	for _, reference := range mapsIn(actual.Object["secrets"]) {
+		key, _ := json.Marshal(fields{"name": reference["name"]})
+		listed := slices.ContainsFunc(mapsIn(references), func(other fields) bool { return other["name"] == reference["name"] })
+		if !listed && !ours.has("k:"+string(key)) {
+			references = append(references, reference)
+		}
+	}
+	if len(references) > 0 {
+		merged.Object["secrets"] = references
+	}
+}
+
+// fieldSets are the FieldsV1 trees of several writers, at one depth.
+type fieldSets struct {
+	sets []fields
+	// unknown is set on an object with no managedFields. Every field then counts as written.
+	unknown bool
+}
+
+func writersOf(body *unstructured.Unstructured, include func(manager string) bool) fieldSets {
+	list, _, _ := unstructured.NestedFieldNoCopy(body.Object, "metadata", "managedFields")
+	entries := mapsIn(list)
+	writers := fieldSets{unknown: len(entries) == 0}
+	for _, entry := range entries {
+		manager, _ := entry["manager"].(string)
+		if set, ok := entry["fieldsV1"].(fields); ok && include(manager) {
+			writers.sets = append(writers.sets, set)
+		}
+	}
+	return writers
+}
+
+func (f fieldSets) has(element string) bool {
+	return slices.ContainsFunc(f.sets, func(set fields) bool { return set[element] != nil })
+}
+
+func (f fieldSets) wrote(key string) bool { return f.unknown || f.has("f:"+key) }
+
+// wroteWhole reports whether the field is a leaf, as an atomic map is.
+func (f fieldSets) wroteWhole(key string) bool {
+	return slices.ContainsFunc(f.below(key).sets, func(set fields) bool { return len(set) == 0 })
+}
+
+func (f fieldSets) below(key string) fieldSets {
+	inner := fieldSets{unknown: f.unknown}
+	for _, set := range f.sets {
+		if child, ok := set["f:"+key].(fields); ok {
+			inner.sets = append(inner.sets, child)
+		}
+	}
+	return inner
+}

@@ -1,0 +1,214 @@
+package propagate
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"hash/fnv"
+	"iter"
+	"slices"
+	"time"
+
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+
+	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+	"github.com/espalier-k8s/espalier/internal/tree"
+)
+
+// Mark is the label by which Espalier knows an object that it placed.
+type Mark string
+
+// Marks.
+const (
+	MarkCopy  Mark = api.LabelInheritedFrom
+	MarkAddon Mark = api.LabelAddon
+	MarkQuota Mark = api.LabelQuota
+)
+
+func marks() []Mark { return []Mark{MarkCopy, MarkAddon, MarkQuota} }
+
+// Origin is a mark and its value. It is zero for a user's own object.
+type Origin struct {
+	Mark Mark
+	Name string
+}
+
+// Digest stands for an object's content, labels and annotations, apart from this API's own keys.
+type Digest [16]byte
+
+// Grant stands for one subject of a RoleBinding together with its role.
+type Grant uint64
+
+// Object is all that planning needs to know about an object. It holds no content, so that a cache
+// of them stays small and holds no secret.
+type Object struct {
+	Namespace       string
+	Name            string
+	UID             types.UID
+	ResourceVersion string
+	Origin          Origin
+	// Digest is that of a placed object itself, and that of a source's copy.
+	Digest Digest
+	Grants []Grant
+	// Source is set on a user's own object.
+	Source *Source
+	// RestoredAt is the creation time, in Unix seconds, of a marked object that the manager did not create.
+	RestoredAt  int64
+	Finalized   bool
+	Terminating bool
+	// Adorned says that others have added something which the digest leaves out, and an update must keep.
+	Adorned bool
+	// Blank is a Role or RoleBinding that grants nothing, or a default ServiceAccount that nobody has touched.
+	Blank bool
+}
+
+// Source is what decides where a user's own object goes.
+type Source struct {
+	// Exception says why it never propagates; the other fields are then unset.
+	Exception   string
+	Selectors   Selectors
+	SelectorErr error
+	Labels      labels.Set
+	// Earlier are the digests that its copies had a few edits ago.
+	Earlier []Digest
+}
+
+// Inventory holds the objects of one kind.
+type Inventory interface {
+	In(namespace string) iter.Seq[*Object]
+}
+
+// Objects is an Inventory in a map, by namespace.
+type Objects map[string][]*Object
+
+// In implements Inventory.
+func (o Objects) In(namespace string) iter.Seq[*Object] { return slices.Values(o[namespace]) }
+
+// Add records an object.
+func (o Objects) Add(object *Object) { o[object.Namespace] = append(o[object.Namespace], object) }
+
+// Summarize reduces an object to what planning needs.
+func (c Copier) Summarize(kind Kind, body *unstructured.Unstructured) *Object {
+	objectLabels, annotations := body.GetLabels(), body.GetAnnotations()
+	object := &Object{
+		Namespace:       body.GetNamespace(),
+		Name:            body.GetName(),
+		UID:             body.GetUID(),
+		ResourceVersion: body.GetResourceVersion(),
+		Origin:          originOf(kind, objectLabels),
+		Grants:          grantsOf(kind, body),
+		Finalized:       len(body.GetFinalizers()) > 0,
+		Terminating:     body.GetDeletionTimestamp() != nil,
+		Blank:           blank(kind, body),
+	}
+	if object.Origin != (Origin{}) {
+		object.Digest = DigestOf(body)
+		object.Adorned = object.Finalized || len(body.GetOwnerReferences()) > 0 || countOwnKeys(objectLabels)+countOwnKeys(annotations) > 1
+		if !placedByManager(body) {
+			object.RestoredAt = body.GetCreationTimestamp().Unix()
+		}
+		return object
+	}
+	object.Source = &Source{Exception: c.exception(kind, body)}
+	if object.Source.Exception == "" {
+		object.Source.Labels = objectLabels
+		object.Source.Selectors, object.Source.SelectorErr = ParseSelectors(annotations)
+		object.Digest = DigestOf(c.Copy(kind, body))
+	}
+	return object
+}
+
+// Succeed notes, on a fresh summary of a source, what its copies were like before.
+func (o *Object) Succeed(previous *Object) {
+	const remembered = 4
+	if o.Source == nil || previous.Source == nil {
+		return
+	}
+	o.Source.Earlier = previous.Source.Earlier
+	if previous.Digest != o.Digest {
+		earlier := slices.Concat([]Digest{previous.Digest}, previous.Source.Earlier)
+		o.Source.Earlier = earlier[:min(len(earlier), remembered)]
+	}
+}
+
+func originOf(kind Kind, objectLabels map[string]string) Origin {
+	for _, mark := range marks() {
+		if name, found := objectLabels[string(mark)]; found && (mark != MarkQuota || kind == ResourceQuotas()) {
+			return Origin{Mark: mark, Name: name}
+		}
+	}
+	return Origin{}
+}
+
+func countOwnKeys(set map[string]string) (count int) {
+	for key := range set {
+		if tree.OwnKey(key) {
+			count++
+		}
+	}
+	return count
+}
+
+// placedByManager goes by time as well as by name, because a backup can bring managedFields back.
+func placedByManager(body *unstructured.Unstructured) bool {
+	// Managed fields are stamped before admission, and the creation time after it.
+	earliest := body.GetCreationTimestamp().Add(-2 * time.Second)
+	entries, _, _ := unstructured.NestedFieldNoCopy(body.Object, "metadata", "managedFields")
+	for _, entry := range mapsIn(entries) {
+		if stamp, _ := entry["time"].(string); entry["manager"] == api.FieldManager {
+			if at, err := time.Parse(time.RFC3339, stamp); err == nil && !at.Before(earliest) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// DigestOf digests an object as it stands.
+func DigestOf(body *unstructured.Unstructured) Digest {
+	content := contentOf(body)
+	content["metadata"] = [2]map[string]string{without(body.GetLabels(), tree.OwnKey), without(body.GetAnnotations(), tree.OwnKey)}
+	hash := sha256.New()
+	// What was decoded from JSON encodes again, and a hash takes any write.
+	_ = json.NewEncoder(hash).Encode(content)
+	return Digest(hash.Sum(nil))
+}
+
+func grantsOf(kind Kind, body *unstructured.Unstructured) []Grant {
+	if kind != RoleBindings() {
+		return nil
+	}
+	var grants []Grant
+	for _, subject := range mapsIn(body.Object["subjects"]) {
+		grants = append(grants, grantOf(body, subject))
+	}
+	return grants
+}
+
+func grantOf(binding *unstructured.Unstructured, subject fields) Grant {
+	role, _ := binding.Object["roleRef"].(fields)
+	namespace := subject["namespace"]
+	if subject["kind"] != rbacv1.ServiceAccountKind {
+		namespace = nil
+	}
+	hash := fnv.New64a()
+	for _, part := range []value{role["kind"], role["name"], subject["kind"], namespace, subject["name"]} {
+		text, _ := part.(string)
+		_, _ = hash.Write(append([]byte(text), 0))
+	}
+	return Grant(hash.Sum64())
+}
+
+func blank(kind Kind, body *unstructured.Unstructured) bool {
+	switch kind {
+	case Roles():
+		return len(mapsIn(body.Object["rules"])) == 0
+	case RoleBindings():
+		return len(mapsIn(body.Object["subjects"])) == 0
+	case ServiceAccounts():
+		return body.GetName() == "default" && len(contentOf(body))+len(body.GetLabels())+len(body.GetAnnotations()) == 0
+	}
+	return false
+}

@@ -1,0 +1,208 @@
+package propagate
+
+import (
+	"cmp"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+)
+
+// Want is an object that a namespace should have.
+type Want struct {
+	Kind   Kind
+	Name   string
+	Origin Origin
+	Digest Digest
+	Grants []Grant
+	// Source is set for a copy, and Body for a supplied object.
+	Source *Object
+	Body   *unstructured.Unstructured
+}
+
+// Supplied makes a Want of a body that carries its mark.
+func Supplied(kind Kind, body *unstructured.Unstructured) Want {
+	return Want{
+		Kind: kind, Name: body.GetName(), Origin: originOf(kind, body.GetLabels()),
+		Digest: DigestOf(body), Grants: grantsOf(kind, body), Body: body,
+	}
+}
+
+// Supply is all that quotas, or add-ons, place in one namespace. It wins over what is inherited.
+type Supply struct {
+	// Mark is the label of its objects. One that has it and is not wanted is deleted.
+	Mark  Mark
+	Wants []Want
+	// Keep, if set, spares an object that is not wanted.
+	Keep func(Kind, *Object) bool
+	// Wait, if set, says what the namespace's grants and readiness are waiting for.
+	Wait string
+}
+
+// Action is what a step does.
+type Action string
+
+// Actions.
+const (
+	Create Action = "create"
+	Update Action = "update"
+	Delete Action = "delete"
+	// Shrink takes subjects from a RoleBinding ahead of an update that adds others.
+	Shrink Action = "shrink"
+	// Overwrite displaces a user's own object.
+	Overwrite Action = "overwrite"
+	// Collide writes nothing: a user's own object is in the way, and stays.
+	Collide Action = "collide"
+)
+
+// Phase orders the steps in a namespace, so that policy comes before access.
+type Phase int
+
+// Phases, in order.
+const (
+	PhaseRevoke Phase = iota
+	PhasePolicy
+	PhaseGrant
+)
+
+// Step is one difference between what a namespace has and what it should have.
+type Step struct {
+	Action Action
+	Phase  Phase
+	Kind   Kind
+	Name   string
+	// Want is nil for a Delete, and Have for a Create.
+	Want *Want
+	Have *Object
+}
+
+// Wanted returns, by name, the objects of one kind that a namespace should have.
+// Of several sources of one name, the one nearest the root that reaches it wins.
+func Wanted(to *Destination, rule Rule, objects Inventory, supplies ...Supply) map[string]*Want {
+	return wanted(to, rule, objects, present(objects, to), supplies)
+}
+
+func present(objects Inventory, to *Destination) map[string]*Object {
+	byName := map[string]*Object{}
+	for object := range objects.In(to.Self().Name) {
+		byName[object.Name] = object
+	}
+	return byName
+}
+
+func wanted(to *Destination, rule Rule, objects Inventory, have map[string]*Object, supplies []Supply) map[string]*Want {
+	wants := map[string]*Want{}
+	for _, supply := range supplies {
+		for i, want := range supply.Wants {
+			if want.Kind == rule.Kind && wants[want.Name] == nil {
+				wants[want.Name] = &supply.Wants[i]
+			}
+		}
+	}
+	if !rule.Spec.Mode.Propagates() {
+		return wants
+	}
+	for _, ancestor := range slices.Backward(to.Ancestors()) {
+		for source := range objects.In(ancestor.Name) {
+			if source.Source != nil && wants[source.Name] == nil && Reach(source, rule, to, have[source.Name]).Cause == Reaches {
+				wants[source.Name] = &Want{
+					Kind: rule.Kind, Name: source.Name, Origin: source.copyOrigin(),
+					Digest: source.Digest, Grants: source.Grants, Source: source,
+				}
+			}
+		}
+	}
+	return wants
+}
+
+// Plan lists the steps that bring one kind in a namespace to what is wanted, by phase and then by name.
+func Plan(to *Destination, rule Rule, objects Inventory, supplies ...Supply) []Step {
+	if to.HaltedFor(api.ReasonDeletingCRD) {
+		return nil
+	}
+	have := present(objects, to)
+	wants := wanted(to, rule, objects, have, supplies)
+	var steps []Step
+	for name, want := range wants {
+		if !to.Halted() || want.Origin.Mark != MarkCopy {
+			steps = append(steps, reconcile(want, have[name])...)
+		}
+	}
+	for name, object := range have {
+		// While copies are frozen, a want that is not acted on must not shield a binding from revocation.
+		shielded := wants[name] != nil && (!to.Halted() || wants[name].Origin.Mark != MarkCopy)
+		if !shielded && mustGo(to, rule, object, supplies) {
+			phase := PhasePolicy
+			if rule.Kind.GivesAccess() {
+				phase = PhaseRevoke
+			}
+			steps = append(steps, Step{Action: Delete, Phase: phase, Kind: rule.Kind, Name: name, Have: object})
+		}
+	}
+	slices.SortFunc(steps, func(a, b Step) int { return cmp.Or(cmp.Compare(a.Phase, b.Phase), cmp.Compare(a.Name, b.Name)) })
+	return steps
+}
+
+func reconcile(want *Want, have *Object) []Step {
+	step := Step{Phase: PhasePolicy, Kind: want.Kind, Name: want.Name, Want: want, Have: have}
+	switch {
+	case have == nil:
+		step.Action = Create
+	case have.Source != nil && want.Kind.AncestorWins():
+		step.Action = Overwrite
+	case have.Source != nil:
+		step.Action = Collide
+	case have.Origin != want.Origin || have.Digest != want.Digest:
+		step.Action = Update
+	default:
+		return nil
+	}
+	if want.Kind != RoleBindings() {
+		return []Step{step}
+	}
+	step.Phase = PhaseGrant
+	if step.Action != Update || !step.Revokes() {
+		return []Step{step}
+	}
+	if subset(want.Grants, have.Grants) {
+		step.Phase = PhaseRevoke
+	} else if have.Origin != want.Origin {
+		// The namespace changes hands: the old team must be out before the new team's policy arrives.
+		return []Step{step.Shrunk(), step}
+	}
+	return []Step{step}
+}
+
+// Revokes reports whether a step that updates a RoleBinding takes a grant away.
+func (s Step) Revokes() bool { return s.Action == Update && !subset(s.Have.Grants, s.Want.Grants) }
+
+// Shrunk is the revoking half of an update.
+func (s Step) Shrunk() Step {
+	s.Action, s.Phase = Shrink, PhaseRevoke
+	return s
+}
+
+func subset(part, whole []Grant) bool {
+	return !slices.ContainsFunc(part, func(grant Grant) bool { return !slices.Contains(whole, grant) })
+}
+
+// mustGo judges an object that nothing wants.
+func mustGo(to *Destination, rule Rule, object *Object, supplies []Supply) bool {
+	// RBAC honours a terminating object, so one that a finalizer pins still has to be emptied.
+	if object.Source != nil || object.Terminating && (object.Blank || !rule.Kind.GivesAccess()) {
+		return false
+	}
+	if object.Origin.Mark != MarkCopy {
+		return slices.ContainsFunc(supplies, func(s Supply) bool {
+			return s.Mark == object.Origin.Mark && (s.Keep == nil || !s.Keep(rule.Kind, object))
+		})
+	}
+	if !to.Managed || rule.Spec.Mode == api.Ignore {
+		return false
+	}
+	if to.Halted() {
+		return to.HaltedFor(api.ReasonParentMissing) && rule.Kind == RoleBindings() && to.Distance(object.Origin.Name) < 1
+	}
+	return true
+}

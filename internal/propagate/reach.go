@@ -1,0 +1,112 @@
+package propagate
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/labels"
+
+	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+	"github.com/espalier-k8s/espalier/internal/tree"
+)
+
+// Destination is a namespace that objects may flow into. It is not safe for concurrent use.
+type Destination struct {
+	tree.Lineage
+
+	labels labels.Set
+}
+
+// To makes a destination of an existing namespace.
+func To(lineage tree.Lineage) *Destination { return &Destination{Lineage: lineage} }
+
+// Labels are those that the namespace should have, so that no copy comes and goes while they are being written.
+func (d *Destination) Labels() labels.Set {
+	if d.labels == nil {
+		d.labels = d.Metadata().Labels
+	}
+	return d.labels
+}
+
+// Cause is why a source does or does not reach a namespace.
+type Cause string
+
+// Causes.
+const (
+	Reaches          Cause = "Reaches"
+	Unmanaged        Cause = "Unmanaged"
+	NotASource       Cause = "NotASource"
+	NotAnAncestor    Cause = "NotAnAncestor"
+	ModeForbids      Cause = "Mode"
+	NeverPropagated  Cause = "NeverPropagated"
+	OutsideSubtrees  Cause = "OutsideSubtrees"
+	BadSelector      Cause = "BadSelector"
+	Excluded         Cause = "Excluded"
+	NotOptedIn       Cause = "NotOptedIn"
+	NotSelected      Cause = "NotSelected"
+	HeldByFinalizers Cause = "Finalizers"
+)
+
+// Verdict is a cause, with the same in words.
+type Verdict struct {
+	Cause  Cause
+	Detail string
+}
+
+// Reach is the one judge of whether a source reaches a namespace. Admission, the controllers, previews
+// and explanations all ask it. present is what the namespace now holds under that name, or nil.
+// It knows nothing of rival sources, collisions or halts: see Wanted and Plan.
+func Reach(source *Object, rule Rule, to *Destination, present *Object) Verdict {
+	distance := to.Distance(source.Namespace)
+	switch traits := source.Source; {
+	case !to.Managed:
+		return Verdict{Unmanaged, "the namespace is not managed"}
+	case traits == nil:
+		return Verdict{NotASource, "Espalier placed it, so it is not a source"}
+	case distance < 1:
+		return Verdict{NotAnAncestor, "it is not in an ancestor"}
+	case !rule.Spec.Mode.Propagates():
+		return Verdict{ModeForbids, fmt.Sprintf("the mode of %s is %s", rule.Kind, rule.Spec.Mode)}
+	case traits.Exception != "":
+		return Verdict{NeverPropagated, traits.Exception}
+	case len(rule.Spec.Subtrees) > 0 && !to.Above(distance).Within(rule.Spec.Subtrees):
+		return Verdict{OutsideSubtrees, fmt.Sprintf("%s propagate only from the subtrees %s", rule.Kind, strings.Join(rule.Spec.Subtrees, ", "))}
+	case traits.SelectorErr != nil:
+		return Verdict{BadSelector, traits.SelectorErr.Error()}
+	}
+	if exclusion := rule.exclusion(source); exclusion != "" {
+		return Verdict{Excluded, exclusion}
+	}
+	if rule.Spec.Mode == api.AllowPropagate && !source.Source.Selectors.OptIn() {
+		return Verdict{NotOptedIn, "the mode is AllowPropagate, and it has no selector that opts in, such as " + api.AnnotationAll}
+	}
+	if annotation := source.Source.Selectors.refusedBy(to); annotation != "" {
+		return Verdict{NotSelected, "its selector " + annotation + " leaves the namespace out"}
+	}
+	if source.Finalized && (present == nil || present.Origin != source.copyOrigin()) {
+		return Verdict{HeldByFinalizers, "it has finalizers, so it gets no new copies"}
+	}
+	return Verdict{Reaches, "it is inherited"}
+}
+
+func (o *Object) copyOrigin() Origin { return Origin{Mark: MarkCopy, Name: o.Namespace} }
+
+func (r Rule) exclusion(source *Object) string {
+	if source.Source.Selectors.All {
+		return ""
+	}
+	i := slices.IndexFunc(r.Spec.ExcludeNames, func(glob string) bool {
+		// Names of RBAC objects cannot hold a slash either, so "*" matches any.
+		matched, _ := path.Match(glob, source.Name)
+		return matched
+	})
+	if i >= 0 {
+		return fmt.Sprintf("its name matches %q in excludeNames", r.Spec.ExcludeNames[i])
+	}
+	if r.excludeSelector != nil && r.excludeSelector.Matches(source.Source.Labels) {
+		return fmt.Sprintf("its labels match the excludeSelector %q", r.excludeSelector.String())
+	}
+	return ""
+}

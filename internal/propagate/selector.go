@@ -1,0 +1,157 @@
+package propagate
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/selection"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+)
+
+// Selectors are a source's parsed annotations. Where there are several, all must agree.
+type Selectors struct {
+	Select     labels.Selector
+	TreeSelect []TreeTerm
+	None       bool
+	All        bool
+}
+
+// TreeTerm is one item of a treeSelect.
+type TreeTerm struct {
+	Namespace string
+	Negated   bool
+}
+
+func selectorKeys() []string {
+	return []string{api.AnnotationSelect, api.AnnotationTreeSelect, api.AnnotationNone, api.AnnotationAll}
+}
+
+// ParseSelectors reads the four selector annotations. An empty one counts as absent.
+func ParseSelectors(annotations map[string]string) (Selectors, error) {
+	var selectors Selectors
+	for _, key := range selectorKeys() {
+		if err := selectors.parse(key, annotations[key]); err != nil {
+			return Selectors{}, err
+		}
+	}
+	return selectors, nil
+}
+
+func (s *Selectors) parse(key, value string) (err error) {
+	switch {
+	case value == "":
+	case key == api.AnnotationSelect:
+		s.Select, err = parseSelect(value)
+	case key == api.AnnotationTreeSelect:
+		s.TreeSelect, err = parseTreeSelect(value)
+	case key == api.AnnotationNone:
+		s.None, err = parseSwitch(value)
+	case key == api.AnnotationAll:
+		s.All, err = parseSwitch(value)
+	}
+	if err != nil {
+		return fmt.Errorf("annotation %s: %q is invalid: %w", key, value, err)
+	}
+	return nil
+}
+
+func parseSelect(value string) (labels.Selector, error) {
+	requirements, err := labels.ParseToRequirements(value)
+	if err != nil {
+		return nil, fmt.Errorf("write a label selector such as \"env in (dev,test)\": %w", err)
+	}
+	for _, requirement := range requirements {
+		if slices.Contains([]selection.Operator{selection.NotEquals, selection.LessThan, selection.GreaterThan}, requirement.Operator()) {
+			return nil, errors.New("!=, < and > are not supported; use notin (...) or in (...)")
+		}
+	}
+	return labels.NewSelector().Add(requirements...), nil
+}
+
+func parseTreeSelect(value string) ([]TreeTerm, error) {
+	var terms []TreeTerm
+	positive := false
+	for item := range strings.SplitSeq(value, ",") {
+		name, negated := strings.CutPrefix(strings.TrimSpace(item), "!")
+		if len(validation.IsDNS1123Label(name)) > 0 {
+			return nil, fmt.Errorf("%q is not a namespace name; write a list such as \"shop, !shop-legacy\"", name)
+		}
+		if positive && !negated {
+			return nil, errors.New("only one namespace may be named without \"!\", since every item must hold")
+		}
+		positive = positive || !negated
+		terms = append(terms, TreeTerm{Namespace: name, Negated: negated})
+	}
+	return terms, nil
+}
+
+func parseSwitch(value string) (bool, error) {
+	on, err := strconv.ParseBool(value)
+	if err != nil {
+		return false, errors.New("write \"true\" or \"false\"")
+	}
+	return on, nil
+}
+
+// OptIn reports whether the source asks to propagate, as AllowPropagate requires.
+func (s Selectors) OptIn() bool { return s.Select != nil || len(s.TreeSelect) > 0 || s.All }
+
+// refusedBy names the annotation that keeps the source from a namespace, or "".
+func (s Selectors) refusedBy(to *Destination) string {
+	if s.None {
+		return api.AnnotationNone
+	}
+	if s.Select != nil && !s.Select.Matches(to.Labels()) {
+		return api.AnnotationSelect
+	}
+	for _, term := range s.TreeSelect {
+		if to.Labels().Has(api.TreeLabel(term.Namespace)) == term.Negated {
+			return api.AnnotationTreeSelect
+		}
+	}
+	return ""
+}
+
+// CheckSelectors judges the annotations that a write adds or changes.
+func CheckSelectors(before, after map[string]string) error {
+	var inUse []string
+	changed := false
+	for _, key := range slices.Sorted(maps.Keys(after)) {
+		previous, existed := before[key]
+		fresh := !existed || previous != after[key]
+		if !slices.Contains(selectorKeys(), key) {
+			if fresh && looksLikeSelector(key) {
+				return fmt.Errorf("annotation %s is not a selector; use one of %s", key, strings.Join(selectorKeys(), ", "))
+			}
+			continue
+		}
+		if after[key] == "" {
+			continue
+		}
+		inUse = append(inUse, key)
+		if fresh {
+			changed = true
+			if err := new(Selectors).parse(key, after[key]); err != nil {
+				return err
+			}
+		}
+	}
+	if changed && len(inUse) > 1 {
+		return fmt.Errorf("an object cannot have more than one selector; keep one of %s", strings.Join(inUse, ", "))
+	}
+	return nil
+}
+
+// looksLikeSelector matches the prefix <one word>.hnc.x-k8s.io, so that a misspelt selector is caught.
+func looksLikeSelector(key string) bool {
+	prefix, _, _ := strings.Cut(key, "/")
+	_, domain, _ := strings.Cut(prefix, ".")
+	return domain == api.Group
+}

@@ -1,0 +1,190 @@
+package tree
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+)
+
+// Metadata is the whole of a namespace's labels and annotations, its users' own included.
+type Metadata struct {
+	Labels      map[string]string
+	Annotations map[string]string
+}
+
+// CurrentOn reports whether the namespace has exactly this metadata.
+func (m Metadata) CurrentOn(namespace *corev1.Namespace) bool {
+	return maps.Equal(m.Labels, namespace.Labels) && maps.Equal(m.Annotations, namespace.Annotations)
+}
+
+// Inherited is a managed value, and the namespace that declares it.
+type Inherited struct {
+	Value string
+	From  string
+}
+
+// Metadata is what the namespace should carry. It must exist.
+func (l Lineage) Metadata() Metadata {
+	self := l.Self()
+	m := Metadata{Labels: map[string]string{}, Annotations: map[string]string{}}
+	maps.Copy(m.Labels, self.Namespace.Labels)
+	maps.Copy(m.Annotations, self.Namespace.Annotations)
+	if l.HaltedFor(api.ReasonDeletingCRD) {
+		return m
+	}
+	delete(m.Labels, api.LabelIncludedNamespace)
+	delete(m.Annotations, api.AnnotationHalted)
+	delete(m.Annotations, api.AnnotationManagedLabels)
+	if !l.Managed {
+		return m
+	}
+
+	m.Labels[api.LabelIncludedNamespace] = "true"
+	if !self.External() {
+		maps.DeleteFunc(m.Labels, func(key, _ string) bool { return IsTreeLabel(key) })
+	}
+	maps.Copy(m.Labels, l.TreeLabels())
+	if l.Halted() {
+		m.Annotations[api.AnnotationHalted] = "true"
+	}
+	if !self.External() {
+		l.settle(m.Annotations, l.ManagedAnnotations(), l.settings.Annotations.Cover)
+	}
+	if recorded := l.setLabels(m.Labels); len(recorded) > 0 {
+		m.Annotations[api.AnnotationManagedLabels] = strings.Join(recorded, ",")
+	}
+	return m
+}
+
+// setLabels puts managed and imposed labels in place, and returns the keys to record.
+func (l Lineage) setLabels(labels map[string]string) []string {
+	self := l.Self()
+	previous := self.RecordedLabels()
+	ours := func(key string) bool {
+		return l.settings.Labels.Cover(key) || !ReservedKey(key) && slices.Contains(previous, key)
+	}
+	l.settle(labels, l.ManagedLabels(), ours)
+
+	var recorded []string
+	// An external namespace's managed labels belong to its own manager, which must stay free to edit them.
+	if !self.External() {
+		for key := range labels {
+			if ours(key) {
+				recorded = append(recorded, key)
+			}
+		}
+	}
+	if l.settings.Imposer != nil && !l.Halted() {
+		for key, value := range l.settings.Imposer.Impose(l, labels) {
+			labels[key] = value
+			recorded = append(recorded, key)
+		}
+	}
+	slices.Sort(recorded)
+	return slices.Compact(recorded)
+}
+
+// settle makes our keys equal the declared ones. A halted namespace keeps what it has, since the
+// ancestors that declared it are out of sight.
+func (l Lineage) settle(current map[string]string, declared map[string]Inherited, ours func(key string) bool) {
+	if !l.Halted() {
+		maps.DeleteFunc(current, func(key, _ string) bool { return ours(key) })
+	}
+	for key, inherited := range declared {
+		if _, kept := current[key]; !kept {
+			current[key] = inherited.Value
+		}
+	}
+}
+
+// TreeLabels gives the distance to each ancestor, those that an external root names included.
+func (l Lineage) TreeLabels() map[string]string {
+	labels := make(map[string]string, len(l.Nodes))
+	if root := l.Root(); root.External() {
+		for key, value := range root.Namespace.Labels {
+			if distance, err := strconv.ParseInt(value, 10, 32); err == nil && IsTreeLabel(key) {
+				labels[key] = strconv.Itoa(int(distance) + l.Depth())
+			}
+		}
+	}
+	for distance, node := range l.Nodes {
+		labels[api.TreeLabel(node.Name)] = strconv.Itoa(distance)
+	}
+	return labels
+}
+
+// ManagedLabels are the labels that the lineage declares. The ancestor nearest the root wins.
+func (l Lineage) ManagedLabels() map[string]Inherited {
+	return l.inherit(l.settings.usableLabel, func(n Node) ([]api.MetaKVP, map[string]string) {
+		labels, _ := n.Declared()
+		return labels, n.Namespace.Labels
+	})
+}
+
+// ManagedAnnotations is ManagedLabels for annotations.
+func (l Lineage) ManagedAnnotations() map[string]Inherited {
+	return l.inherit(l.settings.usableAnnotation, func(n Node) ([]api.MetaKVP, map[string]string) {
+		_, annotations := n.Declared()
+		return annotations, n.Namespace.Annotations
+	})
+}
+
+func (l Lineage) inherit(usable func(api.MetaKVP) bool, read func(Node) (declared []api.MetaKVP, direct map[string]string)) map[string]Inherited {
+	values := map[string]Inherited{}
+	for _, node := range l.Nodes {
+		declared, direct := read(node)
+		for _, entry := range declared {
+			if usable(entry) {
+				values[entry.Key] = Inherited{Value: entry.Value, From: node.Name}
+			}
+		}
+		if !node.External() {
+			continue
+		}
+		for key, value := range direct {
+			if usable(api.MetaKVP{Key: key, Value: value}) {
+				values[key] = Inherited{Value: value, From: node.Name}
+			}
+		}
+	}
+	return values
+}
+
+// Overrides describes each of the namespace's own declarations that an ancestor overrules.
+func (l Lineage) Overrides() []string {
+	labels, annotations := l.Self().Declared()
+	if len(labels)+len(annotations) == 0 {
+		return nil
+	}
+	return slices.Concat(l.overrides("label", labels, l.ManagedLabels()), l.overrides("annotation", annotations, l.ManagedAnnotations()))
+}
+
+func (l Lineage) overrides(noun string, declared []api.MetaKVP, winners map[string]Inherited) []string {
+	own := map[string]string{}
+	for _, entry := range declared {
+		own[entry.Key] = entry.Value
+	}
+	var found []string
+	for _, key := range slices.Sorted(maps.Keys(own)) {
+		if winner, ok := winners[key]; ok && winner.From != l.Self().Name && winner.Value != own[key] {
+			found = append(found, fmt.Sprintf("%s %q is overridden by ancestor %q; remove it here or change it there", noun, key, winner.From))
+		}
+	}
+	return found
+}
+
+// A stored entry that the API server would refuse is skipped, or it would hold up all the others.
+func (s Settings) usableLabel(entry api.MetaKVP) bool {
+	return s.Labels.Cover(entry.Key) && len(validation.IsQualifiedName(entry.Key))+len(validation.IsValidLabelValue(entry.Value)) == 0
+}
+
+func (s Settings) usableAnnotation(entry api.MetaKVP) bool {
+	return s.Annotations.Cover(entry.Key) && len(validation.IsQualifiedName(entry.Key)) == 0
+}

@@ -1,0 +1,129 @@
+// Package tree works out ancestry, halting and inherited metadata from namespaces and their
+// configuration. It tolerates cycles and missing parents, and never changes the objects it is given.
+package tree
+
+import (
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+)
+
+// Node is what is known about one namespace name. Any of its objects can be nil.
+type Node struct {
+	Name      string
+	Namespace *corev1.Namespace
+	Hierarchy *api.HierarchyConfiguration
+	// Anchor is the one in the parent that the namespace's annotation names.
+	Anchor *api.SubnamespaceAnchor
+	// Tied says that a child, an anchor, a quota or an add-on's object keeps the namespace managed.
+	Tied bool
+}
+
+// Nodes looks namespaces up, in a cache or on the server.
+type Nodes interface {
+	Node(name string) Node
+}
+
+// Graph can also look downwards.
+type Graph interface {
+	Nodes
+	// Children are the existing namespaces that name this parent, sorted. The parent need not exist.
+	Children(parent string) []string
+}
+
+// Exists reports whether there is such a namespace.
+func (n Node) Exists() bool { return n.Namespace != nil }
+
+// Terminating reports whether the namespace is being deleted.
+func (n Node) Terminating() bool { return n.Exists() && n.Namespace.DeletionTimestamp != nil }
+
+// Active reports whether the namespace exists and is not being deleted.
+func (n Node) Active() bool { return n.Exists() && !n.Terminating() }
+
+// External reports whether another system decides where the namespace belongs.
+func (n Node) External() bool {
+	if !n.Exists() {
+		return false
+	}
+	manager := n.Namespace.Annotations[api.AnnotationManagedBy]
+	return manager != "" && manager != api.Group
+}
+
+// SubnamespaceOf is the parent of a subnamespace, and empty for any other namespace.
+func (n Node) SubnamespaceOf() string {
+	if !n.Exists() || n.External() {
+		return ""
+	}
+	return n.Namespace.Annotations[api.AnnotationSubnamespaceOf]
+}
+
+// Parent is the name above this one, which need not exist; empty for a root.
+func (n Node) Parent() string {
+	if parent := n.SubnamespaceOf(); parent != "" {
+		return parent
+	}
+	if !n.Exists() || n.External() {
+		return ""
+	}
+	return n.Spec().Parent
+}
+
+// Spec is the HierarchyConfiguration's spec; an absent one reads as empty.
+func (n Node) Spec() api.HierarchyConfigurationSpec {
+	if n.Hierarchy == nil {
+		return api.HierarchyConfigurationSpec{}
+	}
+	return n.Hierarchy.Spec
+}
+
+// Declared returns the managed labels and annotations that start at this namespace, valid or not.
+func (n Node) Declared() (labels, annotations []api.MetaKVP) {
+	if n.Anchor != nil {
+		return n.Anchor.Spec.Labels, n.Anchor.Spec.Annotations
+	}
+	return n.Spec().Labels, n.Spec().Annotations
+}
+
+// RecordedLabels are the label keys that Espalier set on the namespace.
+func (n Node) RecordedLabels() []string {
+	if !n.Exists() {
+		return nil
+	}
+	return strings.FieldsFunc(n.Namespace.Annotations[api.AnnotationManagedLabels], func(r rune) bool { return r == ',' })
+}
+
+// Descendants lists all below name, parents before their children. A cycle is walked once.
+func Descendants(graph Graph, name string) []string {
+	found := []string{name}
+	for i := 0; i < len(found); i++ {
+		for _, child := range graph.Children(found[i]) {
+			// Each namespace has one parent, so only the start can be met again.
+			if child != name {
+				found = append(found, child)
+			}
+		}
+	}
+	return found[1:]
+}
+
+// Subtree is name followed by its descendants.
+func Subtree(graph Graph, name string) []string {
+	return slices.Insert(Descendants(graph, name), 0, name)
+}
+
+// CascadeAllowed reports whether name or any ancestor allows cascading deletion.
+// Unlike a Lineage it reads on through terminating ancestors, since that is when it is asked.
+func CascadeAllowed(nodes Nodes, name string) bool {
+	for seen := map[string]bool{"": true}; !seen[name]; {
+		seen[name] = true
+		node := nodes.Node(name)
+		if node.Spec().AllowCascadingDeletion {
+			return true
+		}
+		name = node.Parent()
+	}
+	return false
+}
