@@ -1,0 +1,118 @@
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: hnc-manager-role
+  labels:
+    {{- include "espalier.labels" . | nindent 4 }}
+rules:
+- apiGroups: [""]
+  resources: [namespaces]
+  verbs: [get, list, watch, create, patch, delete]
+- apiGroups: [hnc.x-k8s.io]
+  resources: [hierarchyconfigurations, subnamespaceanchors, hncconfigurations, hierarchicalresourcequotas, addons]
+  verbs: [get, list, watch, patch]
+- apiGroups: [hnc.x-k8s.io]
+  resources: [hierarchyconfigurations/status, subnamespaceanchors/status, hncconfigurations/status, hierarchicalresourcequotas/status, addons/status]
+  verbs: [update, patch]
+- apiGroups: [hnc.x-k8s.io]
+  resources: [hierarchyconfigurations, hncconfigurations]
+  verbs: [create]
+- apiGroups: [hnc.x-k8s.io]
+  resources: [subnamespaceanchors]
+  verbs: [delete]
+- apiGroups: [""]
+  resources: [configmaps, secrets, serviceaccounts, limitranges, resourcequotas]
+  verbs: [get, list, watch, create, update, patch, delete]
+- apiGroups: [networking.k8s.io]
+  resources: [networkpolicies]
+  verbs: [get, list, watch, create, update, patch, delete]
+- apiGroups: [rbac.authorization.k8s.io]
+  resources: [roles, rolebindings]
+  verbs: [get, list, watch, create, update, patch, delete]
+# A copied Role or RoleBinding may grant rights that the manager does not hold.
+- apiGroups: [rbac.authorization.k8s.io]
+  resources: [roles]
+  verbs: [escalate, bind]
+- apiGroups: [rbac.authorization.k8s.io]
+  resources: [clusterroles]
+  verbs: [bind]
+- apiGroups: [apiextensions.k8s.io]
+  resources: [customresourcedefinitions]
+  verbs: [get, list, watch]
+- apiGroups: ["", events.k8s.io]
+  resources: [events]
+  verbs: [get, create, patch]
+- apiGroups: [authorization.k8s.io]
+  resources: [subjectaccessreviews]
+  verbs: [create]
+- apiGroups: [admissionregistration.k8s.io]
+  resources: [validatingwebhookconfigurations]
+  resourceNames: [hnc-validating-webhook-configuration]
+  verbs: [get, list, watch, patch]
+- apiGroups: [admissionregistration.k8s.io]
+  resources: [mutatingwebhookconfigurations]
+  resourceNames: [hnc-mutating-webhook-configuration]
+  verbs: [get, list, watch, patch]
+- apiGroups: [admissionregistration.k8s.io]
+  resources: [validatingadmissionpolicybindings]
+  resourceNames: [hnc-copies, hnc-addon-objects]
+  verbs: [get, list, watch, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: hnc-manager-rolebinding
+  labels:
+    {{- include "espalier.labels" . | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: hnc-manager-role}
+subjects:
+{{ include "espalier.managerSubject" . }}
+---
+# Further kinds: Kubernetes fills in the rules from every ClusterRole with this label.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: hnc-manager-grants
+  labels:
+    {{- include "espalier.labels" . | nindent 4 }}
+aggregationRule:
+  clusterRoleSelectors:
+  - matchLabels:
+      hnc.x-k8s.io/aggregate-to-manager: "true"
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: hnc-manager-grants
+  labels:
+    {{- include "espalier.labels" . | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: hnc-manager-grants}
+subjects:
+{{ include "espalier.managerSubject" . }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: hnc-leader-election-role
+  namespace: {{ include "espalier.namespace" . | quote }}
+  labels:
+    {{- include "espalier.labels" . | nindent 4 }}
+rules:
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  verbs: [create]
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  resourceNames: [{{ .Values.manager.leaderElection.id | quote }}]
+  verbs: [get, update]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: hnc-leader-election-rolebinding
+  namespace: {{ include "espalier.namespace" . | quote }}
+  labels:
+    {{- include "espalier.labels" . | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: hnc-leader-election-role}
+subjects:
+{{ include "espalier.managerSubject" . }}

@@ -1,0 +1,1325 @@
+---
+# Source: espalier/templates/namespace.yaml
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: "hnc-system"
+  labels:
+    app.kubernetes.io/name: espalier
+    control-plane: controller-manager
+    pod-security.kubernetes.io/enforce: restricted
+  annotations:
+    helm.sh/resource-policy: keep
+
+---
+# Source: espalier/templates/disruption-budget.yaml
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: hnc-controller-manager
+  namespace: "hnc-system"
+  labels:
+    app.kubernetes.io/name: espalier
+spec:
+  maxUnavailable: 1
+  # A replica that is not ready answers nothing, so it need not hold up a drain.
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: espalier
+      control-plane: controller-manager
+
+---
+# Source: espalier/templates/serviceaccount.yaml
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: "hnc-controller-manager"
+  namespace: "hnc-system"
+  labels:
+    app.kubernetes.io/name: espalier
+
+---
+# Source: espalier/templates/crds.yaml
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+    helm.sh/resource-policy: keep
+  labels:
+    app.kubernetes.io/name: espalier
+  name: hierarchyconfigurations.hnc.x-k8s.io
+spec:
+  group: hnc.x-k8s.io
+  names:
+    kind: HierarchyConfiguration
+    listKind: HierarchyConfigurationList
+    plural: hierarchyconfigurations
+    singular: hierarchyconfiguration
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.parent
+      name: Parent
+      type: string
+    - jsonPath: .spec.allowCascadingDeletion
+      name: Cascading
+      type: boolean
+    - jsonPath: .status.conditions[0].reason
+      name: Problem
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha2
+    schema:
+      openAPIV3Schema:
+        description: HierarchyConfiguration places its namespace in a tree. A namespace
+          has at most one, named "hierarchy".
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: HierarchyConfigurationSpec says where a namespace belongs
+              and what it hands down.
+            properties:
+              allowCascadingDeletion:
+                description: AllowCascadingDeletion lets this namespace, and any below
+                  it, be deleted along with its subnamespaces.
+                type: boolean
+              annotations:
+                description: |-
+                  Annotations are set on this namespace and all below it. Each key must match a --managed-namespace-annotation
+                  pattern. In a subnamespace they follow the anchor.
+                items:
+                  description: MetaKVP is one label or annotation.
+                  properties:
+                    key:
+                      description: Key is the label's or annotation's name.
+                      type: string
+                    value:
+                      description: Value is what it is set to.
+                      type: string
+                  required:
+                  - key
+                  - value
+                  type: object
+                type: array
+              labels:
+                description: |-
+                  Labels are set on this namespace and all below it. Each key must match a --managed-namespace-label pattern.
+                  In a subnamespace they follow the anchor.
+                items:
+                  description: MetaKVP is one label or annotation.
+                  properties:
+                    key:
+                      description: Key is the label's or annotation's name.
+                      type: string
+                    value:
+                      description: Value is what it is set to.
+                      type: string
+                  required:
+                  - key
+                  - value
+                  type: object
+                type: array
+              parent:
+                description: Parent is the namespace above this one; empty for a root.
+                  In a subnamespace it follows the anchor.
+                type: string
+              subnamespaces:
+                description: Subnamespaces restricts the subnamespaces below this
+                  namespace. Every ancestor's rules hold too.
+                properties:
+                  maxDepth:
+                    description: |-
+                      MaxDepth is how many levels down a subnamespace may be: from this namespace in a HierarchyConfiguration,
+                      from the root in the HNCConfiguration. 0 allows none.
+                    format: int32
+                    maximum: 100
+                    minimum: 0
+                    type: integer
+                  namePattern:
+                    description: |-
+                      NamePattern is an RE2 expression that the whole name must match.
+                      $(ROOT) and $(PARENT) stand for the names of the tree's root and of the subnamespace's parent.
+                    maxLength: 1024
+                    type: string
+                type: object
+            type: object
+          status:
+            description: HierarchyConfigurationStatus reports a namespace's children
+              and problems.
+            properties:
+              children:
+                description: Children are the direct children, full and sub, sorted.
+                items:
+                  type: string
+                type: array
+              conditions:
+                description: Conditions list problems only. A type can appear once
+                  for each of its reasons.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+              observedGeneration:
+                description: |-
+                  ObservedGeneration is the generation that this status describes. It is absent from a subnamespace's
+                  HierarchyConfiguration for as long as that is unedited and has nothing to report.
+                format: int64
+                type: integer
+            type: object
+        type: object
+        x-kubernetes-validations:
+        - message: 'metadata.name must be "hierarchy": a namespace has only one HierarchyConfiguration'
+          rule: self.metadata.name == 'hierarchy'
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+# Source: espalier/templates/crds.yaml
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+    helm.sh/resource-policy: keep
+  labels:
+    app.kubernetes.io/name: espalier
+  name: hncconfigurations.hnc.x-k8s.io
+spec:
+  group: hnc.x-k8s.io
+  names:
+    kind: HNCConfiguration
+    listKind: HNCConfigurationList
+    plural: hncconfigurations
+    singular: hncconfiguration
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[0].reason
+      name: Problem
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha2
+    schema:
+      openAPIV3Schema:
+        description: |-
+          HNCConfiguration holds the cluster-wide settings. There is one, named "config".
+          Whoever may update it is an operator.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: HNCConfigurationSpec chooses what propagates, and restricts
+              subnamespaces.
+            properties:
+              resources:
+                description: Resources are the kinds to propagate. Roles and RoleBindings
+                  propagate unless they are listed otherwise.
+                items:
+                  description: ResourceSpec configures one kind.
+                  properties:
+                    excludeNames:
+                      description: |-
+                        ExcludeNames are globs, such as "*-tls". A source with such a name stays where it is, unless it is
+                        annotated propagate.hnc.x-k8s.io/all.
+                      items:
+                        type: string
+                      type: array
+                    excludeSelector:
+                      description: ExcludeSelector does the same by a source's labels.
+                      properties:
+                        matchExpressions:
+                          description: matchExpressions is a list of label selector
+                            requirements. The requirements are ANDed.
+                          items:
+                            description: |-
+                              A label selector requirement is a selector that contains values, a key, and an operator that
+                              relates the key and values.
+                            properties:
+                              key:
+                                description: key is the label key that the selector
+                                  applies to.
+                                type: string
+                              operator:
+                                description: |-
+                                  operator represents a key's relationship to a set of values.
+                                  Valid operators are In, NotIn, Exists and DoesNotExist.
+                                type: string
+                              values:
+                                description: |-
+                                  values is an array of string values. If the operator is In or NotIn,
+                                  the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                  the values array must be empty. This array is replaced during a strategic
+                                  merge patch.
+                                items:
+                                  type: string
+                                type: array
+                                x-kubernetes-list-type: atomic
+                            required:
+                            - key
+                            - operator
+                            type: object
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        matchLabels:
+                          additionalProperties:
+                            type: string
+                          description: |-
+                            matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                            map is equivalent to an element of matchExpressions, whose key field is "key", the
+                            operator is "In", and the values array contains only "value". The requirements are ANDed.
+                          type: object
+                      type: object
+                      x-kubernetes-map-type: atomic
+                    group:
+                      description: Group is the API group. It may be omitted where
+                        the resource's name is enough.
+                      type: string
+                    mode:
+                      description: Mode is Propagate when omitted.
+                      enum:
+                      - Propagate
+                      - Ignore
+                      - Remove
+                      - AllowPropagate
+                      type: string
+                    resource:
+                      description: Resource is the kind's plural or singular name.
+                      type: string
+                    subtrees:
+                      description: Subtrees limits propagation to sources in these
+                        namespaces and below them. Empty means everywhere.
+                      items:
+                        type: string
+                      type: array
+                  required:
+                  - resource
+                  type: object
+                type: array
+              subnamespaces:
+                description: Subnamespaces restricts the subnamespaces of every tree.
+                properties:
+                  maxDepth:
+                    description: |-
+                      MaxDepth is how many levels down a subnamespace may be: from this namespace in a HierarchyConfiguration,
+                      from the root in the HNCConfiguration. 0 allows none.
+                    format: int32
+                    maximum: 100
+                    minimum: 0
+                    type: integer
+                  namePattern:
+                    description: |-
+                      NamePattern is an RE2 expression that the whole name must match.
+                      $(ROOT) and $(PARENT) stand for the names of the tree's root and of the subnamespace's parent.
+                    maxLength: 1024
+                    type: string
+                type: object
+            type: object
+          status:
+            description: HNCConfigurationStatus reports what is in effect.
+            properties:
+              conditions:
+                description: Conditions list problems only. A type can appear several
+                  times.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+              observedGeneration:
+                description: ObservedGeneration is the generation that this status
+                  describes.
+                format: int64
+                type: integer
+              resources:
+                description: Resources are Roles, RoleBindings and each valid entry
+                  of the spec, sorted by group and resource.
+                items:
+                  description: ResourceStatus reports on one kind.
+                  properties:
+                    group:
+                      description: Group is the API group; empty for the core group.
+                      type: string
+                    mode:
+                      description: Mode is the mode in effect.
+                      enum:
+                      - Propagate
+                      - Ignore
+                      - Remove
+                      - AllowPropagate
+                      type: string
+                    numPropagatedObjects:
+                      description: NumPropagatedObjects counts copies. It is absent
+                        under Ignore.
+                      minimum: 0
+                      type: integer
+                    numSourceObjects:
+                      description: NumSourceObjects counts users' own objects in managed
+                        namespaces, under Propagate and AllowPropagate.
+                      minimum: 0
+                      type: integer
+                    resource:
+                      description: Resource is spelled as in the spec.
+                      type: string
+                    version:
+                      description: Version is the API version in use.
+                      type: string
+                  required:
+                  - group
+                  - resource
+                  - version
+                  type: object
+                type: array
+              settings:
+                description: Settings are the manager's flags that decide outcomes,
+                  published so that previews agree with it.
+                properties:
+                  excludedNamespaceRegex:
+                    description: ExcludedNamespaceRegex must not match a managed namespace's
+                      whole name. Empty matches none.
+                    type: string
+                  excludedNamespaces:
+                    description: ExcludedNamespaces are never managed.
+                    items:
+                      type: string
+                    type: array
+                  includedNamespaceRegex:
+                    description: IncludedNamespaceRegex must match a managed namespace's
+                      whole name. Empty matches all.
+                    type: string
+                  managedNamespaceAnnotations:
+                    description: ManagedNamespaceAnnotations are patterns for the
+                      annotation keys that flow down a tree.
+                    items:
+                      type: string
+                    type: array
+                  managedNamespaceLabels:
+                    description: ManagedNamespaceLabels are patterns for the label
+                      keys that flow down a tree.
+                    items:
+                      type: string
+                    type: array
+                  namespaceSelector:
+                    description: NamespaceSelector must match the labels of a namespace
+                      that joins.
+                    type: string
+                  noPropagationLabels:
+                    description: NoPropagationLabels are key=value pairs that keep
+                      a source from propagating.
+                    items:
+                      type: string
+                    type: array
+                  unpropagatedAnnotations:
+                    description: UnpropagatedAnnotations are annotation keys left
+                      off copies.
+                    items:
+                      type: string
+                    type: array
+                  unpropagatedLabels:
+                    description: UnpropagatedLabels are label keys left off copies.
+                    items:
+                      type: string
+                    type: array
+                type: object
+            type: object
+        type: object
+        x-kubernetes-validations:
+        - message: 'metadata.name must be "config": a cluster has only one HNCConfiguration'
+          rule: self.metadata.name == 'config'
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+# Source: espalier/templates/crds.yaml
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+    helm.sh/resource-policy: keep
+  labels:
+    app.kubernetes.io/name: espalier
+  name: subnamespaceanchors.hnc.x-k8s.io
+spec:
+  group: hnc.x-k8s.io
+  names:
+    kind: SubnamespaceAnchor
+    listKind: SubnamespaceAnchorList
+    plural: subnamespaceanchors
+    shortNames:
+    - subns
+    singular: subnamespaceanchor
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.status
+      name: Status
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      priority: 1
+      type: string
+    name: v1alpha2
+    schema:
+      openAPIV3Schema:
+        description: SubnamespaceAnchor asks for a namespace of the same name, as
+          a child of the namespace that holds the anchor.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: SubnamespaceAnchorSpec describes the subnamespace.
+            properties:
+              annotations:
+                description: |-
+                  Annotations are set on the subnamespace and all below it. Each key must match a
+                  --managed-namespace-annotation pattern.
+                items:
+                  description: MetaKVP is one label or annotation.
+                  properties:
+                    key:
+                      description: Key is the label's or annotation's name.
+                      type: string
+                    value:
+                      description: Value is what it is set to.
+                      type: string
+                  required:
+                  - key
+                  - value
+                  type: object
+                type: array
+              claim:
+                description: 'Claim takes over an existing namespace: a move, or an
+                  adoption. It is immutable.'
+                properties:
+                  fromParent:
+                    description: FromParent is the namespace's present parent; empty
+                      for a root.
+                    maxLength: 63
+                    type: string
+                  repeat:
+                    description: |-
+                      Repeat is how often the namespace has already been claimed from that parent by this one.
+                      It tells a new move from an old manifest that is applied again.
+                    format: int32
+                    minimum: 0
+                    type: integer
+                  uid:
+                    description: UID is the namespace's metadata.uid.
+                    maxLength: 64
+                    minLength: 1
+                    type: string
+                required:
+                - uid
+                type: object
+              deletionPolicy:
+                description: |-
+                  DeletionPolicy is Delete when omitted. With Retain, deleting the anchor leaves a full child of the same
+                  parent; setting it needs the right to create namespaces.
+                enum:
+                - Delete
+                - Retain
+                type: string
+              labels:
+                description: Labels are set on the subnamespace and all below it.
+                  Each key must match a --managed-namespace-label pattern.
+                items:
+                  description: MetaKVP is one label or annotation.
+                  properties:
+                    key:
+                      description: Key is the label's or annotation's name.
+                      type: string
+                    value:
+                      description: Value is what it is set to.
+                      type: string
+                  required:
+                  - key
+                  - value
+                  type: object
+                type: array
+            type: object
+          status:
+            default:
+              observedGeneration: -1
+            description: The default keeps GitOps tools from taking an anchor that
+              nothing has seen yet for a finished one.
+            properties:
+              conditions:
+                description: Conditions hold Ready, which is true once the namespace
+                  has all that it inherits.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              observedGeneration:
+                description: ObservedGeneration is the generation that this status
+                  describes.
+                format: int64
+                type: integer
+              status:
+                description: State is Ok, Missing (no such namespace), Conflict (it
+                  is not this anchor's) or Forbidden (an unmanaged name).
+                type: string
+            type: object
+        type: object
+        x-kubernetes-validations:
+        - message: 'spec.claim is immutable: create another anchor to make another
+            claim'
+          rule: 'has(self.spec) && has(self.spec.claim) ? has(oldSelf.spec) && has(oldSelf.spec.claim)
+            && self.spec.claim == oldSelf.spec.claim : !(has(oldSelf.spec) && has(oldSelf.spec.claim))'
+    served: true
+    storage: true
+    subresources:
+      status: {}
+
+---
+# Source: espalier/templates/rbac-hnc-leftovers.yaml
+# kubectl apply prunes nothing, so these two of HNC's grants are emptied.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: hnc-admin-role
+  labels:
+    app.kubernetes.io/name: espalier
+rules: []
+---
+# Source: espalier/templates/rbac-manager.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: hnc-manager-role
+  labels:
+    app.kubernetes.io/name: espalier
+rules:
+- apiGroups: [""]
+  resources: [namespaces]
+  verbs: [get, list, watch, create, patch, delete]
+- apiGroups: [hnc.x-k8s.io]
+  resources: [hierarchyconfigurations, subnamespaceanchors, hncconfigurations, hierarchicalresourcequotas, addons]
+  verbs: [get, list, watch, patch]
+- apiGroups: [hnc.x-k8s.io]
+  resources: [hierarchyconfigurations/status, subnamespaceanchors/status, hncconfigurations/status, hierarchicalresourcequotas/status, addons/status]
+  verbs: [update, patch]
+- apiGroups: [hnc.x-k8s.io]
+  resources: [hierarchyconfigurations, hncconfigurations]
+  verbs: [create]
+- apiGroups: [hnc.x-k8s.io]
+  resources: [subnamespaceanchors]
+  verbs: [delete]
+- apiGroups: [""]
+  resources: [configmaps, secrets, serviceaccounts, limitranges, resourcequotas]
+  verbs: [get, list, watch, create, update, patch, delete]
+- apiGroups: [networking.k8s.io]
+  resources: [networkpolicies]
+  verbs: [get, list, watch, create, update, patch, delete]
+- apiGroups: [rbac.authorization.k8s.io]
+  resources: [roles, rolebindings]
+  verbs: [get, list, watch, create, update, patch, delete]
+# A copied Role or RoleBinding may grant rights that the manager does not hold.
+- apiGroups: [rbac.authorization.k8s.io]
+  resources: [roles]
+  verbs: [escalate, bind]
+- apiGroups: [rbac.authorization.k8s.io]
+  resources: [clusterroles]
+  verbs: [bind]
+- apiGroups: [apiextensions.k8s.io]
+  resources: [customresourcedefinitions]
+  verbs: [get, list, watch]
+- apiGroups: ["", events.k8s.io]
+  resources: [events]
+  verbs: [get, create, patch]
+- apiGroups: [authorization.k8s.io]
+  resources: [subjectaccessreviews]
+  verbs: [create]
+- apiGroups: [admissionregistration.k8s.io]
+  resources: [validatingwebhookconfigurations]
+  resourceNames: [hnc-validating-webhook-configuration]
+  verbs: [get, list, watch, patch]
+- apiGroups: [admissionregistration.k8s.io]
+  resources: [mutatingwebhookconfigurations]
+  resourceNames: [hnc-mutating-webhook-configuration]
+  verbs: [get, list, watch, patch]
+- apiGroups: [admissionregistration.k8s.io]
+  resources: [validatingadmissionpolicybindings]
+  resourceNames: [hnc-copies, hnc-addon-objects]
+  verbs: [get, list, watch, patch]
+---
+# Source: espalier/templates/rbac-manager.yaml
+# Further kinds: Kubernetes fills in the rules from every ClusterRole with this label.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: hnc-manager-grants
+  labels:
+    app.kubernetes.io/name: espalier
+aggregationRule:
+  clusterRoleSelectors:
+  - matchLabels:
+      hnc.x-k8s.io/aggregate-to-manager: "true"
+---
+# Source: espalier/templates/rbac-users.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: hnc-admin
+  labels:
+    app.kubernetes.io/name: espalier
+    rbac.authorization.k8s.io/aggregate-to-admin: "true"
+rules:
+- apiGroups: [hnc.x-k8s.io]
+  resources: [hierarchyconfigurations, subnamespaceanchors, hierarchicalresourcequotas]
+  verbs: [get, list, watch, create, update, patch, delete, deletecollection]
+---
+# Source: espalier/templates/rbac-users.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: hnc-edit
+  labels:
+    app.kubernetes.io/name: espalier
+    rbac.authorization.k8s.io/aggregate-to-edit: "true"
+rules:
+- apiGroups: [hnc.x-k8s.io]
+  resources: [hierarchyconfigurations, subnamespaceanchors, hierarchicalresourcequotas]
+  verbs: [get, list, watch]
+---
+# Source: espalier/templates/rbac-users.yaml
+# Not Addons, whose objects may be Secrets.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: hnc-view
+  labels:
+    app.kubernetes.io/name: espalier
+    rbac.authorization.k8s.io/aggregate-to-view: "true"
+rules:
+- apiGroups: [hnc.x-k8s.io]
+  resources: [hierarchyconfigurations, subnamespaceanchors, hierarchicalresourcequotas, hncconfigurations]
+  verbs: [get, list, watch]
+---
+# Source: espalier/templates/rbac-users.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: hnc-config-reader
+  labels:
+    app.kubernetes.io/name: espalier
+rules:
+- apiGroups: [hnc.x-k8s.io]
+  resources: [hncconfigurations]
+  resourceNames: [config]
+  verbs: [get]
+---
+# Source: espalier/templates/rbac-hnc-leftovers.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: hnc-resourcelist
+  labels:
+    app.kubernetes.io/name: espalier
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: hnc-resourcelist}
+subjects: []
+
+---
+# Source: espalier/templates/rbac-manager.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: hnc-manager-rolebinding
+  labels:
+    app.kubernetes.io/name: espalier
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: hnc-manager-role}
+subjects:
+- kind: ServiceAccount
+  name: "hnc-controller-manager"
+  namespace: "hnc-system"
+---
+# Source: espalier/templates/rbac-manager.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: hnc-manager-grants
+  labels:
+    app.kubernetes.io/name: espalier
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: hnc-manager-grants}
+subjects:
+- kind: ServiceAccount
+  name: "hnc-controller-manager"
+  namespace: "hnc-system"
+---
+# Source: espalier/templates/rbac-users.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: hnc-config-reader
+  labels:
+    app.kubernetes.io/name: espalier
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: hnc-config-reader}
+subjects:
+- {apiGroup: rbac.authorization.k8s.io, kind: Group, name: "system:authenticated"}
+
+---
+# Source: espalier/templates/rbac-manager.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: hnc-leader-election-role
+  namespace: "hnc-system"
+  labels:
+    app.kubernetes.io/name: espalier
+rules:
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  verbs: [create]
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  resourceNames: ["controller-leader-election-helper"]
+  verbs: [get, update]
+---
+# Source: espalier/templates/rbac-manager.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: hnc-leader-election-rolebinding
+  namespace: "hnc-system"
+  labels:
+    app.kubernetes.io/name: espalier
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: hnc-leader-election-role}
+subjects:
+- kind: ServiceAccount
+  name: "hnc-controller-manager"
+  namespace: "hnc-system"
+
+---
+# Source: espalier/templates/services.yaml
+apiVersion: v1
+kind: Service
+metadata:
+  name: hnc-webhook-service
+  namespace: "hnc-system"
+  labels:
+    app.kubernetes.io/name: espalier
+spec:
+  selector:
+    app.kubernetes.io/name: espalier
+    control-plane: controller-manager
+  ports:
+  - port: 443
+    targetPort: webhook-server
+---
+# Source: espalier/templates/services.yaml
+apiVersion: v1
+kind: Service
+metadata:
+  name: hnc-controller-manager-metrics-service
+  namespace: "hnc-system"
+  labels:
+    app.kubernetes.io/name: espalier
+    control-plane: controller-manager
+  annotations:
+    prometheus.io/scrape: "true"
+    prometheus.io/port: "8080"
+    prometheus.io/scheme: http
+spec:
+  selector:
+    app.kubernetes.io/name: espalier
+    control-plane: controller-manager
+  ports:
+  - name: metrics
+    port: 8080
+    targetPort: metrics
+
+---
+# Source: espalier/templates/deployment.yaml
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: hnc-controller-manager
+  namespace: "hnc-system"
+  labels:
+    app.kubernetes.io/name: espalier
+    control-plane: controller-manager
+spec:
+  replicas: 2
+  # HNC's selector, which cannot be changed in place.
+  selector:
+    matchLabels:
+      control-plane: controller-manager
+  strategy:
+    type: RollingUpdate
+    rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: espalier
+        control-plane: controller-manager
+      annotations:
+        prometheus.io/scrape: "true"
+    spec:
+      serviceAccountName: "hnc-controller-manager"
+      # Your own account may have turned this off.
+      automountServiceAccountToken: true
+      terminationGracePeriodSeconds: 30
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile:
+          type: RuntimeDefault
+      topologySpreadConstraints:
+      - topologyKey: kubernetes.io/hostname
+        maxSkew: 1
+        whenUnsatisfiable: ScheduleAnyway
+        matchLabelKeys: [pod-template-hash]
+        labelSelector:
+          matchLabels:
+            app.kubernetes.io/name: espalier
+            control-plane: controller-manager
+      - topologyKey: topology.kubernetes.io/zone
+        maxSkew: 1
+        whenUnsatisfiable: ScheduleAnyway
+        matchLabelKeys: [pod-template-hash]
+        labelSelector:
+          matchLabels:
+            app.kubernetes.io/name: espalier
+            control-plane: controller-manager
+      containers:
+      - name: manager
+        image: "espalier/manager:v0.1.0"
+        imagePullPolicy: IfNotPresent
+        command: [/manager]
+        args:
+        - "--ca-overlap=10m"
+        - "--cert-secret-name=hnc-webhook-tls"
+        - "--enable-hrq=true"
+        - "--enable-leader-election=true"
+        - "--excluded-namespace=kube-system"
+        - "--excluded-namespace=kube-public"
+        - "--excluded-namespace=kube-node-lease"
+        - "--excluded-namespace=hnc-system"
+        - "--health-probe-bind-address=:8081"
+        - "--hrq-sync-interval=1m"
+        - "--inject-ca=true"
+        - "--leader-election-id=controller-leader-election-helper"
+        - "--leader-election-lease-duration=15s"
+        - "--metrics-addr=:8080"
+        - "--namespace=hnc-system"
+        - "--nopropagation-label=cattle.io/creator=norman"
+        - "--restore-grace=20s"
+        - "--service-account=hnc-controller-manager"
+        - "--shutdown-delay=5s"
+        - "--webhook-server-port=9443"
+        env:
+        - name: GOMEMLIMIT
+          valueFrom:
+            resourceFieldRef: {resource: limits.memory, divisor: "1"}
+        ports:
+        - {name: webhook-server, containerPort: 9443, protocol: TCP}
+        - {name: metrics, containerPort: 8080, protocol: TCP}
+        - {name: healthz, containerPort: 8081, protocol: TCP}
+        # The long timeouts are for a pod that is short of CPU during a large fan-out.
+        readinessProbe:
+          httpGet: {path: /readyz, port: healthz}
+          periodSeconds: 2
+          timeoutSeconds: 5
+          failureThreshold: 3
+        livenessProbe:
+          httpGet: {path: /healthz, port: healthz}
+          periodSeconds: 10
+          timeoutSeconds: 10
+          failureThreshold: 6
+        resources:
+          limits:
+            memory: 512Mi
+          requests:
+            cpu: 100m
+            memory: 128Mi
+        securityContext:
+          allowPrivilegeEscalation: false
+          readOnlyRootFilesystem: true
+          capabilities:
+            drop: [ALL]
+        terminationMessagePolicy: FallbackToLogsOnError
+
+---
+# Source: espalier/templates/flowschemas.yaml
+apiVersion: flowcontrol.apiserver.k8s.io/v1
+kind: FlowSchema
+metadata:
+  name: hnc-leader-election
+  labels:
+    app.kubernetes.io/name: espalier
+spec:
+  priorityLevelConfiguration: {name: leader-election}
+  matchingPrecedence: 1000
+  distinguisherMethod: {type: ByUser}
+  rules:
+  - subjects: [{"kind":"ServiceAccount","serviceAccount":{"name":"hnc-controller-manager","namespace":"hnc-system"}}]
+    resourceRules:
+    - apiGroups: [coordination.k8s.io]
+      resources: [leases]
+      verbs: [get, create, update]
+      namespaces: ["hnc-system"]
+---
+# Source: espalier/templates/flowschemas.yaml
+# What a user's request waits for: access reviews, live reads of the tree, and quota records.
+apiVersion: flowcontrol.apiserver.k8s.io/v1
+kind: FlowSchema
+metadata:
+  name: hnc-admission
+  labels:
+    app.kubernetes.io/name: espalier
+spec:
+  priorityLevelConfiguration: {name: workload-high}
+  matchingPrecedence: 1000
+  distinguisherMethod: {type: ByUser}
+  rules:
+  - subjects: [{"kind":"ServiceAccount","serviceAccount":{"name":"hnc-controller-manager","namespace":"hnc-system"}}]
+    resourceRules:
+    - apiGroups: [authorization.k8s.io]
+      resources: [subjectaccessreviews]
+      verbs: [create]
+      clusterScope: true
+    - apiGroups: ["", hnc.x-k8s.io]
+      resources: [namespaces, hierarchyconfigurations, subnamespaceanchors]
+      verbs: [get]
+      clusterScope: true
+      namespaces: ["*"]
+    - apiGroups: [""]
+      resources: [configmaps]
+      verbs: [get, create, update, patch]
+      namespaces: ["hnc-system"]
+
+---
+# Source: espalier/templates/manager-fence.yaml
+# RBAC cannot say "every namespace but these", so a policy does.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: hnc-manager-fence
+  labels:
+    app.kubernetes.io/name: espalier
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    matchPolicy: Equivalent
+    objectSelector: {}
+    namespaceSelector:
+      matchExpressions:
+      - {key: kubernetes.io/metadata.name, operator: In, values: ["kube-system","kube-public","kube-node-lease","hnc-system"]}
+    resourceRules:
+    - {apiGroups: ["*"], apiVersions: ["*"], resources: ["*/*"], operations: ["*"], scope: Namespaced}
+    - {apiGroups: [""], apiVersions: ["*"], resources: ["namespaces/*"], operations: ["*"], scope: Cluster}
+  matchConditions:
+  - name: by-the-manager
+    expression: |-
+      request.userInfo.username == "system:serviceaccount:hnc-system:hnc-controller-manager"
+  variables:
+  - name: resource
+    expression: request.resource.group + '/' + request.resource.resource
+  - name: home
+    expression: |-
+      request.?namespace.orValue('') == "hnc-system"
+  - name: name
+    expression: |-
+      (oldObject == null ? object : oldObject).metadata.?name.orValue('')
+  # A new owner would let the garbage collector do the deleting.
+  - name: edits
+    expression: |-
+      request.operation == 'UPDATE' &&
+      object.?spec == oldObject.?spec &&
+      object.metadata.?ownerReferences == oldObject.metadata.?ownerReferences
+  - name: releasesOurObject
+    expression: request.resource.group == 'hnc.x-k8s.io' && variables.edits
+  - name: recordedLabels
+    expression: oldObject.metadata.?annotations[?'hnc.x-k8s.io/managed-labels'].orValue('').split(',')
+  - name: unmarksNamespace
+    expression: |-
+      variables.resource == '/namespaces' && variables.edits &&
+      object.metadata.?finalizers == oldObject.metadata.?finalizers &&
+      object.metadata.?labels.orValue({}).all(key, oldObject.metadata.?labels[?key] == object.metadata.?labels[?key]) &&
+      object.metadata.?annotations.orValue({}).all(key, oldObject.metadata.?annotations[?key] == object.metadata.?annotations[?key]) &&
+      oldObject.metadata.?labels.orValue({}).all(key,
+        object.metadata.?labels[?key].hasValue() || key.contains('hnc.x-k8s.io/') || key in variables.recordedLabels) &&
+      oldObject.metadata.?annotations.orValue({}).all(key,
+        object.metadata.?annotations[?key].hasValue() || key.contains('hnc.x-k8s.io/'))
+  # Events about cluster-scoped objects are kept in the default namespace.
+  - name: writesEvent
+    expression: |-
+      variables.resource in ['/events', 'events.k8s.io/events'] && (variables.home || request.namespace == 'default')
+  - name: writesOwnState
+    expression: |-
+      variables.home && (
+        variables.resource == 'coordination.k8s.io/leases' && variables.name == "controller-leader-election-helper" ||
+        variables.resource == '/configmaps' && variables.name.startsWith('hnc-'))
+  validations:
+  - expression: variables.writesOwnState || variables.writesEvent || variables.releasesOurObject || variables.unmarksNamespace
+    reason: Forbidden
+    message: >-
+      Espalier's manager may not write in an excluded namespace. To have it managed, take it out of the chart values
+      hncExcludeNamespaces and excludedNamespaceRegex.
+---
+# Source: espalier/templates/manager-fence.yaml
+# Whoever may rewrite a mutating webhook can rewrite anybody's requests. The manager needs only its CA bundle.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: hnc-manager-bundle-only
+  labels:
+    app.kubernetes.io/name: espalier
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    matchPolicy: Equivalent
+    objectSelector: {}
+    namespaceSelector: {}
+    resourceRules:
+    - {apiGroups: [admissionregistration.k8s.io], apiVersions: ["*"], resources: [mutatingwebhookconfigurations], operations: [UPDATE], scope: Cluster}
+  matchConditions:
+  - name: by-the-manager
+    expression: |-
+      request.userInfo.username == "system:serviceaccount:hnc-system:hnc-controller-manager"
+  validations:
+  - expression: |-
+      object.?webhooks.orValue([]).all(hook, oldObject.webhooks.exists(old,
+        hook.name == old.name && hook.?rules == old.?rules &&
+        hook.clientConfig.?service == old.clientConfig.?service && hook.clientConfig.?url == old.clientConfig.?url))
+    reason: Forbidden
+    message: Espalier's manager may not change what a mutating webhook matches or calls. Change the chart instead.
+---
+# Source: espalier/templates/manager-fence.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: hnc-manager-fence
+  labels:
+    app.kubernetes.io/name: espalier
+spec:
+  policyName: hnc-manager-fence
+  validationActions: [Deny]
+---
+# Source: espalier/templates/manager-fence.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: hnc-manager-bundle-only
+  labels:
+    app.kubernetes.io/name: espalier
+spec:
+  policyName: hnc-manager-bundle-only
+  validationActions: [Deny]

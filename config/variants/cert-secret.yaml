@@ -1,0 +1,3 @@
+# Serve the certificate in your Secret hnc-webhook-tls.
+certificates:
+  mode: secret
