@@ -1,0 +1,79 @@
+package app
+
+import (
+	"flag"
+	"strings"
+	"time"
+)
+
+// FlagSet returns every flag of the manager, bound to o, and sets o to their defaults.
+func (o *Options) FlagSet() *flag.FlagSet {
+	f := flag.NewFlagSet("manager", flag.ContinueOnError)
+	f.StringVar(&o.Namespace, "namespace", "hnc-system", "The manager's own namespace, which holds its certificate and lease, and is never managed.")
+	f.StringVar(&o.ServiceAccount, "service-account", "hnc-controller-manager", "The manager's own ServiceAccount, which admission lets through.")
+	f.StringVar(&o.Kubeconfig, "kubeconfig", "", "A kubeconfig file, for running outside the cluster.")
+
+	s := &o.Settings
+	f.Var((*repeated)(&s.ExcludedNamespaces), "excluded-namespace", "A namespace that is never managed. Repeatable.")
+	f.StringVar(&s.ExcludedNamespaceRegex, "excluded-namespace-regex", "", "Namespaces whose whole name matches this RE2 pattern are never managed.")
+	f.StringVar(&s.IncludedNamespaceRegex, "included-namespace-regex", "", "Only namespaces whose whole name matches this RE2 pattern are managed. Empty matches all.")
+	f.StringVar(&s.NamespaceSelector, "namespace-selector", "", "Only namespaces that match this label selector may join. One that is in use stays managed.")
+	f.Var((*repeated)(&s.ManagedNamespaceLabels), "managed-namespace-label", "An RE2 pattern for the keys of namespace labels that flow down a tree. Repeatable.")
+	f.Var((*repeated)(&s.ManagedNamespaceAnnotations), "managed-namespace-annotation", "An RE2 pattern for the keys of namespace annotations that flow down a tree. Repeatable.")
+	f.Var((*repeated)(&s.UnpropagatedLabels), "unpropagated-label", "A label key that is left off copies. Repeatable.")
+	f.Var((*repeated)(&s.UnpropagatedAnnotations), "unpropagated-annotation", "An annotation key that is left off copies. Repeatable.")
+	f.Var((*repeated)(&s.NoPropagationLabels), "nopropagation-label", "A key=value label that keeps a source from propagating. Repeatable.")
+	f.DurationVar(&o.RestoreGrace, "restore-grace", 20*time.Second, "How long a copy that someone else created may wait for its source.")
+	f.BoolVar(&o.EnableHRQ, "enable-hrq", true, "Enforce hierarchical quotas.")
+	f.DurationVar(&o.HRQSyncInterval, "hrq-sync-interval", time.Minute, "How often the usage of hierarchical quotas is recounted. 0 turns the recount off.")
+
+	f.BoolVar(&o.NoWebhooks, "no-webhooks", false, "Run the controllers only.")
+	f.BoolVar(&o.WebhooksOnly, "webhooks-only", false, "Answer admission only, and never lead.")
+	f.StringVar(&o.WebhookHost, "webhook-server-host", "", "The address that the webhook server listens on. Empty means all.")
+	f.IntVar(&o.WebhookPort, "webhook-server-port", 9443, "The port that the webhook server listens on.")
+	f.DurationVar(&o.ShutdownDelay, "shutdown-delay", 5*time.Second, "How long a stopping replica goes on answering, while the API servers learn that it is leaving.")
+	o.Certificates.AddFlags(f)
+
+	f.BoolVar(&o.LeaderElection, "enable-leader-election", true, "Let one replica at a time run the controllers. Turn it off only for a single replica.")
+	f.StringVar(&o.LeaderElectionID, "leader-election-id", "controller-leader-election-helper", "The name of the Lease.")
+	f.DurationVar(&o.LeaseDuration, "leader-election-lease-duration", 15*time.Second, "How long the other replicas wait for a leader that has crashed.")
+
+	f.StringVar(&o.MetricsAddress, "metrics-addr", ":8080", "Where /metrics is served, over plain HTTP. 0 turns it off.")
+	f.StringVar(&o.ProbeAddress, "health-probe-bind-address", ":8081", "Where /healthz and /readyz are served. 0 turns them off.")
+	f.StringVar(&o.PprofAddress, "pprof-bind-address", "", "Where /debug/pprof is served, with no authentication. Empty turns it off.")
+	f.BoolVar(&o.DebugLogs, "debug-logs", false, "Log in more detail.")
+
+	o.addDeprecatedFlags(f)
+	return f
+}
+
+// addDeprecatedFlags accepts those of HNC's flags that have nothing left to do.
+func (o *Options) addDeprecatedFlags(f *flag.FlagSet) {
+	o.deprecated = map[string]string{}
+	for _, old := range []struct {
+		define       func(name, usage string, set func(string) error)
+		name, reason string
+	}{
+		{f.Func, "max-reconciles", "concurrency needs no tuning"},
+		{f.Func, "apiserver-qps-throttle", "the manager bounds its concurrency, and the API server shares out its capacity"},
+		{f.BoolFunc, "cert-restart-on-secret-refresh", "certificates are reloaded with no restart"},
+		{f.BoolFunc, "enable-stackdriver", "metrics are served for Prometheus only"},
+		{f.BoolFunc, "suppress-object-tags", "the labels of metrics are bounded"},
+		{f.BoolFunc, "enable-test-log", "use --debug-logs"},
+	} {
+		old.define(old.name, "Deprecated, and has no effect: "+old.reason+".", func(string) error {
+			o.deprecated[old.name] = old.reason
+			return nil
+		})
+	}
+}
+
+// repeated collects each use of a flag. It splits nothing, since patterns may hold commas.
+type repeated []string
+
+func (r *repeated) String() string { return strings.Join(*r, " ") }
+
+func (r *repeated) Set(value string) error {
+	*r = append(*r, value)
+	return nil
+}

@@ -1,0 +1,130 @@
+package app
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/wait"
+	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	metrics "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+	"sigs.k8s.io/controller-runtime/pkg/webhook"
+
+	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+)
+
+// replica is two managers behind one. A manager that loses its lease stops whole, and one that
+// drains keeps its lease; apart, the controllers can stop at once while admission goes on.
+type replica struct {
+	// Manager runs what every replica runs: probes, metrics, certificates, the view and the webhooks.
+	manager.Manager
+	// leader holds the election, and runs what only its winner may.
+	leader   manager.Manager
+	webhooks *drainingServer
+	options  *Options
+	log      logr.Logger
+}
+
+func newReplica(config *rest.Config, o *Options, serveTLS func(*tls.Config), log logr.Logger) (*replica, error) {
+	scheme := runtime.NewScheme()
+	if err := errors.Join(clientgoscheme.AddToScheme(scheme), api.AddToScheme(scheme)); err != nil {
+		return nil, err
+	}
+	r := &replica{options: o, log: log, webhooks: &drainingServer{
+		Server: webhook.NewServer(webhook.Options{Host: o.WebhookHost, Port: o.WebhookPort, TLSOpts: []func(*tls.Config){serveTLS}}),
+	}}
+	var err error
+	if r.Manager, err = manager.New(config, manager.Options{
+		Scheme:                 scheme,
+		Metrics:                metrics.Options{BindAddress: o.MetricsAddress},
+		HealthProbeBindAddress: o.ProbeAddress,
+		PprofBindAddress:       o.PprofAddress,
+		WebhookServer:          r.webhooks,
+	}); err != nil {
+		return nil, err
+	}
+	r.leader, err = manager.New(config, manager.Options{
+		Scheme:                        scheme,
+		Metrics:                       metrics.Options{BindAddress: "0"},
+		LeaderElection:                o.LeaderElection,
+		LeaderElectionID:              o.LeaderElectionID,
+		LeaderElectionNamespace:       o.Namespace,
+		LeaderElectionReleaseOnCancel: true,
+		LeaseDuration:                 &o.LeaseDuration,
+		RenewDeadline:                 new(o.LeaseDuration * 2 / 3),
+		// A candidate looks up to 2.2 periods apart, which bounds how long a released lease lies idle.
+		RetryPeriod: new(min(o.LeaseDuration/6, time.Second)),
+	})
+	return r, err
+}
+
+// Add gives a runnable to the manager that suits it. As in controller-runtime, the default is the leader.
+func (r *replica) Add(runnable manager.Runnable) error {
+	if choosy, ok := runnable.(manager.LeaderElectionRunnable); ok && !choosy.NeedLeaderElection() {
+		return r.Manager.Add(runnable)
+	}
+	return r.leader.Add(runnable)
+}
+
+// Elected is closed once this replica leads.
+func (r *replica) Elected() <-chan struct{} { return r.leader.Elected() }
+
+// Start runs until ctx ends or a part fails. The lease is given up first, and admission stops last.
+func (r *replica) Start(ctx context.Context) error {
+	ctx, stopLeading := context.WithCancel(ctx)
+	defer stopLeading()
+	serving, stopServing := context.WithCancel(context.WithoutCancel(ctx))
+	defer stopServing()
+	served := make(chan error, 1)
+	go func() {
+		served <- r.Manager.Start(serving)
+		stopServing()
+		stopLeading()
+	}()
+
+	err := r.lead(ctx)
+	r.webhooks.draining.Store(true)
+	if !r.options.NoWebhooks {
+		r.log.Info("Draining", "delay", r.options.ShutdownDelay)
+		select {
+		case <-time.After(r.options.ShutdownDelay):
+		case <-serving.Done():
+		}
+	}
+	stopServing()
+	return errors.Join(<-served, err)
+}
+
+// lead campaigns and runs the controllers, until it is time for this process to end.
+func (r *replica) lead(ctx context.Context) error {
+	select {
+	case <-ctx.Done():
+		return nil
+	case <-r.mayLead():
+	}
+	err := r.leader.Start(ctx)
+	if err == nil || ctx.Err() != nil {
+		return err
+	}
+	// The controllers start only in a new process, which could not become ready without the API server.
+	r.log.Error(err, "The controllers have stopped. Admission goes on until the API server answers, and then this replica restarts")
+	_ = wait.PollUntilContextCancel(ctx, time.Second, true, func(ctx context.Context) (bool, error) {
+		return client.IgnoreNotFound(r.GetAPIReader().Get(ctx, client.ObjectKey{Name: api.ConfigurationName}, &api.HNCConfiguration{})) == nil, nil
+	})
+	return fmt.Errorf("restarting, since the controllers stopped: %w", err)
+}
+
+// mayLead is closed once the shared parts have started, and never for a replica that only answers admission.
+func (r *replica) mayLead() <-chan struct{} {
+	if r.options.WebhooksOnly {
+		return nil
+	}
+	return r.Manager.Elected()
+}

@@ -1,0 +1,84 @@
+package certs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/open-policy-agent/cert-controller/pkg/rotator"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	eventsource "sigs.k8s.io/controller-runtime/pkg/source"
+)
+
+// errNotIssued is a passing state, not a fault.
+var errNotIssued = errors.New("the self-signed certificate is being issued")
+
+// selfSignedSource is the Secret that the rotator fills. The rotator never creates it, so reading does.
+type selfSignedSource struct {
+	secretSource
+	client kubernetes.Interface
+}
+
+func (s selfSignedSource) read(ctx context.Context) (material, error) {
+	m, err := s.secretSource.read(ctx)
+	if errors.Is(err, errNoSecret) {
+		empty := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: s.name}, Type: corev1.SecretTypeOpaque}
+		if _, err := s.client.CoreV1().Secrets(s.namespace).Create(ctx, empty, metav1.CreateOptions{}); err != nil && !apierrors.IsAlreadyExists(err) {
+			return m, fmt.Errorf("the Secret is missing, and cannot be created: %w", err)
+		}
+	}
+	if m == (material{}) {
+		return m, errNotIssued
+	}
+	return m, nil
+}
+
+// addRotator has cert-controller issue and renew on every replica. It is given no webhooks,
+// since it would replace a CA in them with no overlap.
+func addRotator(mgr manager.Manager, o Options, namespace, dnsName string) error {
+	secret := types.NamespacedName{Namespace: namespace, Name: selfSignedSecret}
+	return rotator.AddRotator(rotatorHost{Manager: mgr, secret: secret, period: min(o.renewBefore()/10, time.Hour)}, &rotator.CertRotator{
+		SecretKey:          secret,
+		CAName:             selfSignedSecret,
+		CAOrganization:     "Espalier",
+		DNSName:            dnsName,
+		CaCertDuration:     o.CADuration,
+		ServerCertDuration: o.Duration,
+		LookaheadInterval:  o.renewBefore(),
+	})
+}
+
+// rotatorHost runs the rotator without its main loop, which ends the process unless a certificate
+// appears on disk. Its controller does the same renewing, so that is run on a timer instead.
+type rotatorHost struct {
+	manager.Manager
+	secret types.NamespacedName
+	period time.Duration
+}
+
+func (h rotatorHost) Add(runnable manager.Runnable) error {
+	switch part := runnable.(type) {
+	case *rotator.CertRotator:
+		return nil
+	case controller.Controller:
+		if err := part.Watch(eventsource.Func(h.tick)); err != nil {
+			return err
+		}
+	}
+	return h.Manager.Add(runnable)
+}
+
+func (h rotatorHost) tick(ctx context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
+	go wait.JitterUntilWithContext(ctx, func(context.Context) { queue.Add(reconcile.Request{NamespacedName: h.secret}) }, h.period, 1, true)
+	return nil
+}
