@@ -1,0 +1,136 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/client-go/util/keyutil"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// controlPlane is etcd and the API server. Their files are named relative to the sandbox, where they run.
+type controlPlane struct {
+	sandbox                     *sandbox
+	binaries                    string
+	authority                   *authority
+	etcdPort, peerPort, apiPort int
+
+	mu        sync.Mutex
+	apiServer *process
+}
+
+func newControlPlane(box *sandbox, binaries string) (*controlPlane, error) {
+	ca, err := newAuthority()
+	if err != nil {
+		return nil, err
+	}
+	serving, err := ca.issue("kube-apiserver")
+	if err != nil {
+		return nil, err
+	}
+	tokenKey, err := keyutil.MakeEllipticPrivateKeyPEM()
+	if err != nil {
+		return nil, err
+	}
+	for name, content := range map[string][]byte{
+		"ca.crt": ca.certPEM, "api.crt": serving.certPEM, "api.key": serving.keyPEM,
+		"tokens.key": tokenKey, "audit-policy.yaml": []byte(auditPolicy),
+	} {
+		if err := os.WriteFile(box.path(name), content, 0o600); err != nil {
+			return nil, err
+		}
+	}
+	p := &controlPlane{sandbox: box, binaries: binaries, authority: ca}
+	return p, box.reservePorts(&p.etcdPort, &p.peerPort, &p.apiPort)
+}
+
+func (p *controlPlane) url() string { return "https://" + address(p.apiPort) }
+
+func (p *controlPlane) run(program string, args ...string) (*process, error) {
+	// Collecting garbage less often saves CPU, which is scarcer than memory when clusters run side by side.
+	return p.sandbox.start(program, filepath.Join(p.binaries, program), args, []string{"GOGC=250"})
+}
+
+func (p *controlPlane) startEtcd() error {
+	clients, peers := "http://"+address(p.etcdPort), "http://"+address(p.peerPort)
+	_, err := p.run("etcd", "--data-dir=etcd", "--unsafe-no-fsync",
+		"--listen-client-urls="+clients, "--advertise-client-urls="+clients,
+		"--listen-peer-urls="+peers, "--initial-advertise-peer-urls="+peers, "--initial-cluster=default="+peers)
+	return err
+}
+
+// StartAPIServer starts the API server after KillAPIServer, on the same port and data, and waits until it is ready.
+func (c *Cluster) StartAPIServer(ctx context.Context) error {
+	p := c.plane
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.apiServer != nil && p.apiServer.running() {
+		return errors.New("the API server is already running")
+	}
+	server, err := p.run("kube-apiserver",
+		"--etcd-servers=http://"+address(p.etcdPort),
+		"--bind-address="+loopback, "--advertise-address="+loopback, "--secure-port="+strconv.Itoa(p.apiPort),
+		"--endpoint-reconciler-type=none", "--service-cluster-ip-range=10.96.0.0/16",
+		"--tls-cert-file=api.crt", "--tls-private-key-file=api.key", "--client-ca-file=ca.crt",
+		"--authorization-mode=RBAC", "--service-account-issuer=local-cluster",
+		"--service-account-key-file=tokens.key", "--service-account-signing-key-file=tokens.key",
+		"--audit-policy-file=audit-policy.yaml", "--audit-log-path="+filepath.Join(logsDir, auditLog),
+		"--audit-log-maxsize=100000", "--profiling=false")
+	if err != nil {
+		return err
+	}
+	p.apiServer = server
+	return server.await(ctx, func(ctx context.Context) error {
+		return c.Admin.Clientset.Discovery().RESTClient().Get().AbsPath("/readyz").MaxRetries(0).Do(ctx).Error()
+	})
+}
+
+// KillAPIServer ends the API server at once, breaking every watch.
+func (c *Cluster) KillAPIServer() {
+	c.plane.mu.Lock()
+	defer c.plane.mu.Unlock()
+	c.plane.apiServer.kill()
+}
+
+// RestartAPIServer is KillAPIServer and then StartAPIServer.
+func (c *Cluster) RestartAPIServer(ctx context.Context) error {
+	c.KillAPIServer()
+	return c.StartAPIServer(ctx)
+}
+
+func (c *Cluster) startControllerManager(ctx context.Context) error {
+	identity, err := c.NewUser("system:kube-controller-manager")
+	if err != nil {
+		return err
+	}
+	// These are the ones that act on what the manager does. None runs pods.
+	controllers := []string{
+		"namespace-controller", "garbage-collector-controller", "resourcequota-controller",
+		"clusterrole-aggregation-controller", "serviceaccount-controller", "serviceaccount-token-controller",
+		"root-ca-certificate-publisher-controller",
+	}
+	server, err := c.plane.run("kube-controller-manager",
+		"--kubeconfig="+identity.Kubeconfig, "--leader-elect=false", "--secure-port=0",
+		"--use-service-account-credentials", "--service-account-private-key-file=tokens.key", "--root-ca-file=ca.crt",
+		"--controllers="+strings.Join(controllers, ","), "--kube-api-qps=1000", "--kube-api-burst=2000")
+	if err != nil {
+		return err
+	}
+	return server.await(ctx, func(ctx context.Context) error {
+		var admin rbacv1.ClusterRole
+		if err := c.Admin.Get(ctx, client.ObjectKey{Name: "admin"}, &admin); err != nil {
+			return err
+		}
+		if len(admin.Rules) == 0 {
+			return errors.New("the admin role is not aggregated yet")
+		}
+		return c.Admin.Get(ctx, client.ObjectKey{Namespace: "default", Name: "default"}, &corev1.ServiceAccount{})
+	})
+}
