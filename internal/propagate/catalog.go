@@ -91,3 +91,15 @@ func (c Catalog) choose(name string, matches []served) (Kind, *LookupError) {
 	}
 	return first.kind, nil
 }
+
+// With returns the catalog with a kind that is known to have been served, unless it lists that kind already.
+func (c Catalog) With(kind Kind) Catalog {
+	if _, failure := c.FindKind(kind.GroupVersionKind().GroupKind()); failure == nil {
+		return c
+	}
+	c.Lists = append(slices.Clone(c.Lists), &metav1.APIResourceList{
+		GroupVersion: kind.GroupVersionKind().GroupVersion().String(),
+		APIResources: []metav1.APIResource{{Name: kind.Resource, Kind: kind.Name, Namespaced: true, Verbs: []string{"create", "watch"}}},
+	})
+	return c
+}

@@ -3,10 +3,15 @@
 package propagate
 
 import (
+	"fmt"
+	"strings"
+
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 )
 
 // Kind is a namespaced resource, at the version in use.
@@ -73,4 +78,18 @@ func (k Kind) AncestorWins() bool {
 		return true
 	}
 	return false
+}
+
+// GrantName is the name of the ClusterRole that lets the manager write the kind.
+func (k Kind) GrantName() string { return "hnc-manager-" + k.String() }
+
+// GrantVerbs are the verbs that such a role holds.
+func GrantVerbs() []string {
+	return []string{"get", "list", "watch", "create", "update", "patch", "delete"}
+}
+
+// GrantCommand is the shell command that makes that role.
+func (k Kind) GrantCommand() string {
+	return fmt.Sprintf("kubectl create clusterrole %[1]s --verb=%[2]s --resource=%[3]s && kubectl label clusterrole %[1]s %[4]s=true",
+		k.GrantName(), strings.Join(GrantVerbs(), ","), k, api.LabelAggregateToManager)
 }

@@ -64,6 +64,18 @@ type Object struct {
 	Blank bool
 }
 
+// GetNamespace and the three below identify the object as its metadata would.
+func (o *Object) GetNamespace() string { return o.Namespace }
+
+// GetName returns Name.
+func (o *Object) GetName() string { return o.Name }
+
+// GetUID returns UID.
+func (o *Object) GetUID() types.UID { return o.UID }
+
+// GetResourceVersion returns ResourceVersion.
+func (o *Object) GetResourceVersion() string { return o.ResourceVersion }
+
 // Source is what decides where a user's own object goes.
 type Source struct {
 	// Exception says why it never propagates; the other fields are then unset.

@@ -1,0 +1,125 @@
+package config
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+	"github.com/espalier-k8s/espalier/internal/propagate"
+	"github.com/espalier-k8s/espalier/internal/view"
+)
+
+const (
+	sourcesWebhook = "objects.hnc.x-k8s.io"
+	copiesBinding  = "hnc-copies"
+	addonsBinding  = "hnc-addon-objects"
+)
+
+type resourceSet = sets.Set[schema.GroupResource]
+
+// aimGuards narrows admission to the kinds in use. It never creates a guard: deleting one is how an operator breaks the glass.
+func (c *Controller) aimGuards(ctx context.Context, kinds *view.Kinds) error {
+	propagating, placed := resourceSet{}, resourceSet{}
+	for _, tracked := range kinds.Tracked {
+		if tracked.Rule.Spec.Mode.Propagates() {
+			propagating.Insert(tracked.Kind.GroupResource())
+		}
+		if slices.Contains(tracked.RequiredFor, propagate.MarkAddon) {
+			placed.Insert(tracked.Kind.GroupResource())
+		}
+	}
+	// A kind that a failure hides keeps its guard. One that is known to be off loses it all the same.
+	hidden := func(resource schema.GroupResource) bool {
+		return kinds.Uncertain && !slices.ContainsFunc(kinds.Rules, func(r propagate.Rule) bool {
+			return r.Kind.GroupResource() == resource && !r.Spec.Mode.Propagates()
+		}) && mayBeListed(kinds, resource)
+	}
+	return errors.Join(
+		c.aimBinding(ctx, copiesBinding, propagating, hidden),
+		c.aimBinding(ctx, addonsBinding, placed, func(schema.GroupResource) bool { return kinds.Uncertain }),
+		c.aimWebhook(ctx, propagating),
+	)
+}
+
+// mayBeListed reports whether an entry of the spec could mean the resource, plural or singular.
+func mayBeListed(kinds *view.Kinds, resource schema.GroupResource) bool {
+	return slices.ContainsFunc(kinds.Configuration.Spec.Resources, func(entry api.ResourceSpec) bool {
+		stem := strings.TrimSuffix(strings.ToLower(entry.Resource), "y")
+		return (entry.Group == "" || entry.Group == resource.Group) && strings.HasPrefix(resource.Resource, stem)
+	})
+}
+
+func (c *Controller) aimBinding(ctx context.Context, name string, resources resourceSet, keep func(schema.GroupResource) bool) error {
+	stored := &admissionv1.ValidatingAdmissionPolicyBinding{}
+	if err := c.view.Client.Get(ctx, client.ObjectKey{Name: name}, stored); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	var current []admissionv1.NamedRuleWithOperations
+	if stored.Spec.MatchResources != nil {
+		current = stored.Spec.MatchResources.ResourceRules
+	}
+	resources = resources.Clone()
+	for _, rule := range current {
+		for _, pattern := range rule.Resources {
+			if resource := (schema.GroupResource{Group: rule.APIGroups[0], Resource: strings.TrimSuffix(pattern, "/*")}); keep(resource) {
+				resources.Insert(resource)
+			}
+		}
+	}
+	// A binding with no rules would match every kind.
+	nothing := schema.GroupResource{Group: api.Group, Resource: "none"}
+	if resources.Delete(nothing).Len() == 0 {
+		resources.Insert(nothing)
+	}
+	var wanted []admissionv1.NamedRuleWithOperations
+	// Subresources too: /status can change an object's labels.
+	for _, rule := range rulesFor(resources, "/*", admissionv1.Create, admissionv1.Update, admissionv1.Delete) {
+		wanted = append(wanted, admissionv1.NamedRuleWithOperations{RuleWithOperations: rule})
+	}
+	if equality.Semantic.DeepEqual(wanted, current) {
+		return nil
+	}
+	next := stored.DeepCopy()
+	next.Spec.MatchResources = &admissionv1.MatchResources{ResourceRules: wanted}
+	return c.view.Client.Patch(ctx, next, client.MergeFrom(stored))
+}
+
+func (c *Controller) aimWebhook(ctx context.Context, resources resourceSet) error {
+	stored := &admissionv1.ValidatingWebhookConfiguration{}
+	if err := c.view.Client.Get(ctx, client.ObjectKey{Name: api.ValidatingWebhooksName}, stored); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	i := slices.IndexFunc(stored.Webhooks, func(w admissionv1.ValidatingWebhook) bool { return w.Name == sourcesWebhook })
+	wanted := rulesFor(resources, "", admissionv1.Create, admissionv1.Update)
+	if i < 0 || equality.Semantic.DeepEqual(wanted, stored.Webhooks[i].Rules) {
+		return nil
+	}
+	next := stored.DeepCopy()
+	next.Webhooks[i].Rules = wanted
+	return c.view.Client.Patch(ctx, next, client.StrategicMergeFrom(stored, client.MergeFromWithOptimisticLock{}))
+}
+
+// rulesFor gives one rule for each API group.
+func rulesFor(resources resourceSet, suffix string, operations ...admissionv1.OperationType) []admissionv1.RuleWithOperations {
+	byGroup := map[string][]string{}
+	for resource := range resources {
+		byGroup[resource.Group] = append(byGroup[resource.Group], resource.Resource+suffix)
+	}
+	var rules []admissionv1.RuleWithOperations
+	for _, group := range slices.Sorted(maps.Keys(byGroup)) {
+		slices.Sort(byGroup[group])
+		rules = append(rules, admissionv1.RuleWithOperations{Operations: operations, Rule: admissionv1.Rule{
+			APIGroups: []string{group}, APIVersions: []string{"*"}, Resources: byGroup[group], Scope: new(admissionv1.NamespacedScope),
+		}})
+	}
+	return rules
+}

@@ -1,0 +1,139 @@
+package config
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+
+	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+	"github.com/espalier-k8s/espalier/internal/policy"
+	"github.com/espalier-k8s/espalier/internal/propagate"
+	"github.com/espalier-k8s/espalier/internal/tree"
+	"github.com/espalier-k8s/espalier/internal/view"
+)
+
+func (c *Controller) writeStatus(ctx context.Context, stored *api.HNCConfiguration, kinds *view.Kinds) error {
+	problems := slices.Concat(kinds.Problems, c.namespaceProblems())
+	if kinds.Loading() {
+		return nil
+	}
+	if err := policy.CheckPattern(stored.Spec.Subnamespaces); err != nil {
+		problems = append(problems, tree.Problem{
+			Type: api.ConditionBadConfiguration, Reason: api.ReasonIllegalNamePattern,
+			Message: "No subnamespace can be made until namePattern is corrected: " + err.Error(),
+		})
+	}
+	status := api.HNCConfigurationStatus{
+		ObservedGeneration: stored.Generation,
+		Settings:           c.view.Flags.DeepCopy(),
+		Conditions:         tree.Conditions(problems, stored.Status.Conditions, stored.Generation, time.Now()),
+	}
+	for _, rule := range kinds.Rules {
+		status.Resources = append(status.Resources, c.count(rule, kinds))
+	}
+	slices.SortFunc(status.Resources, func(a, b api.ResourceStatus) int {
+		return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Resource, b.Resource))
+	})
+	if equality.Semantic.DeepEqual(status, stored.Status) {
+		return nil
+	}
+	next := stored.DeepCopy()
+	next.Status = status
+	if err := c.view.Client.Status().Update(ctx, next); err != nil {
+		return err
+	}
+	c.view.Configurations.Observe(next)
+	return nil
+}
+
+func (c *Controller) count(rule propagate.Rule, kinds *view.Kinds) api.ResourceStatus {
+	status := api.ResourceStatus{Group: rule.Kind.Group, Version: rule.Kind.Version, Resource: rule.Spec.Resource, Mode: rule.Spec.Mode}
+	tracked, found := kinds.Find(rule.Kind.GroupResource())
+	if !found || !tracked.Synced() || rule.Spec.Mode == api.Ignore {
+		return status
+	}
+	var copies, sources int
+	settings, managed := c.view.Settings(), map[string]bool{}
+	for _, object := range tracked.All() {
+		if _, known := managed[object.Namespace]; !known {
+			managed[object.Namespace] = settings.Manages(c.view.Node(object.Namespace))
+		}
+		switch {
+		case !managed[object.Namespace]:
+		case object.Source != nil:
+			sources++
+		case object.Origin.Mark == propagate.MarkCopy:
+			copies++
+		}
+	}
+	status.NumPropagatedObjects = &copies
+	if rule.Spec.Mode.Propagates() {
+		status.NumSourceObjects = &sources
+	}
+	return status
+}
+
+type conditionKey struct{ kind, reason string }
+
+// namespaceProblems sums up the conditions of all namespaces, for the status and for the metric.
+func (c *Controller) namespaceProblems() []tree.Problem {
+	affected := map[conditionKey][]string{}
+	// Each known pair is reported, as zero if need be, and only those, which keeps the metric's labels bounded.
+	for kind, reasons := range map[string][]string{
+		api.ConditionActivitiesHalted: {
+			api.ReasonDeletingCRD, api.ReasonIllegalParent, api.ReasonParentMissing, api.ReasonInCycle, api.ReasonAncestorHalted,
+		},
+		api.ConditionBadConfiguration: {
+			api.ReasonAnchorMissing, api.ReasonIllegalManagedLabel, api.ReasonIllegalManagedAnnotation,
+			api.ReasonOverriddenByAncestor, api.ReasonIllegalNamePattern,
+		},
+		api.ConditionPropagationFailed: {api.ReasonCollision, api.ReasonWriteRefused},
+	} {
+		for _, reason := range reasons {
+			affected[conditionKey{kind, reason}] = nil
+		}
+	}
+	for _, hierarchy := range c.view.Hierarchies.All() {
+		for _, condition := range hierarchy.Status.Conditions {
+			key := conditionKey{condition.Type, condition.Reason}
+			if names, known := affected[key]; known {
+				affected[key] = append(names, hierarchy.Namespace)
+			}
+		}
+	}
+	var problems []tree.Problem
+	for _, key := range slices.SortedFunc(maps.Keys(affected), func(a, b conditionKey) int {
+		return cmp.Or(cmp.Compare(a.kind, b.kind), cmp.Compare(a.reason, b.reason))
+	}) {
+		names := affected[key]
+		c.conditions.WithLabelValues(key.kind, key.reason).Set(float64(len(names)))
+		if len(names) > 0 {
+			problems = append(problems, tree.Problem{Type: api.ConditionNamespace, Reason: key.kind, Message: describeAffected(names, key.reason)})
+		}
+	}
+	return problems
+}
+
+func describeAffected(names []string, reason string) string {
+	const shown = 3
+	if len(names) == 1 {
+		return fmt.Sprintf("Namespace %q is affected by %q", names[0], reason)
+	}
+	slices.Sort(names)
+	var quoted []string
+	for _, name := range names[:min(len(names), shown)] {
+		quoted = append(quoted, strconv.Quote(name))
+	}
+	list := strings.Join(quoted, ", ")
+	if len(names) > shown {
+		list += " ..."
+	}
+	return fmt.Sprintf("%d namespaces %s are affected by %q", len(names), list, reason)
+}

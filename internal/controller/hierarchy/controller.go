@@ -1,0 +1,209 @@
+// Package hierarchy keeps each namespace's HierarchyConfiguration: its existence, its finalizer,
+// its status, and in a subnamespace the part of its spec that mirrors the anchor.
+package hierarchy
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+	"github.com/espalier-k8s/espalier/internal/policy"
+	"github.com/espalier-k8s/espalier/internal/tree"
+	"github.com/espalier-k8s/espalier/internal/view"
+	"github.com/espalier-k8s/espalier/internal/work"
+)
+
+// Controller is the hierarchy controller.
+type Controller struct {
+	view  *view.View
+	queue *work.Queue
+}
+
+// New returns a controller for the leader to start.
+func New(v *view.View, scheduler *work.Scheduler) *Controller {
+	return &Controller{view: v, queue: scheduler.NewQueue("hierarchy")}
+}
+
+// Start runs the controller until ctx ends.
+func (c *Controller) Start(ctx context.Context) error {
+	if c.view.Observe(ctx, view.Observer{
+		Reset:  func() { c.queue.AddEach(work.Bulk, c.view.Names()...) },
+		Tree:   c.treeChanged,
+		Report: c.enqueue,
+	}) {
+		c.queue.Run(ctx, c.reconcile)
+	}
+	return nil
+}
+
+func (c *Controller) treeChanged(change view.TreeChange) {
+	name := change.After.Name
+	if change.Born() {
+		c.queue.Add(work.Onboard, name)
+	}
+	if change.ReachesDescendants() {
+		c.queue.Add(work.Bulk, c.view.Subtree(name)...)
+	} else {
+		c.enqueue(name)
+	}
+	for _, holder := range change.Holders() {
+		c.enqueue(holder)
+	}
+}
+
+// enqueue batches the changes to a wide parent, whose list of children is costly to write.
+func (c *Controller) enqueue(name string) {
+	children := view.Read(c.view, func(f *tree.Forest) int { return f.ChildCount(name) })
+	c.queue.AddAfter(work.Bulk, name, min(time.Duration(children)*2*time.Millisecond, 2*time.Second))
+}
+
+// desired is a HierarchyConfiguration as it should be.
+type desired struct {
+	lineage  tree.Lineage
+	spec     api.HierarchyConfigurationSpec
+	pinned   bool
+	children []string
+	problems []tree.Problem
+}
+
+func (c *Controller) reconcile(ctx context.Context, turn work.Turn) error {
+	want := c.desire(turn.Key)
+	if want.doubtful() {
+		// The watches of namespaces, anchors and configurations are not in step with each other.
+		if err := c.view.Confirm(ctx, turn.Key); err != nil {
+			return err
+		}
+		want = c.desire(turn.Key)
+	}
+	self := want.lineage.Self()
+	if !self.Exists() {
+		return nil
+	}
+	stored, err := c.writeSpec(ctx, want)
+	if stored == nil || err != nil {
+		return err
+	}
+	return c.writeStatus(ctx, stored, want)
+}
+
+func (c *Controller) desire(name string) desired {
+	lineage := c.view.Trace(name)
+	self := lineage.Self()
+	want := desired{lineage: lineage, spec: self.Spec()}
+	if !lineage.Managed {
+		return want
+	}
+	if parent := self.SubnamespaceOf(); parent != "" && self.Active() {
+		want.spec.Parent = parent
+		want.spec.Labels, want.spec.Annotations = self.Declared()
+	}
+	deletedAlone := self.Hierarchy != nil && self.Hierarchy.DeletionTimestamp != nil && self.Active()
+	want.pinned = !deletedAlone && view.Read(c.view, func(f *tree.Forest) bool { return f.HoldsAnchors(name) })
+	want.children = c.view.Children(name)
+	want.problems = lineage.Problems()
+	if err := policy.CheckPattern(want.spec.Subnamespaces); err != nil {
+		want.problems = append(want.problems, tree.Problem{
+			Type: api.ConditionBadConfiguration, Reason: api.ReasonIllegalNamePattern,
+			Message: "No subnamespace can be made below until namePattern is corrected: " + err.Error(),
+		})
+	}
+	if report, found := c.view.Report(self); found {
+		want.problems = append(want.problems, report.Problems()...)
+	} else if self.Hierarchy != nil {
+		// After a restart, what was failing still is, until propagation has had its turn.
+		for _, condition := range self.Hierarchy.Status.Conditions {
+			if condition.Type == api.ConditionPropagationFailed {
+				want.problems = append(want.problems, tree.Problem{Type: condition.Type, Reason: condition.Reason, Message: condition.Message})
+			}
+		}
+	}
+	return want
+}
+
+// doubtful reports whether a write would rewrite a spec, or raise a problem that a slow watch can fake.
+func (d desired) doubtful() bool {
+	self := d.lineage.Self()
+	var shown []metav1.Condition
+	if self.Hierarchy != nil {
+		if !equality.Semantic.DeepEqual(d.spec, self.Hierarchy.Spec) {
+			return true
+		}
+		shown = self.Hierarchy.Status.Conditions
+	}
+	return self.Active() && slices.ContainsFunc(d.problems, func(problem tree.Problem) bool {
+		return (problem.Type == api.ConditionActivitiesHalted || problem.Reason == api.ReasonAnchorMissing) &&
+			!slices.ContainsFunc(shown, func(c metav1.Condition) bool { return c.Reason == problem.Reason })
+	})
+}
+
+// writeSpec returns the stored object, or nil if there is none and should be none.
+func (c *Controller) writeSpec(ctx context.Context, want desired) (*api.HierarchyConfiguration, error) {
+	self := want.lineage.Self()
+	next := self.Hierarchy.DeepCopy()
+	if next == nil {
+		worthRecording := want.spec.Parent != "" || want.pinned || len(want.children)+len(want.problems) > 0
+		if !worthRecording || !self.Active() || want.lineage.HaltedFor(api.ReasonDeletingCRD) {
+			return nil, nil
+		}
+		next = &api.HierarchyConfiguration{ObjectMeta: metav1.ObjectMeta{Namespace: self.Name, Name: api.HierarchyName}}
+	}
+	next.Spec = want.spec
+	if !want.pinned {
+		controllerutil.RemoveFinalizer(next, api.FinalizerHasSubnamespace)
+	} else if next.DeletionTimestamp == nil {
+		controllerutil.AddFinalizer(next, api.FinalizerHasSubnamespace)
+	}
+
+	var err error
+	switch {
+	case self.Hierarchy == nil:
+		next = next.DeepCopy()
+		err = c.view.Client.Create(ctx, next)
+	case equality.Semantic.DeepEqual(next, self.Hierarchy):
+		return self.Hierarchy, nil
+	default:
+		next = next.DeepCopy()
+		err = c.view.Client.Patch(ctx, next, client.MergeFromWithOptions(self.Hierarchy, client.MergeFromWithOptimisticLock{}))
+	}
+	if err != nil || next.DeletionTimestamp != nil && len(next.Finalizers) == 0 {
+		return nil, err
+	}
+	c.view.Hierarchies.Observe(next)
+	return next, nil
+}
+
+func (c *Controller) writeStatus(ctx context.Context, stored *api.HierarchyConfiguration, want desired) error {
+	self := want.lineage.Self()
+	if self.Terminating() {
+		return nil
+	}
+	if want.lineage.HaltedFor(api.ReasonDeletingCRD) && stored.DeletionTimestamp == nil {
+		return nil
+	}
+	status := api.HierarchyConfigurationStatus{
+		ObservedGeneration: stored.Generation,
+		Children:           want.children,
+		Conditions:         tree.Conditions(want.problems, stored.Status.Conditions, stored.Generation, time.Now()),
+	}
+	// Nobody waits on a mirror that the manager has just made, so a write that says nothing else is saved.
+	if self.SubnamespaceOf() != "" && stored.Generation == 1 && stored.Status.ObservedGeneration == 0 &&
+		len(status.Children)+len(status.Conditions) == 0 {
+		status.ObservedGeneration = 0
+	}
+	if equality.Semantic.DeepEqual(status, stored.Status) {
+		return nil
+	}
+	next := stored.DeepCopy()
+	next.Status = status
+	if err := c.view.Client.Status().Update(ctx, next); err != nil {
+		return err
+	}
+	c.view.Hierarchies.Observe(next)
+	return nil
+}

@@ -1,0 +1,152 @@
+// Package propagation brings each namespace to what it should have: its labels and annotations,
+// its copies, and what quotas and add-ons supply. One controller does it all, because the order matters.
+package propagation
+
+import (
+	"cmp"
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+	"github.com/espalier-k8s/espalier/internal/events"
+	"github.com/espalier-k8s/espalier/internal/propagate"
+	"github.com/espalier-k8s/espalier/internal/view"
+	"github.com/espalier-k8s/espalier/internal/work"
+)
+
+// Supplier defines objects of its own for a namespace. It has their kinds tracked with View.Require,
+// and calls View.Replan when they change for another reason than the tree.
+type Supplier interface {
+	// Mark is the label on its objects.
+	Mark() propagate.Mark
+	// Supply is asked on every turn, for unmanaged namespaces too. It must be quick, and make no request.
+	Supply(to *propagate.Destination) propagate.Supply
+	// Confirm is called before an object of its own is deleted, and reads live whatever that rests on.
+	// Supply is then asked again.
+	Confirm(ctx context.Context, to *propagate.Destination, doomed *propagate.Object) error
+}
+
+// Controller is the propagation controller.
+type Controller struct {
+	view         *view.View
+	queue        *work.Queue
+	events       *events.Recorder
+	suppliers    []Supplier
+	sources      *sources
+	restoreGrace time.Duration
+	writes       *prometheus.CounterVec
+
+	// lastRestored is when somebody else last created a marked object, in Unix seconds.
+	lastRestored atomic.Int64
+
+	mu       sync.Mutex
+	memories map[string]*memory
+}
+
+// Options are what the controller is made of.
+type Options struct {
+	View      *view.View
+	Scheduler *work.Scheduler
+	Events    *events.Recorder
+	Metrics   prometheus.Registerer
+	Suppliers []Supplier
+	// RestoreGrace is how long after the last restored object one may still wait for its source.
+	RestoreGrace time.Duration
+}
+
+// New returns a controller for the leader to start.
+func New(o Options) *Controller {
+	c := &Controller{
+		view: o.View, queue: o.Scheduler.NewQueue("propagation"), events: o.Events, suppliers: o.Suppliers,
+		sources: newSources(o.View), restoreGrace: o.RestoreGrace, memories: map[string]*memory{},
+		writes: prometheus.NewCounterVec(prometheus.CounterOpts{
+			Name: "hnc_object_writes_total", Help: "Attempts to bring a copy, or another object that Espalier places, in line.",
+		}, []string{"resource", "action", "result"}),
+	}
+	o.Metrics.MustRegister(c.writes, prometheus.NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "hnc_failed_copies", Help: "Objects that lastingly cannot be placed. Only the leader counts them.",
+	}, func() float64 { return float64(o.View.FailureCount()) }))
+	return c
+}
+
+// Start runs the controller until ctx ends.
+func (c *Controller) Start(ctx context.Context) error {
+	if c.view.Observe(ctx, view.Observer{
+		Reset:  func() { c.queue.AddEach(work.Bulk, c.view.Names()...) },
+		Tree:   c.treeChanged,
+		Object: c.objectChanged,
+		Replan: func(lane work.Lane, namespaces []string) { c.queue.AddEach(lane, namespaces...) },
+	}) {
+		c.queue.Run(ctx, c.reconcile)
+	}
+	return nil
+}
+
+func (c *Controller) treeChanged(change view.TreeChange) {
+	name := change.After.Name
+	if change.Born() {
+		c.queue.Add(work.Onboard, name)
+	}
+	switch {
+	case !change.Before.Exists() && !change.After.Exists():
+	case change.Reshaped() && !change.Born():
+		c.queue.Add(work.Revoke, c.view.Subtree(name)...)
+	case change.ReachesDescendants():
+		c.queue.Add(work.Bulk, c.view.Subtree(name)...)
+	case change.Before.Namespace != change.After.Namespace || change.Before.Tied != change.After.Tied:
+		c.queue.Add(work.Bulk, name)
+	}
+	// A child or an anchor can be all that keeps a namespace managed.
+	for _, holder := range change.Holders() {
+		if node := c.view.Node(holder); node.Exists() && !c.view.Settings().Scope.Selects(node.Namespace.Labels) {
+			c.queue.Add(work.Bulk, holder)
+		}
+	}
+}
+
+func (c *Controller) objectChanged(kind propagate.Kind, before, after *propagate.Object) {
+	namespace := cmp.Or(after, before).Namespace
+	if after != nil && after.RestoredAt > c.lastRestored.Load() {
+		c.lastRestored.Store(after.RestoredAt)
+	}
+	lane := work.Bulk
+	if report, found := c.view.Report(c.view.Node(namespace)); found && report.Waiting != "" {
+		lane = work.Onboard
+	}
+	c.queue.Add(lane, namespace)
+
+	if !propagate.ChangesDescendants(before, after) {
+		return
+	}
+	if after == nil {
+		c.sources.forget(kind, namespace, before.Name)
+	}
+	lane = work.Bulk
+	if kind.GivesAccess() && propagate.Withdraws(before, after) {
+		lane = work.Revoke
+	}
+	if tracked, found := c.view.Kinds().Find(kind.GroupResource()); found && tracked.Rule.Spec.Mode != api.Ignore {
+		c.queue.Add(lane, c.view.Subtree(namespace)[1:]...)
+	}
+}
+
+// recall returns what earlier turns learned about a namespace. Only its current turn may use it.
+func (c *Controller) recall(namespace string) *memory {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return cmp.Or(c.memories[namespace], &memory{})
+}
+
+func (c *Controller) remember(namespace string, m *memory) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if m.empty() {
+		delete(c.memories, namespace)
+	} else {
+		c.memories[namespace] = m
+	}
+}

@@ -1,0 +1,97 @@
+package subnamespace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+	"github.com/espalier-k8s/espalier/internal/policy"
+	"github.com/espalier-k8s/espalier/internal/tree"
+	"github.com/espalier-k8s/espalier/internal/work"
+)
+
+// claim moves a namespace under the anchor, or lets the claim lapse for good. The move is one write
+// to the namespace, so a crash leaves it either done or not begun.
+func (c *Controller) claim(ctx context.Context, anchor *api.SubnamespaceAnchor) error {
+	cause, lapsed := anchor.Annotations[api.AnnotationClaimLapsed]
+	if !lapsed {
+		mismatch, err := c.move(ctx, anchor)
+		if mismatch == "" || err != nil {
+			return err
+		}
+		cause = mismatch
+		anchor, err = c.patch(ctx, anchor, func(next *api.SubnamespaceAnchor) bool {
+			metav1.SetMetaDataAnnotation(&next.ObjectMeta, api.AnnotationClaimLapsed, mismatch)
+			return true
+		})
+		if err != nil {
+			return err
+		}
+	}
+	state := api.AnchorMissing
+	if c.view.Node(anchor.Name).Exists() {
+		state = api.AnchorConflict
+	}
+	return c.report(ctx, anchor, notReady(state, api.ReasonClaimLapsed, "The claim has lapsed, and this anchor can be deleted: "+cause))
+}
+
+// move returns why the claim no longer holds, or "" if it has acted.
+func (c *Controller) move(ctx context.Context, anchor *api.SubnamespaceAnchor) (mismatch string, err error) {
+	c.moving.Lock()
+	defer c.moving.Unlock()
+	if err := errors.Join(c.view.Refresh(ctx, anchor.Namespace), c.view.Confirm(ctx, anchor.Name)); err != nil {
+		return "", err
+	}
+	node := c.view.Node(anchor.Name)
+	if node.SubnamespaceOf() == anchor.Namespace {
+		return "", work.ErrStale
+	}
+	if cause := c.checkMove(anchor, node); cause != nil {
+		return cause.Error(), nil
+	}
+	return "", c.annotate(ctx, node, func(annotations map[string]string) {
+		annotations[api.AnnotationClaims] = policy.SpendClaim(anchor, node)
+		annotations[api.AnnotationSubnamespaceOf] = anchor.Namespace
+	})
+}
+
+// checkMove repeats those checks of admission that another move can have undone since.
+func (c *Controller) checkMove(anchor *api.SubnamespaceAnchor, node tree.Node) error {
+	if err := policy.CheckClaim(anchor, node); err != nil {
+		return err
+	}
+	settings, after := c.view.Settings(), tree.With(c.view, node.Under(anchor))
+	if lineage := settings.Trace(after, anchor.Name); lineage.Halted() {
+		return fmt.Errorf("the namespace would be halted: %s", lineage.Break.Message)
+	}
+	return policy.CheckPlacement(settings, after, anchor.Name, c.view.SubnamespaceRules())
+}
+
+// retirePredecessor deletes the anchor that held the namespace before this one claimed it.
+func (c *Controller) retirePredecessor(ctx context.Context, anchor *api.SubnamespaceAnchor, node tree.Node) error {
+	if !policy.ClaimSpent(anchor, node) || anchor.Spec.Claim.FromParent == anchor.Namespace {
+		return nil
+	}
+	old := c.view.Anchors.Get(anchor.Spec.Claim.FromParent, anchor.Name)
+	if old == nil || old.DeletionTimestamp != nil {
+		return nil
+	}
+	// A claim that the namespace has not followed is a new request, to move it back.
+	if old.Spec.Claim != nil && old.Spec.Claim.UID == node.Namespace.UID && !policy.ClaimSpent(old, node) {
+		return nil
+	}
+	if err := c.view.Namespaces.Refresh(ctx, "", anchor.Name); err != nil {
+		return err
+	}
+	if c.view.Node(anchor.Name).SubnamespaceOf() != anchor.Namespace {
+		return work.ErrStale
+	}
+	if err := c.view.Client.Delete(ctx, old.DeepCopy(), client.Preconditions{UID: &old.UID}); client.IgnoreNotFound(err) != nil {
+		return err
+	}
+	return c.view.Anchors.Refresh(ctx, old.Namespace, old.Name)
+}

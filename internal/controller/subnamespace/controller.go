@@ -1,0 +1,169 @@
+// Package subnamespace makes, moves and deletes the namespaces that anchors ask for.
+package subnamespace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+	"github.com/espalier-k8s/espalier/internal/tree"
+	"github.com/espalier-k8s/espalier/internal/view"
+	"github.com/espalier-k8s/espalier/internal/work"
+)
+
+// Controller is the subnamespace controller. Its key is the name that anchors ask for,
+// so that rivals for one namespace are never handled at the same time.
+type Controller struct {
+	view  *view.View
+	queue *work.Queue
+	// moving lets one claim act at a time, or two could close a cycle between them.
+	moving sync.Mutex
+	// holders has the UID of each anchor whose namespace was its own when last seen.
+	holders sync.Map
+}
+
+// New returns a controller for the leader to start.
+func New(v *view.View, scheduler *work.Scheduler) *Controller {
+	return &Controller{view: v, queue: scheduler.NewQueue("subnamespace")}
+}
+
+// Start runs the controller until ctx ends.
+func (c *Controller) Start(ctx context.Context) error {
+	if c.view.Observe(ctx, view.Observer{
+		Reset:  func() { c.queue.AddEach(work.Bulk, view.Read(c.view, (*tree.Forest).AnchorNames)...) },
+		Tree:   c.treeChanged,
+		Report: func(namespace string) { c.queue.Add(work.Onboard, namespace) },
+	}) {
+		c.queue.Run(ctx, c.reconcile)
+	}
+	return nil
+}
+
+func (c *Controller) treeChanged(change view.TreeChange) {
+	name := change.After.Name
+	switch anchor := change.Anchor; {
+	case anchor != nil && anchor.After == nil:
+		c.holders.Delete(anchor.Before.UID)
+		c.queue.Add(work.Bulk, name)
+	case anchor != nil && anchor.Before == nil, change.Before.Hierarchy == nil && change.After.Hierarchy != nil:
+		c.queue.Add(work.Onboard, name)
+	case anchor != nil && anchor.Before.Generation == anchor.After.Generation && slices.Equal(anchor.Before.Finalizers, anchor.After.Finalizers):
+		// Probably our own status. At once, a refusal that quotes a request's ID would become a loop.
+		c.queue.AddAfter(work.Bulk, name, time.Second)
+	case change.Reshaped():
+		c.queue.Add(work.Bulk, c.view.Subtree(name)...)
+	default:
+		c.queue.Add(work.Bulk, name)
+	}
+}
+
+func (c *Controller) reconcile(ctx context.Context, turn work.Turn) error {
+	anchors := c.anchorsNamed(turn.Key)
+	// The holder first, to finish its own move. Deletions last, so that a claim is in time to save the namespace.
+	holder := c.view.Node(turn.Key).Anchor
+	order := func(anchor *api.SubnamespaceAnchor) int {
+		switch {
+		case anchor.DeletionTimestamp != nil:
+			return 2
+		case anchor == holder:
+			return 0
+		}
+		return 1
+	}
+	slices.SortStableFunc(anchors, func(a, b *api.SubnamespaceAnchor) int { return order(a) - order(b) })
+	var errs []error
+	for _, anchor := range anchors {
+		if current := c.view.Anchors.Get(anchor.Namespace, anchor.Name); current != nil {
+			errs = append(errs, c.reconcileAnchor(ctx, current))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func (c *Controller) anchorsNamed(name string) []*api.SubnamespaceAnchor {
+	return view.Read(c.view, func(f *tree.Forest) []*api.SubnamespaceAnchor { return f.AnchorsNamed(name) })
+}
+
+func (c *Controller) reconcileAnchor(ctx context.Context, anchor *api.SubnamespaceAnchor) error {
+	scope := c.view.Settings().Scope
+	if !scope.AdmitsName(anchor.Namespace) {
+		return c.release(ctx, anchor)
+	}
+	if !scope.AdmitsName(anchor.Name) {
+		if controllerutil.ContainsFinalizer(anchor, api.FinalizerAnchor) {
+			return c.release(ctx, anchor)
+		}
+		return c.report(ctx, anchor, notReady(api.AnchorForbidden, api.ReasonUnmanaged,
+			fmt.Sprintf("%q is the name of an unmanaged namespace; delete this anchor and choose another", anchor.Name)))
+	}
+	if anchor.DeletionTimestamp != nil {
+		return c.finalize(ctx, anchor)
+	}
+	anchor, err := c.patch(ctx, anchor, func(next *api.SubnamespaceAnchor) bool { return controllerutil.AddFinalizer(next, api.FinalizerAnchor) })
+	if err != nil {
+		return err
+	}
+
+	node := c.view.Node(anchor.Name)
+	if node.SubnamespaceOf() == anchor.Namespace {
+		c.holders.Store(anchor.UID, struct{}{})
+		return errors.Join(c.retirePredecessor(ctx, anchor, node), c.reportReadiness(ctx, anchor))
+	}
+	if node.Exists() {
+		c.holders.Delete(anchor.UID)
+	}
+	switch {
+	case anchor.Spec.Claim != nil && !c.held(anchor.UID):
+		return c.claim(ctx, anchor)
+	case node.Exists():
+		return c.report(ctx, anchor, notReady(api.AnchorConflict, api.ReasonNameTaken,
+			fmt.Sprintf("Namespace %q exists and is not a subnamespace of %q; deleting this anchor leaves it alone", anchor.Name, anchor.Namespace)))
+	}
+	return c.create(ctx, anchor)
+}
+
+func (c *Controller) held(anchor types.UID) bool {
+	_, found := c.holders.Load(anchor)
+	return found
+}
+
+// patch writes what edit changes in an anchor's metadata, and returns the anchor as it then is.
+func (c *Controller) patch(ctx context.Context, anchor *api.SubnamespaceAnchor, edit func(*api.SubnamespaceAnchor) (changed bool)) (*api.SubnamespaceAnchor, error) {
+	next := anchor.DeepCopy()
+	if !edit(next) {
+		return anchor, nil
+	}
+	if err := c.view.Client.Patch(ctx, next, client.MergeFromWithOptions(anchor, client.MergeFromWithOptimisticLock{})); err != nil {
+		return nil, err
+	}
+	if next.DeletionTimestamp != nil && len(next.Finalizers) == 0 {
+		c.view.Anchors.Forget(next)
+	} else {
+		c.view.Anchors.Observe(next)
+	}
+	return next, nil
+}
+
+func (c *Controller) release(ctx context.Context, anchor *api.SubnamespaceAnchor) error {
+	_, err := c.patch(ctx, anchor, func(next *api.SubnamespaceAnchor) bool {
+		return controllerutil.RemoveFinalizer(next, api.FinalizerAnchor)
+	})
+	return err
+}
+
+// annotate edits a namespace's annotations, unless it has changed since it was read.
+func (c *Controller) annotate(ctx context.Context, node tree.Node, edit func(annotations map[string]string)) error {
+	annotations := map[string]string{}
+	maps.Copy(annotations, node.Namespace.Annotations)
+	edit(annotations)
+	return c.view.SetMetadata(ctx, node.Namespace, tree.Metadata{Labels: node.Namespace.Labels, Annotations: annotations})
+}

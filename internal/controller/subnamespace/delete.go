@@ -1,0 +1,90 @@
+package subnamespace
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/go-logr/logr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+	"github.com/espalier-k8s/espalier/internal/policy"
+	"github.com/espalier-k8s/espalier/internal/tree"
+	"github.com/espalier-k8s/espalier/internal/work"
+)
+
+// finalize deals with the namespace of an anchor that is being deleted. All that it goes by is read live.
+func (c *Controller) finalize(ctx context.Context, anchor *api.SubnamespaceAnchor) error {
+	if !controllerutil.ContainsFinalizer(anchor, api.FinalizerAnchor) {
+		return nil
+	}
+	node := c.view.Node(anchor.Name)
+	if !node.Terminating() {
+		if err := c.view.Refresh(ctx, anchor.Name); err != nil {
+			return err
+		}
+		node = c.view.Node(anchor.Name)
+	}
+	switch {
+	case node.SubnamespaceOf() != anchor.Namespace:
+		return c.release(ctx, anchor)
+	case node.Terminating():
+		return c.report(ctx, anchor, notReady(api.AnchorOk, api.ReasonDeleting, "Waiting for the namespace to be gone"))
+	case node.Anchor != anchor:
+		return work.ErrStale
+	}
+
+	// Removing a CRD deletes its objects, and nobody means their namespaces by that.
+	crd, found, err := c.view.RefreshCRD(ctx, api.ResourceAnchors)
+	if err != nil {
+		return err
+	}
+	if !found || crd.DeletionTimestamp != nil || !crd.CreationTimestamp.Before(anchor.DeletionTimestamp) {
+		return c.release(ctx, anchor)
+	}
+	if anchor.Spec.DeletionPolicy == api.DeletionPolicyRetain {
+		return c.retain(ctx, anchor, node)
+	}
+	return c.deleteNamespace(ctx, anchor, node)
+}
+
+func (c *Controller) retain(ctx context.Context, anchor *api.SubnamespaceAnchor, node tree.Node) error {
+	if node.Spec().Parent != anchor.Namespace {
+		return fmt.Errorf("%w: the HierarchyConfiguration of %q must name its parent before the annotation goes", work.ErrStale, node.Name)
+	}
+	err := c.annotate(ctx, node, func(annotations map[string]string) { delete(annotations, api.AnnotationSubnamespaceOf) })
+	if err != nil {
+		return err
+	}
+	return c.release(ctx, anchor)
+}
+
+func (c *Controller) deleteNamespace(ctx context.Context, anchor *api.SubnamespaceAnchor, node tree.Node) error {
+	log := logr.FromContextOrDiscard(ctx).WithValues("namespace", node.Name, "parent", anchor.Namespace)
+	if !tree.CascadeAllowed(c.view, node.Name) {
+		if err := c.view.RefreshBelow(ctx, node.Name); err != nil {
+			return err
+		}
+		if children := policy.AnchorDeletionBlockers(c.view, node.Name); len(children) > 0 {
+			log.Info("Keeping a subnamespace whose anchor was deleted: it has children, and cascading deletion is not allowed", "children", children)
+			return c.release(ctx, anchor)
+		}
+	}
+	if slices.ContainsFunc(c.anchorsNamed(node.Name), func(rival *api.SubnamespaceAnchor) bool {
+		return rival.Spec.Claim != nil && rival.DeletionTimestamp == nil && policy.CheckClaim(rival, node) == nil
+	}) {
+		return fmt.Errorf("%w: a claim on %q goes first", work.ErrStale, node.Name)
+	}
+	log.Info("Deleting a subnamespace, because its anchor was deleted")
+	asRead := client.Preconditions{UID: &node.Namespace.UID, ResourceVersion: &node.Namespace.ResourceVersion}
+	if err := c.view.Client.Delete(ctx, node.Namespace.DeepCopy(), asRead); err != nil {
+		if !work.Stale(err) {
+			// The anchor is still there to say why. The error that counts is the first.
+			_ = c.report(ctx, anchor, notReady(api.AnchorOk, api.ReasonDeleting, "Could not delete the namespace: "+err.Error()))
+		}
+		return err
+	}
+	return nil
+}

@@ -1,0 +1,80 @@
+package subnamespace
+
+import (
+	"context"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+	"github.com/espalier-k8s/espalier/internal/tree"
+	"github.com/espalier-k8s/espalier/internal/work"
+)
+
+const obstacleRecheck = 5 * time.Second
+
+// outcome is what an anchor's status should say.
+type outcome struct {
+	state   api.AnchorState
+	ready   metav1.ConditionStatus
+	reason  string
+	message string
+}
+
+func notReady(state api.AnchorState, reason, message string) outcome {
+	return outcome{state: state, ready: metav1.ConditionFalse, reason: reason, message: message}
+}
+
+// reportReadiness reports on an anchor whose namespace is its own. While the answer is a moment away
+// it writes nothing, which saves a write at birth and keeps Ready true through restarts and fan-outs.
+func (c *Controller) reportReadiness(ctx context.Context, anchor *api.SubnamespaceAnchor) error {
+	lineage := c.view.Trace(anchor.Name)
+	if lineage.Halted() {
+		if err := c.view.Confirm(ctx, anchor.Name); err != nil {
+			return err
+		}
+		lineage = c.view.Trace(anchor.Name)
+	}
+	self := lineage.Self()
+	report, reported := c.view.Report(self)
+	ready := outcome{state: api.AnchorOk, ready: metav1.ConditionTrue, reason: api.ReasonReady, message: "The namespace has all that it inherits"}
+	wasReady := anchor.Status.State == api.AnchorOk && meta.IsStatusConditionTrue(anchor.Status.Conditions, api.ConditionReady)
+	switch problems := report.Problems(); {
+	case !self.Exists() || lineage.HaltedFor(api.ReasonDeletingCRD):
+		return nil
+	case self.Terminating():
+		return c.report(ctx, anchor, notReady(api.AnchorOk, api.ReasonDeleting, "The namespace is being deleted; it will be made again, empty"))
+	case lineage.Halted():
+		return c.report(ctx, anchor, notReady(api.AnchorOk, api.ConditionActivitiesHalted, lineage.Halt().Message))
+	case len(problems) > 0:
+		return c.report(ctx, anchor, notReady(api.AnchorOk, api.ConditionPropagationFailed, problems[0].Message))
+	case !reported || self.Hierarchy == nil || !lineage.Metadata().CurrentOn(self.Namespace):
+		return nil
+	case report.Waiting != "" && !wasReady:
+		// Most waits end within moments, and are not worth a write.
+		if left := time.Until(anchor.CreationTimestamp.Add(3 * time.Second)); left > 0 {
+			c.queue.AddAfter(work.Bulk, anchor.Name, left)
+			return nil
+		}
+		return c.report(ctx, anchor, notReady(api.AnchorOk, api.ReasonProgressing, "Waiting for "+report.Waiting))
+	}
+	return c.report(ctx, anchor, ready)
+}
+
+func (c *Controller) report(ctx context.Context, anchor *api.SubnamespaceAnchor, o outcome) error {
+	next := anchor.DeepCopy()
+	next.Status.State, next.Status.ObservedGeneration = o.state, anchor.Generation
+	meta.SetStatusCondition(&next.Status.Conditions, metav1.Condition{
+		Type: api.ConditionReady, Status: o.ready, Reason: o.reason, Message: tree.Clip(o.message), ObservedGeneration: anchor.Generation,
+	})
+	if equality.Semantic.DeepEqual(next.Status, anchor.Status) {
+		return nil
+	}
+	if err := c.view.Client.Status().Update(ctx, next); err != nil {
+		return err
+	}
+	c.view.Anchors.Observe(next)
+	return nil
+}

@@ -1,0 +1,36 @@
+package propagate
+
+import (
+	"maps"
+	"reflect"
+)
+
+func propagates(object *Object) bool {
+	return object != nil && object.Source != nil && object.Source.Exception == ""
+}
+
+// ChangesReach reports whether a change to an object can alter where it goes. Either version can be nil.
+func ChangesReach(before, after *Object) bool {
+	if !propagates(before) || !propagates(after) {
+		return propagates(before) != propagates(after)
+	}
+	return before.Finalized != after.Finalized || !maps.Equal(before.Source.Labels, after.Source.Labels) || !sameSelectors(before.Source, after.Source)
+}
+
+// ChangesDescendants reports whether a change to an object can alter any copy.
+func ChangesDescendants(before, after *Object) bool {
+	return ChangesReach(before, after) || propagates(after) && before.Digest != after.Digest
+}
+
+// Withdraws reports whether a change to a Role or RoleBinding may take access away without an update that grants.
+func Withdraws(before, after *Object) bool {
+	if !propagates(before) {
+		return false
+	}
+	return !propagates(after) || !sameSelectors(before.Source, after.Source) ||
+		len(after.Grants) < len(before.Grants) && subset(after.Grants, before.Grants)
+}
+
+func sameSelectors(a, b *Source) bool {
+	return (a.SelectorErr == nil) == (b.SelectorErr == nil) && reflect.DeepEqual(a.Selectors, b.Selectors)
+}

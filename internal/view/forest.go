@@ -1,0 +1,128 @@
+package view
+
+import (
+	"cmp"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+	"github.com/espalier-k8s/espalier/internal/tree"
+)
+
+// Read answers a question about the forest as it is at one moment. The function must not use the view.
+func Read[T any](v *View, ask func(*tree.Forest) T) T {
+	v.mu.RLock()
+	defer v.mu.RUnlock()
+	return ask(v.forest)
+}
+
+// Settings are those now in force.
+func (v *View) Settings() tree.Settings {
+	return Read(v, func(*tree.Forest) tree.Settings { return v.settings })
+}
+
+// Node implements tree.Nodes.
+func (v *View) Node(name string) tree.Node {
+	return Read(v, func(f *tree.Forest) tree.Node { return f.Node(name) })
+}
+
+// Children implements tree.Graph.
+func (v *View) Children(parent string) []string {
+	return Read(v, func(f *tree.Forest) []string { return f.Children(parent) })
+}
+
+// Subtree is name followed by its descendants.
+func (v *View) Subtree(name string) []string {
+	return Read(v, func(f *tree.Forest) []string { return tree.Subtree(f, name) })
+}
+
+// Names lists every namespace.
+func (v *View) Names() []string { return Read(v, (*tree.Forest).Names) }
+
+// Trace is the namespace's lineage.
+func (v *View) Trace(name string) tree.Lineage {
+	return Read(v, func(f *tree.Forest) tree.Lineage { return v.settings.Trace(f, name) })
+}
+
+// TreeOf names the tree that work on a namespace is charged to. One that is yet to be made counts for its anchor's.
+func (v *View) TreeOf(name string) string {
+	return Read(v, func(f *tree.Forest) string {
+		if !f.Node(name).Exists() {
+			if anchors := f.AnchorsNamed(name); len(anchors) > 0 {
+				name = anchors[0].Namespace
+			}
+		}
+		for range api.MaxDepth {
+			parent := f.Node(name).Parent()
+			if parent == "" {
+				break
+			}
+			name = parent
+		}
+		return name
+	})
+}
+
+// SetTie records whether something, named by key, keeps a namespace managed that the selector does not choose.
+func (v *View) SetTie(namespace, key string, tied bool) {
+	change := v.change(namespace, func(f *tree.Forest) { f.SetTie(namespace, key, tied) })
+	if change.Before.Tied != change.After.Tied {
+		v.announce(change)
+	}
+}
+
+// SetImposer replaces the source of labels from outside the tree. The caller asks for the replanning.
+func (v *View) SetImposer(imposer tree.Imposer) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.settings.Imposer = imposer
+}
+
+func (v *View) change(name string, apply func(*tree.Forest)) TreeChange {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	before := v.forest.Node(name)
+	apply(v.forest)
+	return TreeChange{Before: before, After: v.forest.Node(name)}
+}
+
+func (v *View) namespaceChanged(before, after *corev1.Namespace) {
+	name := cmp.Or(after, before).Name
+	v.announce(v.change(name, func(f *tree.Forest) { f.SetNamespace(name, after) }))
+}
+
+func (v *View) hierarchyChanged(before, after *api.HierarchyConfiguration) {
+	namespace := cmp.Or(after, before).Namespace
+	v.announce(v.change(namespace, func(f *tree.Forest) { f.SetHierarchy(namespace, after) }))
+}
+
+func (v *View) anchorChanged(before, after *api.SubnamespaceAnchor) {
+	anchor := cmp.Or(after, before)
+	change := v.change(anchor.Name, func(f *tree.Forest) { f.SetAnchor(anchor.Namespace, anchor.Name, after) })
+	change.Anchor = &AnchorChange{Namespace: anchor.Namespace, Before: before, After: after}
+	v.announce(change)
+}
+
+func (v *View) configurationChanged(before, after *api.HNCConfiguration) {
+	if before == nil || after == nil || before.Generation != after.Generation || before.UID != after.UID {
+		v.kinds.reconsider()
+	}
+}
+
+func crdName(resource string) string { return resource + "." + api.Group }
+
+func (v *View) crdChanged(before, after *metav1.PartialObjectMetadata) {
+	v.kinds.reconsider()
+	if cmp.Or(after, before).Name != crdName(api.ResourceHierarchies) {
+		return
+	}
+	dismantling := after == nil || after.DeletionTimestamp != nil
+	v.mu.Lock()
+	changed := v.settings.Dismantling != dismantling
+	v.settings.Dismantling = dismantling
+	v.mu.Unlock()
+	if changed {
+		v.reset()
+	}
+}

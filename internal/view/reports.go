@@ -1,0 +1,99 @@
+package view
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+	"github.com/espalier-k8s/espalier/internal/propagate"
+	"github.com/espalier-k8s/espalier/internal/tree"
+)
+
+// Report is how propagation into a namespace last ended. Only the leader has reports.
+type Report struct {
+	// UID and Parent say which namespace, and in which place, the report is about.
+	UID    types.UID
+	Parent string
+	// Waiting says what is still to come. If it is empty, the namespace has all that it inherits but for Failures.
+	Waiting  string
+	Failures []Failure
+}
+
+// Failure is something that lastingly cannot be written.
+type Failure struct {
+	// Reason is that of the PropagationFailed condition.
+	Reason  string
+	Message string
+	// Origin is zero when it is the namespace's own labels that cannot be written.
+	Origin propagate.Origin
+}
+
+// Problems are the PropagationFailed conditions: one for each reason, quoting the first few failures.
+func (r Report) Problems() []tree.Problem {
+	const quoted = 5
+	var problems []tree.Problem
+	for _, reason := range []string{api.ReasonCollision, api.ReasonWriteRefused} {
+		var messages []string
+		for _, failure := range r.Failures {
+			if failure.Reason == reason {
+				messages = append(messages, failure.Message)
+			}
+		}
+		if more := len(messages) - quoted; more > 0 {
+			messages = append(messages[:quoted], fmt.Sprintf("and %d more", more))
+		}
+		if len(messages) > 0 {
+			problems = append(problems, tree.Problem{Type: api.ConditionPropagationFailed, Reason: reason, Message: strings.Join(messages, "; ")})
+		}
+	}
+	return problems
+}
+
+type reportBoard struct {
+	mu          sync.RWMutex
+	byNamespace map[string]Report
+}
+
+// Report returns the latest report on the namespace as it now is, if there is one.
+func (v *View) Report(node tree.Node) (Report, bool) {
+	v.reports.mu.RLock()
+	defer v.reports.mu.RUnlock()
+	report, found := v.reports.byNamespace[node.Name]
+	if !found || !node.Exists() || report.UID != node.Namespace.UID || report.Parent != node.Parent() {
+		return Report{}, false
+	}
+	return report, true
+}
+
+// FailureCount is the number of failures in all reports.
+func (v *View) FailureCount() (count int) {
+	v.reports.mu.RLock()
+	defer v.reports.mu.RUnlock()
+	for _, report := range v.reports.byNamespace {
+		count += len(report.Failures)
+	}
+	return count
+}
+
+// Post records a report. The zero Report removes it.
+func (v *View) Post(namespace string, report Report) {
+	v.reports.mu.Lock()
+	old := v.reports.byNamespace[namespace]
+	v.reports.byNamespace[namespace] = report
+	if report.UID == "" {
+		delete(v.reports.byNamespace, namespace)
+	}
+	v.reports.mu.Unlock()
+	if old.UID == report.UID && old.Parent == report.Parent && old.Waiting == report.Waiting && slices.Equal(old.Failures, report.Failures) {
+		return
+	}
+	for _, observer := range *v.observers.Load() {
+		if observer.Report != nil {
+			observer.Report(namespace)
+		}
+	}
+}

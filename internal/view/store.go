@@ -1,0 +1,212 @@
+package view
+
+import (
+	"iter"
+	"strconv"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// Summary is what a Store keeps of an object: a pointer that nobody changes once it is stored.
+type Summary interface {
+	comparable
+	GetNamespace() string
+	GetName() string
+	GetUID() types.UID
+	GetResourceVersion() string
+}
+
+// Store mirrors one kind. Besides its watch it takes in what this process reads and writes, ordered by
+// resourceVersion, so that it is never behind what the process itself has seen.
+type Store[T Summary] struct {
+	feed Feed[T]
+
+	// order is held from a change until its notification ends; mu only while the maps change.
+	order sync.Mutex
+	mu    sync.RWMutex
+	items map[string]map[string]T
+	// watched is how far the watch has come. It has delivered everything up to there.
+	watched uint64
+	// buried holds objects known to be gone, whose late events must not bring them back.
+	buried map[types.UID]struct{}
+	synced bool
+	err    error
+}
+
+// revision orders versions of one kind. One that is no number, as an aggregated API may give, is 0.
+func revision(resourceVersion string) uint64 {
+	n, _ := strconv.ParseUint(resourceVersion, 10, 64)
+	return n
+}
+
+// Get returns an object, or nil.
+func (s *Store[T]) Get(namespace, name string) T {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.items[namespace][name]
+}
+
+// In yields one namespace's objects. The loop's body must not use the store.
+func (s *Store[T]) In(namespace string) iter.Seq[T] {
+	return func(yield func(T) bool) {
+		s.mu.RLock()
+		defer s.mu.RUnlock()
+		for _, item := range s.items[namespace] {
+			if !yield(item) {
+				return
+			}
+		}
+	}
+}
+
+// All returns every object, in no order.
+func (s *Store[T]) All() []T {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	var all []T
+	for _, named := range s.items {
+		for _, item := range named {
+			all = append(all, item)
+		}
+	}
+	return all
+}
+
+// Synced reports whether the store has ever listed its kind. Until then an absent object means nothing.
+func (s *Store[T]) Synced() bool {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.synced
+}
+
+// Err is why the latest list failed, or nil.
+func (s *Store[T]) Err() error {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.err
+}
+
+// Loading reports whether the first list has neither ended nor failed.
+func (s *Store[T]) Loading() bool { return !s.Synced() && s.Err() == nil }
+
+// Observe takes in an object that the API server returned. The caller must not change it afterwards.
+func (s *Store[T]) Observe(object client.Object) {
+	s.order.Lock()
+	defer s.order.Unlock()
+	at := revision(object.GetResourceVersion())
+	if (at == 0 || at > s.watched) && s.isNews(object.GetNamespace(), object.GetName(), object.GetUID(), at) {
+		s.set(object.GetNamespace(), object.GetName(), s.feed.Summarize(object))
+	}
+}
+
+// Forget drops an object that the API server has said is gone.
+func (s *Store[T]) Forget(gone T) {
+	var none T
+	s.order.Lock()
+	defer s.order.Unlock()
+	if stored := s.items[gone.GetNamespace()][gone.GetName()]; stored != none && stored.GetUID() == gone.GetUID() {
+		s.buried[gone.GetUID()] = struct{}{}
+		s.set(gone.GetNamespace(), gone.GetName(), none)
+	}
+}
+
+// hide drops a version that a deletion has outdated. Unlike Forget, it lets a later version back in.
+func (s *Store[T]) hide(outdated T) {
+	var none T
+	s.order.Lock()
+	defer s.order.Unlock()
+	if s.items[outdated.GetNamespace()][outdated.GetName()] == outdated {
+		s.set(outdated.GetNamespace(), outdated.GetName(), none)
+	}
+}
+
+func (s *Store[T]) isNews(namespace, name string, uid types.UID, at uint64) bool {
+	var none T
+	if _, gone := s.buried[uid]; gone {
+		return false
+	}
+	stored := s.items[namespace][name]
+	return stored == none || at == 0 || at > revision(stored.GetResourceVersion())
+}
+
+// set stores an item, or removes it if it is nil. The caller holds order.
+func (s *Store[T]) set(namespace, name string, item T) {
+	var none T
+	before := s.items[namespace][name]
+	if s.feed.Succeed != nil && before != none && item != none {
+		s.feed.Succeed(item, before)
+	}
+	s.mu.Lock()
+	switch {
+	case item == none:
+		delete(s.items[namespace], name)
+		if len(s.items[namespace]) == 0 {
+			delete(s.items, namespace)
+		}
+	case s.items[namespace] == nil:
+		s.items[namespace] = map[string]T{name: item}
+	default:
+		s.items[namespace][name] = item
+	}
+	s.mu.Unlock()
+	if s.feed.Changed != nil {
+		s.feed.Changed(before, item)
+	}
+}
+
+func (s *Store[T]) watchEvent(object client.Object, deleted bool) {
+	var none T
+	s.order.Lock()
+	defer s.order.Unlock()
+	namespace, name, at := object.GetNamespace(), object.GetName(), revision(object.GetResourceVersion())
+	s.watched = at
+	if !deleted {
+		if s.isNews(namespace, name, object.GetUID(), at) {
+			s.set(namespace, name, s.feed.Summarize(object))
+		}
+		return
+	}
+	delete(s.buried, object.GetUID())
+	if stored := s.items[namespace][name]; stored != none && (stored.GetUID() == object.GetUID() || revision(stored.GetResourceVersion()) < at) {
+		s.set(namespace, name, none)
+	}
+}
+
+// replace takes in a complete list, and keeps only what is newer than it.
+func (s *Store[T]) replace(listed []T, resourceVersion string) {
+	var none T
+	s.order.Lock()
+	defer s.order.Unlock()
+	at := revision(resourceVersion)
+	// After etcd is restored from a backup, versions run backwards and the list is all that holds.
+	rewound := at < s.watched || at == 0
+	s.watched = at
+	stillBuried := map[types.UID]struct{}{}
+	present := make(map[types.UID]bool, len(listed))
+	for _, item := range listed {
+		present[item.GetUID()] = true
+		if _, gone := s.buried[item.GetUID()]; gone && !rewound {
+			stillBuried[item.GetUID()] = struct{}{}
+		} else if rewound || s.isNews(item.GetNamespace(), item.GetName(), item.GetUID(), revision(item.GetResourceVersion())) {
+			s.set(item.GetNamespace(), item.GetName(), item)
+		}
+	}
+	s.buried = stillBuried
+	for _, stored := range s.All() {
+		if !present[stored.GetUID()] && (rewound || revision(stored.GetResourceVersion()) <= at) {
+			s.set(stored.GetNamespace(), stored.GetName(), none)
+		}
+	}
+}
+
+func (s *Store[T]) listEnded(err error) {
+	s.mu.Lock()
+	changed := (s.err == nil) != (err == nil) || !s.synced && err == nil
+	s.err, s.synced = err, s.synced || err == nil
+	s.mu.Unlock()
+	if changed && s.feed.StateChanged != nil {
+		s.feed.StateChanged()
+	}
+}
