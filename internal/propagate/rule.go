@@ -102,3 +102,11 @@ func SortRules(rules []Rule) {
 		return cmp.Or(cmp.Compare(a.Kind.Group, b.Kind.Group), cmp.Compare(a.Kind.Resource, b.Kind.Resource))
 	})
 }
+
+// RuleFor finds a kind's rule, or gives its default.
+func RuleFor(rules []Rule, kind Kind) Rule {
+	if i := slices.IndexFunc(rules, func(r Rule) bool { return r.Kind == kind }); i >= 0 {
+		return rules[i]
+	}
+	return DefaultRule(kind)
+}

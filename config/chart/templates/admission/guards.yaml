@@ -1,0 +1,86 @@
+{{- /* One policy for each label that marks an object as ours. They run in the API server, so they hold during an outage. */}}
+{{- $guards := list
+  (dict "name" "hnc-copies" "label" "hnc.x-k8s.io/inherited-from" "resources" "*/*"
+    "what" "'object propagated from namespace \"' + variables.origin + '\"'"
+    "remedy" "'; change its source in that namespace instead'")
+  (dict "name" "hnc-addon-objects" "label" "hnc.x-k8s.io/addon" "resources" "*/*"
+    "what" "'object placed by add-on \"' + variables.origin + '\"'"
+    "remedy" "'; ask an operator to change that Addon instead'")
+}}
+{{- if .Values.hrq.enabled }}
+{{- $guards = append $guards (dict "name" "hnc-backing-quotas" "label" "hnc.x-k8s.io/hrq" "resources" "resourcequotas/*"
+    "what" "'a ResourceQuota that backs hierarchical quotas'"
+    "remedy" "'; change the HierarchicalResourceQuota instead'") }}
+{{- end }}
+{{- range $guards }}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: {{ .name }}
+  labels:
+    {{- include "espalier.labels" $ | nindent 4 }}
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    matchPolicy: Equivalent
+    resourceRules:
+    - apiGroups: [{{ ternary "*" "" (eq .resources "*/*") | quote }}]
+      apiVersions: ["*"]
+      resources: [{{ .resources | quote }}]
+      operations: [CREATE, UPDATE, DELETE]
+      scope: Namespaced
+    {{- include "espalier.managedOnly" $ | nindent 4 }}
+    objectSelector:
+      matchExpressions:
+      - {key: {{ .label }}, operator: Exists}
+  matchConditions:
+  {{- include "espalier.notManager" $ | nindent 2 }}
+  variables:
+  - name: origin
+    expression: oldObject.metadata.?labels[?'{{ .label }}'].orValue('')
+  # The garbage collector may update anything, and any tenant can aim it with an owner reference.
+  - name: operator
+    expression: >-
+      !(request.userInfo.username in ['system:serviceaccount:kube-system:generic-garbage-collector', 'system:kube-controller-manager']) &&
+      authorizer.group('hnc.x-k8s.io').resource('hncconfigurations').name('config').check('update').allowed()
+  # A token controller lists its secrets in a ServiceAccount.
+  - name: free
+    expression: "['metadata', 'status'] + (request.kind.kind == 'ServiceAccount' && request.kind.group == '' ? ['secrets'] : [])"
+  validations:
+  - expression: request.operation != 'CREATE' || variables.operator
+    reason: Forbidden
+    message: cannot create objects with the label "{{ .label }}", which marks Espalier's own; leave the label out
+  - expression: >-
+      request.operation != 'UPDATE' ||
+      object.metadata.?labels[?'{{ .label }}'] == oldObject.metadata.?labels[?'{{ .label }}']
+    reason: Forbidden
+    message: cannot modify the label "{{ .label }}", which marks Espalier's own objects; leave it as it is
+  # An operator who restores with kubectl apply adds its annotation to an object that is already back.
+  - expression: >-
+      request.operation != 'UPDATE' ||
+      object.metadata.?labels == oldObject.metadata.?labels &&
+      [dyn(object), dyn(oldObject)].all(version,
+      version.all(key, key in variables.free || dyn(object)[?key] == dyn(oldObject)[?key]) &&
+      version.metadata.?annotations.orValue({}).all(key,
+      object.metadata.?annotations[?key] == oldObject.metadata.?annotations[?key] ||
+      key == 'kubectl.kubernetes.io/last-applied-configuration' && variables.operator))
+    reason: Forbidden
+    messageExpression: {{ printf "'cannot modify ' + %s + %s" .what .remedy | toJson }}
+  - expression: >-
+      request.operation != 'DELETE' || namespaceObject == null || has(namespaceObject.metadata.deletionTimestamp) ||
+      has(namespaceObject.metadata.annotations) && 'hnc.x-k8s.io/halted' in namespaceObject.metadata.annotations && variables.operator
+    reason: Forbidden
+    messageExpression: {{ printf "'cannot delete ' + %s + %s" .what .remedy | toJson }}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: {{ .name }}
+  labels:
+    {{- include "espalier.labels" $ | nindent 4 }}
+# Where the policy matches every kind, the manager adds matchResources to narrow it to those in use.
+spec:
+  policyName: {{ .name }}
+  validationActions: [Deny]
+{{- end }}
