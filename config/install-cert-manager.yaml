@@ -1157,6 +1157,229 @@ spec:
         terminationMessagePolicy: FallbackToLogsOnError
 
 ---
+# Source: espalier/templates/admission/mutating-webhooks.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+metadata:
+  name: hnc-mutating-webhook-configuration
+  labels:
+    app.kubernetes.io/name: espalier
+  annotations:
+    cert-manager.io/inject-ca-from: hnc-system/hnc-serving-cert
+# Both fail open: the controllers do the same a moment later, and validation refuses what must not wait.
+webhooks:
+- name: namespacelabel.hnc.x-k8s.io
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  clientConfig:
+    service:
+      name: hnc-webhook-service
+      namespace: "hnc-system"
+      path: /mutate-namespace
+  failurePolicy: Ignore
+  timeoutSeconds: 3
+  rules:
+  - apiGroups: [""]
+    apiVersions: [v1]
+    resources: [namespaces]
+    operations: [CREATE, UPDATE]
+  matchConditions:
+  - name: not-the-manager
+    expression: "request.userInfo.username != \"system:serviceaccount:hnc-system:hnc-controller-manager\""
+  - name: new-or-losing-its-label
+    expression: >-
+      request.operation == 'CREATE' ||
+      oldObject.metadata.?labels[?'hnc.x-k8s.io/included-namespace'].hasValue() &&
+      !object.metadata.?labels[?'hnc.x-k8s.io/included-namespace'].hasValue()
+  - name: in-scope
+    expression: "[oldObject != null || object.metadata.?labels[?'hnc.x-k8s.io/included-namespace'].hasValue() || object.metadata.?annotations[?'hnc.x-k8s.io/subnamespace-of'].hasValue()].all(joining, !(request.name in [\"kube-system\",\"kube-public\",\"kube-node-lease\",\"hnc-system\"]))"
+- name: finalizer.subnamespaceanchors.hnc.x-k8s.io
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  clientConfig:
+    service:
+      name: hnc-webhook-service
+      namespace: "hnc-system"
+      path: /mutate-hnc-x-k8s-io-v1alpha2-subnamespaceanchors
+  failurePolicy: Ignore
+  timeoutSeconds: 3
+  rules:
+  - apiGroups: [hnc.x-k8s.io]
+    apiVersions: [v1alpha2]
+    resources: [subnamespaceanchors]
+    operations: [CREATE, UPDATE]
+  namespaceSelector:
+    matchLabels:
+      hnc.x-k8s.io/included-namespace: "true"
+  matchConditions:
+  - name: not-the-manager
+    expression: "request.userInfo.username != \"system:serviceaccount:hnc-system:hnc-controller-manager\""
+  - name: new-or-losing-its-finalizer
+    expression: request.operation == 'CREATE' || !('hnc.x-k8s.io' in object.metadata.?finalizers.orValue([]))
+
+---
+# Source: espalier/templates/admission/validating-webhooks.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: hnc-validating-webhook-configuration
+  labels:
+    app.kubernetes.io/name: espalier
+  annotations:
+    cert-manager.io/inject-ca-from: hnc-system/hnc-serving-cert
+webhooks:
+- name: hierarchyconfigurations.hnc.x-k8s.io
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  clientConfig:
+    service:
+      name: hnc-webhook-service
+      namespace: "hnc-system"
+      path: /validate-hnc-x-k8s-io-v1alpha2-hierarchyconfigurations
+  failurePolicy: Fail
+  rules:
+  - apiGroups: [hnc.x-k8s.io]
+    apiVersions: [v1alpha2]
+    resources: [hierarchyconfigurations]
+    operations: [CREATE, UPDATE]
+  matchConditions:
+  - name: not-the-manager
+    expression: "request.userInfo.username != \"system:serviceaccount:hnc-system:hnc-controller-manager\""
+# Apart, so that leftovers in an unmanaged namespace can go during an outage.
+- name: delete.hierarchyconfigurations.hnc.x-k8s.io
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  clientConfig:
+    service:
+      name: hnc-webhook-service
+      namespace: "hnc-system"
+      path: /validate-hnc-x-k8s-io-v1alpha2-hierarchyconfigurations
+  failurePolicy: Fail
+  rules:
+  - apiGroups: [hnc.x-k8s.io]
+    apiVersions: [v1alpha2]
+    resources: [hierarchyconfigurations]
+    operations: [DELETE]
+  namespaceSelector:
+    matchLabels:
+      hnc.x-k8s.io/included-namespace: "true"
+  matchConditions:
+  - name: not-the-manager
+    expression: "request.userInfo.username != \"system:serviceaccount:hnc-system:hnc-controller-manager\""
+- name: subnamespaceanchors.hnc.x-k8s.io
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  clientConfig:
+    service:
+      name: hnc-webhook-service
+      namespace: "hnc-system"
+      path: /validate-hnc-x-k8s-io-v1alpha2-subnamespaceanchors
+  failurePolicy: Fail
+  rules:
+  - apiGroups: [hnc.x-k8s.io]
+    apiVersions: [v1alpha2]
+    resources: [subnamespaceanchors]
+    operations: [CREATE, UPDATE]
+  matchConditions:
+  - name: not-the-manager
+    expression: "request.userInfo.username != \"system:serviceaccount:hnc-system:hnc-controller-manager\""
+# Apart, so that leftovers in an unmanaged namespace can go during an outage.
+- name: delete.subnamespaceanchors.hnc.x-k8s.io
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  clientConfig:
+    service:
+      name: hnc-webhook-service
+      namespace: "hnc-system"
+      path: /validate-hnc-x-k8s-io-v1alpha2-subnamespaceanchors
+  failurePolicy: Fail
+  rules:
+  - apiGroups: [hnc.x-k8s.io]
+    apiVersions: [v1alpha2]
+    resources: [subnamespaceanchors]
+    operations: [DELETE]
+  namespaceSelector:
+    matchLabels:
+      hnc.x-k8s.io/included-namespace: "true"
+  matchConditions:
+  - name: not-the-manager
+    expression: "request.userInfo.username != \"system:serviceaccount:hnc-system:hnc-controller-manager\""
+- name: hncconfigurations.hnc.x-k8s.io
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  clientConfig:
+    service:
+      name: hnc-webhook-service
+      namespace: "hnc-system"
+      path: /validate-hnc-x-k8s-io-v1alpha2-hncconfigurations
+  failurePolicy: Fail
+  # Turning a kind on lists all its objects.
+  timeoutSeconds: 30
+  rules:
+  - apiGroups: [hnc.x-k8s.io]
+    apiVersions: [v1alpha2]
+    resources: [hncconfigurations]
+    operations: [CREATE, UPDATE, DELETE]
+  matchConditions:
+  - name: not-the-manager
+    expression: "request.userInfo.username != \"system:serviceaccount:hnc-system:hnc-controller-manager\""
+- name: namespaces.hnc.x-k8s.io
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  clientConfig:
+    service:
+      name: hnc-webhook-service
+      namespace: "hnc-system"
+      path: /validate-v1-namespace
+  failurePolicy: Fail
+  rules:
+  - apiGroups: [""]
+    apiVersions: [v1]
+    # The subresources keep edits to labels and annotations too.
+    resources: [namespaces, namespaces/status, namespaces/finalize]
+    operations: [CREATE, UPDATE, DELETE]
+  matchConditions:
+  - name: not-the-manager
+    expression: "request.userInfo.username != \"system:serviceaccount:hnc-system:hnc-controller-manager\""
+  # Anything else never reaches the manager, and so works while it is down.
+  - name: touches-our-keys-or-deletes-a-managed-namespace
+    expression: |-
+      request.operation == 'DELETE'
+      ? !has(oldObject.metadata.deletionTimestamp) && oldObject.metadata.?labels[?'hnc.x-k8s.io/included-namespace'].hasValue()
+      : [oldObject == null ? dyn({}) : oldObject.metadata].exists(old,
+          ['subnamespace-of', 'managed-by', 'managed-labels', 'halted', 'claims'].map(key, 'hnc.x-k8s.io/' + key).exists(key,
+            old.?annotations[?key] != object.metadata.?annotations[?key]) ||
+          (old.?annotations[?'hnc.x-k8s.io/managed-labels'].orValue('').split(',') + ['hnc.x-k8s.io/included-namespace']).exists(key,
+            old.?labels[?key] != object.metadata.?labels[?key]) ||
+          [old, object.metadata].exists(version, version.?labels.orValue({}).exists(key,
+            key.contains('.tree.hnc.x-k8s.io/depth') && old.?labels[?key] != object.metadata.?labels[?key])))
+# The manager maintains the rules. It fails open: propagation loses nothing in a collision that gets through.
+- name: objects.hnc.x-k8s.io
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  clientConfig:
+    service:
+      name: hnc-webhook-service
+      namespace: "hnc-system"
+      path: /validate-objects
+  failurePolicy: Ignore
+  timeoutSeconds: 2
+  namespaceSelector:
+    matchLabels:
+      hnc.x-k8s.io/included-namespace: "true"
+  objectSelector:
+    matchExpressions:
+    - {key: hnc.x-k8s.io/inherited-from, operator: DoesNotExist}
+  matchConditions:
+  - name: not-the-manager
+    expression: "request.userInfo.username != \"system:serviceaccount:hnc-system:hnc-controller-manager\""
+  # Every new namespace gets these two, and neither can collide.
+  - name: not-what-kubernetes-puts-in-each-namespace
+    expression: >-
+      !(request.resource.resource == 'configmaps' && request.name == 'kube-root-ca.crt') &&
+      request.userInfo.username != 'system:serviceaccount:kube-system:service-account-controller'
+
+---
 # Source: espalier/templates/cert-manager.yaml
 apiVersion: cert-manager.io/v1
 kind: Certificate
@@ -1262,6 +1485,195 @@ metadata:
 spec:
   ca: {secretName: hnc-cert-manager-ca}
 ---
+# Source: espalier/templates/admission/guards.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: hnc-copies
+  labels:
+    app.kubernetes.io/name: espalier
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    matchPolicy: Equivalent
+    resourceRules:
+    - apiGroups: ["*"]
+      apiVersions: ["*"]
+      resources: ["*/*"]
+      operations: [CREATE, UPDATE, DELETE]
+      scope: Namespaced
+    namespaceSelector:
+      matchLabels:
+        hnc.x-k8s.io/included-namespace: "true"
+    objectSelector:
+      matchExpressions:
+      - {key: hnc.x-k8s.io/inherited-from, operator: Exists}
+  matchConditions:
+  - name: not-the-manager
+    expression: "request.userInfo.username != \"system:serviceaccount:hnc-system:hnc-controller-manager\""
+  variables:
+  - name: origin
+    expression: oldObject.metadata.?labels[?'hnc.x-k8s.io/inherited-from'].orValue('')
+  # The garbage collector may update anything, and any tenant can aim it with an owner reference.
+  - name: operator
+    expression: >-
+      !(request.userInfo.username in ['system:serviceaccount:kube-system:generic-garbage-collector', 'system:kube-controller-manager']) &&
+      authorizer.group('hnc.x-k8s.io').resource('hncconfigurations').name('config').check('update').allowed()
+  # A token controller lists its secrets in a ServiceAccount.
+  - name: free
+    expression: "['metadata', 'status'] + (request.kind.kind == 'ServiceAccount' && request.kind.group == '' ? ['secrets'] : [])"
+  validations:
+  - expression: request.operation != 'CREATE' || variables.operator
+    reason: Forbidden
+    message: cannot create objects with the label "hnc.x-k8s.io/inherited-from", which marks Espalier's own; leave the label out
+  - expression: >-
+      request.operation != 'UPDATE' ||
+      object.metadata.?labels[?'hnc.x-k8s.io/inherited-from'] == oldObject.metadata.?labels[?'hnc.x-k8s.io/inherited-from']
+    reason: Forbidden
+    message: cannot modify the label "hnc.x-k8s.io/inherited-from", which marks Espalier's own objects; leave it as it is
+  # An operator who restores with kubectl apply adds its annotation to an object that is already back.
+  - expression: >-
+      request.operation != 'UPDATE' ||
+      object.metadata.?labels == oldObject.metadata.?labels &&
+      [dyn(object), dyn(oldObject)].all(version,
+      version.all(key, key in variables.free || dyn(object)[?key] == dyn(oldObject)[?key]) &&
+      version.metadata.?annotations.orValue({}).all(key,
+      object.metadata.?annotations[?key] == oldObject.metadata.?annotations[?key] ||
+      key == 'kubectl.kubernetes.io/last-applied-configuration' && variables.operator))
+    reason: Forbidden
+    messageExpression: "'cannot modify ' + 'object propagated from namespace \"' + variables.origin + '\"' + '; change its source in that namespace instead'"
+  - expression: >-
+      request.operation != 'DELETE' || namespaceObject == null || has(namespaceObject.metadata.deletionTimestamp) ||
+      has(namespaceObject.metadata.annotations) && 'hnc.x-k8s.io/halted' in namespaceObject.metadata.annotations && variables.operator
+    reason: Forbidden
+    messageExpression: "'cannot delete ' + 'object propagated from namespace \"' + variables.origin + '\"' + '; change its source in that namespace instead'"
+---
+# Source: espalier/templates/admission/guards.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: hnc-addon-objects
+  labels:
+    app.kubernetes.io/name: espalier
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    matchPolicy: Equivalent
+    resourceRules:
+    - apiGroups: ["*"]
+      apiVersions: ["*"]
+      resources: ["*/*"]
+      operations: [CREATE, UPDATE, DELETE]
+      scope: Namespaced
+    namespaceSelector:
+      matchLabels:
+        hnc.x-k8s.io/included-namespace: "true"
+    objectSelector:
+      matchExpressions:
+      - {key: hnc.x-k8s.io/addon, operator: Exists}
+  matchConditions:
+  - name: not-the-manager
+    expression: "request.userInfo.username != \"system:serviceaccount:hnc-system:hnc-controller-manager\""
+  variables:
+  - name: origin
+    expression: oldObject.metadata.?labels[?'hnc.x-k8s.io/addon'].orValue('')
+  # The garbage collector may update anything, and any tenant can aim it with an owner reference.
+  - name: operator
+    expression: >-
+      !(request.userInfo.username in ['system:serviceaccount:kube-system:generic-garbage-collector', 'system:kube-controller-manager']) &&
+      authorizer.group('hnc.x-k8s.io').resource('hncconfigurations').name('config').check('update').allowed()
+  # A token controller lists its secrets in a ServiceAccount.
+  - name: free
+    expression: "['metadata', 'status'] + (request.kind.kind == 'ServiceAccount' && request.kind.group == '' ? ['secrets'] : [])"
+  validations:
+  - expression: request.operation != 'CREATE' || variables.operator
+    reason: Forbidden
+    message: cannot create objects with the label "hnc.x-k8s.io/addon", which marks Espalier's own; leave the label out
+  - expression: >-
+      request.operation != 'UPDATE' ||
+      object.metadata.?labels[?'hnc.x-k8s.io/addon'] == oldObject.metadata.?labels[?'hnc.x-k8s.io/addon']
+    reason: Forbidden
+    message: cannot modify the label "hnc.x-k8s.io/addon", which marks Espalier's own objects; leave it as it is
+  # An operator who restores with kubectl apply adds its annotation to an object that is already back.
+  - expression: >-
+      request.operation != 'UPDATE' ||
+      object.metadata.?labels == oldObject.metadata.?labels &&
+      [dyn(object), dyn(oldObject)].all(version,
+      version.all(key, key in variables.free || dyn(object)[?key] == dyn(oldObject)[?key]) &&
+      version.metadata.?annotations.orValue({}).all(key,
+      object.metadata.?annotations[?key] == oldObject.metadata.?annotations[?key] ||
+      key == 'kubectl.kubernetes.io/last-applied-configuration' && variables.operator))
+    reason: Forbidden
+    messageExpression: "'cannot modify ' + 'object placed by add-on \"' + variables.origin + '\"' + '; ask an operator to change that Addon instead'"
+  - expression: >-
+      request.operation != 'DELETE' || namespaceObject == null || has(namespaceObject.metadata.deletionTimestamp) ||
+      has(namespaceObject.metadata.annotations) && 'hnc.x-k8s.io/halted' in namespaceObject.metadata.annotations && variables.operator
+    reason: Forbidden
+    messageExpression: "'cannot delete ' + 'object placed by add-on \"' + variables.origin + '\"' + '; ask an operator to change that Addon instead'"
+---
+# Source: espalier/templates/admission/guards.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: hnc-backing-quotas
+  labels:
+    app.kubernetes.io/name: espalier
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    matchPolicy: Equivalent
+    resourceRules:
+    - apiGroups: [""]
+      apiVersions: ["*"]
+      resources: ["resourcequotas/*"]
+      operations: [CREATE, UPDATE, DELETE]
+      scope: Namespaced
+    namespaceSelector:
+      matchLabels:
+        hnc.x-k8s.io/included-namespace: "true"
+    objectSelector:
+      matchExpressions:
+      - {key: hnc.x-k8s.io/hrq, operator: Exists}
+  matchConditions:
+  - name: not-the-manager
+    expression: "request.userInfo.username != \"system:serviceaccount:hnc-system:hnc-controller-manager\""
+  variables:
+  - name: origin
+    expression: oldObject.metadata.?labels[?'hnc.x-k8s.io/hrq'].orValue('')
+  # The garbage collector may update anything, and any tenant can aim it with an owner reference.
+  - name: operator
+    expression: >-
+      !(request.userInfo.username in ['system:serviceaccount:kube-system:generic-garbage-collector', 'system:kube-controller-manager']) &&
+      authorizer.group('hnc.x-k8s.io').resource('hncconfigurations').name('config').check('update').allowed()
+  # A token controller lists its secrets in a ServiceAccount.
+  - name: free
+    expression: "['metadata', 'status'] + (request.kind.kind == 'ServiceAccount' && request.kind.group == '' ? ['secrets'] : [])"
+  validations:
+  - expression: request.operation != 'CREATE' || variables.operator
+    reason: Forbidden
+    message: cannot create objects with the label "hnc.x-k8s.io/hrq", which marks Espalier's own; leave the label out
+  - expression: >-
+      request.operation != 'UPDATE' ||
+      object.metadata.?labels[?'hnc.x-k8s.io/hrq'] == oldObject.metadata.?labels[?'hnc.x-k8s.io/hrq']
+    reason: Forbidden
+    message: cannot modify the label "hnc.x-k8s.io/hrq", which marks Espalier's own objects; leave it as it is
+  # An operator who restores with kubectl apply adds its annotation to an object that is already back.
+  - expression: >-
+      request.operation != 'UPDATE' ||
+      object.metadata.?labels == oldObject.metadata.?labels &&
+      [dyn(object), dyn(oldObject)].all(version,
+      version.all(key, key in variables.free || dyn(object)[?key] == dyn(oldObject)[?key]) &&
+      version.metadata.?annotations.orValue({}).all(key,
+      object.metadata.?annotations[?key] == oldObject.metadata.?annotations[?key] ||
+      key == 'kubectl.kubernetes.io/last-applied-configuration' && variables.operator))
+    reason: Forbidden
+    messageExpression: "'cannot modify ' + 'a ResourceQuota that backs hierarchical quotas' + '; change the HierarchicalResourceQuota instead'"
+  - expression: >-
+      request.operation != 'DELETE' || namespaceObject == null || has(namespaceObject.metadata.deletionTimestamp) ||
+      has(namespaceObject.metadata.annotations) && 'hnc.x-k8s.io/halted' in namespaceObject.metadata.annotations && variables.operator
+    reason: Forbidden
+    messageExpression: "'cannot delete ' + 'a ResourceQuota that backs hierarchical quotas' + '; change the HierarchicalResourceQuota instead'"
+---
 # Source: espalier/templates/manager-fence.yaml
 # RBAC cannot say "every namespace but these", so a policy does.
 apiVersion: admissionregistration.k8s.io/v1
@@ -1357,6 +1769,43 @@ spec:
         hook.clientConfig.?service == old.clientConfig.?service && hook.clientConfig.?url == old.clientConfig.?url))
     reason: Forbidden
     message: Espalier's manager may not change what a mutating webhook matches or calls. Change the chart instead.
+---
+# Source: espalier/templates/admission/guards.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: hnc-copies
+  labels:
+    app.kubernetes.io/name: espalier
+# Where the policy matches every kind, the manager adds matchResources to narrow it to those in use.
+spec:
+  policyName: hnc-copies
+  validationActions: [Deny]
+---
+# Source: espalier/templates/admission/guards.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: hnc-addon-objects
+  labels:
+    app.kubernetes.io/name: espalier
+# Where the policy matches every kind, the manager adds matchResources to narrow it to those in use.
+spec:
+  policyName: hnc-addon-objects
+  validationActions: [Deny]
+---
+# Source: espalier/templates/admission/guards.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: hnc-backing-quotas
+  labels:
+    app.kubernetes.io/name: espalier
+# Where the policy matches every kind, the manager adds matchResources to narrow it to those in use.
+spec:
+  policyName: hnc-backing-quotas
+  validationActions: [Deny]
+
 ---
 # Source: espalier/templates/manager-fence.yaml
 apiVersion: admissionregistration.k8s.io/v1
