@@ -16,13 +16,21 @@ import (
 	"github.com/espalier-k8s/espalier/internal/tree"
 )
 
-// mutateAnchor gives an anchor its finalizer from the start, which saves a write and leaves no moment without it.
+// mutateAnchor gives an anchor its finalizer from the start, which saves a write.
 func (a *Admission) mutateAnchor(_ context.Context, r *request, before, after *api.SubnamespaceAnchor) error {
 	scope := a.view.Settings().Scope
 	if after == nil || after.DeletionTimestamp != nil || !scope.AdmitsName(r.Namespace) || !scope.AdmitsName(after.Name) {
 		return nil
 	}
-	controllerutil.AddFinalizer(after, api.FinalizerAnchor)
+	// The API server warns whoever adds a finalizer with no slash in its name, and kubectl would print that
+	// at every creation. There the controller adds it, before it makes the namespace.
+	options, err := decode[metav1.CreateOptions](r.Options.Raw)
+	if err != nil {
+		return err
+	}
+	if before != nil || options == nil || !strings.HasPrefix(options.FieldManager, "kubectl") {
+		controllerutil.AddFinalizer(after, api.FinalizerAnchor)
+	}
 	// Validation lets only an operator through with this annotation.
 	if before == nil && !a.view.Node(after.Name).Exists() && len(a.view.Children(after.Name)) > 0 {
 		metav1.SetMetaDataAnnotation(&after.ObjectMeta, api.AnnotationAdoptOrphans, "true")
