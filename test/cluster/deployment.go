@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -134,4 +135,23 @@ func (r *Replica) leads(ctx context.Context) bool {
 	metrics, err := r.Metrics(ctx)
 	held, _ := metrics.Sum("leader_election_master_status")
 	return err == nil && held > 0
+}
+
+// KeepRunning replaces each replica that ends, as a kubelet would, until the context is done.
+// A leader exits when it loses its lease, which a laptop's sleep is enough to cause.
+func (c *Cluster) KeepRunning(ctx context.Context, progress io.Writer) error {
+	count := len(c.Replicas())
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(time.Second):
+		}
+		if len(c.Replicas()) < count {
+			fmt.Fprintln(progress, "A replica of the manager has ended; starting another")
+			if err := c.Scale(ctx, count); err != nil {
+				return err
+			}
+		}
+	}
 }

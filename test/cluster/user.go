@@ -70,6 +70,9 @@ func (c *Cluster) ManagerUser(ctx context.Context) (*User, error) {
 	return c.ServiceAccount(ctx, manager.namespace, manager.serviceAccount())
 }
 
+// ManagerName is the user name of the manager's ServiceAccount.
+func (c *Cluster) ManagerName() string { return c.installed().user() }
+
 func serviceAccountUser(namespace, name string) string {
 	return "system:serviceaccount:" + namespace + ":" + name
 }

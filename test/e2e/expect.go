@@ -96,3 +96,17 @@ func Refused(t testing.TB, err error, code int, fragments ...string) {
 	t.Helper()
 	Must(t, Refusal(err, code, fragments...))
 }
+
+// EventuallyRefused is Refused for a check that rests on a cache or a policy, which may be a moment behind.
+// The request should be a dry run.
+func EventuallyRefused(t testing.TB, request func() error, code int, fragments ...string) {
+	t.Helper()
+	Eventually(t, "a refusal", func() error { return Refusal(request(), code, fragments...) })
+}
+
+// AwaitNextSecond returns once a new timestamp would differ from every earlier one. The API keeps whole seconds.
+func AwaitNextSecond(t testing.TB) {
+	t.Helper()
+	start := time.Now().Unix()
+	Eventually(t, "the clock", func() error { return Equal(time.Now().Unix() > start, true) })
+}

@@ -145,3 +145,19 @@ func EditConfiguration(t testing.TB, c *cluster.Cluster, change func(*api.HNCCon
 		return nil
 	})
 }
+
+// AwaitProblem waits until a namespace's HierarchyConfiguration has that Condition.
+func AwaitProblem(t testing.TB, c *cluster.Cluster, namespace, conditionType, reason string, fragments ...string) *api.HierarchyConfiguration {
+	t.Helper()
+	return Await(t, c.Admin, Hierarchy(namespace), func(hc *api.HierarchyConfiguration) error {
+		return Condition(hc.Status.Conditions, conditionType, reason, fragments...)
+	})
+}
+
+// AwaitHealthy waits until a namespace's HierarchyConfiguration lists no problem.
+func AwaitHealthy(t testing.TB, c *cluster.Cluster, namespace string) {
+	t.Helper()
+	Await(t, c.Admin, Hierarchy(namespace), func(hc *api.HierarchyConfiguration) error {
+		return Equal(hc.Status.Conditions, nil)
+	})
+}
