@@ -22,7 +22,9 @@ func parseBundle(pem []byte) bundle {
 
 func (b bundle) has(ca *x509.Certificate) bool { return slices.ContainsFunc(b, ca.Equal) }
 
-func (b bundle) equal(other bundle) bool { return slices.EqualFunc(b, other, (*x509.Certificate).Equal) }
+func (b bundle) equal(other bundle) bool {
+	return slices.EqualFunc(b, other, (*x509.Certificate).Equal)
+}
 
 // overlap decides what the bundles should hold. Replicas need not agree: each adds the CAs that it
 // uses, and removes another only when it has expired or has been of no use here for a while.

@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
+	"time"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -27,6 +29,20 @@ type hook struct {
 	configuration *metav1.ObjectMeta
 	name          string
 	bundle        bundle
+	// foreign is true if the bundle is somebody else's to publish.
+	foreign bool
+}
+
+func (h hook) trusts(c *credential, now time.Time) bool {
+	if c == nil {
+		return false
+	}
+	_, err := c.verify(h.bundle, now)
+	return err == nil
+}
+
+func published(hooks []hook) []hook {
+	return slices.DeleteFunc(slices.Clone(hooks), func(h hook) bool { return h.foreign })
 }
 
 // injected reports whether cert-manager publishes this webhook's bundle.
@@ -35,14 +51,16 @@ func (h hook) injected() bool { return h.configuration.Annotations[injectorAnnot
 // configurations are our two webhook configurations. Either may be absent, and is then left so.
 type configurations struct {
 	client     rest.Interface
+	injectCA   bool
 	validating *watched[*admissionv1.ValidatingWebhookConfiguration]
 	mutating   *watched[*admissionv1.MutatingWebhookConfiguration]
 }
 
-func newConfigurations(clients kubernetes.Interface, changed func()) *configurations {
+func newConfigurations(clients kubernetes.Interface, injectCA bool, changed func()) *configurations {
 	client := clients.AdmissionregistrationV1().RESTClient()
 	return &configurations{
 		client:     client,
+		injectCA:   injectCA,
 		validating: watch(client, validatingResource, "", api.ValidatingWebhooksName, &admissionv1.ValidatingWebhookConfiguration{}, changed),
 		mutating:   watch(client, mutatingResource, "", api.MutatingWebhooksName, &admissionv1.MutatingWebhookConfiguration{}, changed),
 	}
@@ -55,14 +73,19 @@ func (c *configurations) start(ctx context.Context) {
 
 func (c *configurations) hooks() []hook {
 	var hooks []hook
+	add := func(resource string, configuration *metav1.ObjectMeta, name string, caBundle []byte) {
+		h := hook{resource: resource, configuration: configuration, name: name, bundle: parseBundle(caBundle)}
+		h.foreign = !c.injectCA || h.injected()
+		hooks = append(hooks, h)
+	}
 	if config, exists := c.validating.get(); exists {
 		for _, w := range config.Webhooks {
-			hooks = append(hooks, hook{validatingResource, &config.ObjectMeta, w.Name, parseBundle(w.ClientConfig.CABundle)})
+			add(validatingResource, &config.ObjectMeta, w.Name, w.ClientConfig.CABundle)
 		}
 	}
 	if config, exists := c.mutating.get(); exists {
 		for _, w := range config.Webhooks {
-			hooks = append(hooks, hook{mutatingResource, &config.ObjectMeta, w.Name, parseBundle(w.ClientConfig.CABundle)})
+			add(mutatingResource, &config.ObjectMeta, w.Name, w.ClientConfig.CABundle)
 		}
 	}
 	return hooks
@@ -91,7 +114,7 @@ func (c *configurations) write(ctx context.Context, hooks []hook) error {
 		if err != nil {
 			return err
 		}
-		patch.Webhooks = append(patch.Webhooks, hookPatch{h.name, admissionv1.WebhookClientConfig{CABundle: pem}})
+		patch.Webhooks = append(patch.Webhooks, hookPatch{Name: h.name, ClientConfig: admissionv1.WebhookClientConfig{CABundle: pem}})
 	}
 	body, err := json.Marshal(patch)
 	if err != nil {

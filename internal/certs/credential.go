@@ -27,7 +27,7 @@ type material struct{ cert, key, ca string }
 type credential struct {
 	pair  tls.Certificate
 	chain []*x509.Certificate
-	cas   []*x509.Certificate
+	cas   bundle
 	// notBefore and notAfter bound the time in which every certificate up to the CA is valid.
 	notBefore, notAfter time.Time
 }
@@ -73,7 +73,7 @@ func (c *credential) current(now time.Time) error {
 }
 
 // verify checks the credential as an API server with these CAs would, and returns when that will stop working.
-func (c *credential) verify(cas []*x509.Certificate, now time.Time) (time.Time, error) {
+func (c *credential) verify(cas bundle, now time.Time) (time.Time, error) {
 	chains, err := c.chain[0].Verify(x509.VerifyOptions{Roots: pool(cas), Intermediates: pool(c.chain[1:]), CurrentTime: now})
 	var last time.Time
 	for _, chain := range chains {

@@ -18,22 +18,28 @@ func (h *handover) advance(next *credential, hooks []hook, now time.Time) error 
 	if next == h.serving {
 		return nil
 	}
-	err := trusted(next, hooks, now)
+	// Of the bundles that others publish, wait only for those that the change would break.
+	err := trusted(next, slices.DeleteFunc(slices.Clone(hooks), func(k hook) bool { return k.foreign && !k.trusts(h.serving, now) }), now)
 	// A bundle that has only just changed in our own cache may not have changed in an API server's.
-	if err != nil || h.serving != nil && h.trustedFrom.IsZero() && !bundle(next.cas).equal(h.serving.cas) {
+	if err != nil || h.serving != nil && h.trustedFrom.IsZero() && !next.cas.equal(h.serving.cas) {
 		h.trustedFrom = now.Add(settleTime)
 	}
-	lapsing := h.serving != nil && h.serving.current(now.Add(passInterval)) != nil
-	if err == nil && !now.Before(h.trustedFrom) || lapsing {
+	if err == nil && !now.Before(h.trustedFrom) || h.failing(next, hooks, now) {
 		*h = handover{serving: next}
 	}
 	return err
 }
 
+// failing reports whether waiting would do more harm than an early change.
+func (h *handover) failing(next *credential, hooks []hook, now time.Time) bool {
+	return h.serving != nil && (h.serving.current(now.Add(passInterval)) != nil ||
+		slices.ContainsFunc(hooks, func(k hook) bool { return k.foreign && k.trusts(next, now) && !k.trusts(h.serving, now) }))
+}
+
 // used lists the CAs that must be in the bundles.
 func (h *handover) used(next *credential) bundle {
 	var cas bundle
-	for _, c := range slices.Compact([]*credential{h.serving, next}) {
+	for _, c := range []*credential{h.serving, next} {
 		if c != nil {
 			cas = append(cas, c.cas...)
 		}
@@ -48,8 +54,8 @@ func trusted(c *credential, hooks []hook, now time.Time) error {
 		if len(checked) > 0 && h.bundle.equal(checked) {
 			continue
 		}
-		if _, err := c.verify(h.bundle, now); err != nil {
-			return untrustedError{configuration: h.configuration.Name, hasCA: len(c.cas) > 0}
+		if !h.trusts(c, now) {
+			return untrustedError{configuration: h.configuration.Name, coming: h.foreign || len(c.cas) > 0}
 		}
 		checked = h.bundle
 	}
@@ -58,11 +64,12 @@ func trusted(c *credential, hooks []hook, now time.Time) error {
 
 type untrustedError struct {
 	configuration string
-	hasCA         bool
+	// coming is true if somebody can be expected to publish the CA.
+	coming bool
 }
 
 func (e untrustedError) Error() string {
-	if e.hasCA {
+	if e.coming {
 		return fmt.Sprintf("the certificate's CA is not yet in %s", e.configuration)
 	}
 	return fmt.Sprintf("%s does not trust the certificate, and there is no %s to publish; add one, or pass --inject-ca=false if something else provides the CA",

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -76,7 +75,7 @@ func (k *Keeper) AddTo(mgr manager.Manager) error {
 	if err != nil {
 		return err
 	}
-	k.configurations = newConfigurations(client, k.changed)
+	k.configurations = newConfigurations(client, k.options.InjectCA, k.changed)
 	switch {
 	case k.options.SecretName != "":
 		k.source = newSecretSource(client, k.namespace, k.options.SecretName, k.changed)
@@ -140,12 +139,12 @@ func (k *Keeper) pass(ctx context.Context) {
 	defer cancel()
 	problem := k.refresh(ctx)
 	now := time.Now()
-	hooks := slices.DeleteFunc(k.configurations.hooks(), func(h hook) bool { return !k.options.InjectCA || h.injected() })
+	hooks := k.configurations.hooks()
 	if k.next != nil {
 		problem = k.handover.advance(k.next, hooks, now)
 	}
-	k.announce(hooks, problem, now)
-	if err := k.publish(ctx, hooks, now); err != nil {
+	k.announce(published(hooks), problem, now)
+	if err := k.publish(ctx, published(hooks), now); err != nil {
 		problem = err
 	}
 	k.report(problem)
@@ -219,7 +218,7 @@ func (k *Keeper) report(problem error) {
 	k.lastProblem = problem.Error()
 	untrusted, _ := errors.AsType[untrustedError](problem)
 	switch {
-	case untrusted.hasCA || errors.Is(problem, errNotIssued):
+	case untrusted.coming || errors.Is(problem, errNotIssued):
 		k.log.Info("Waiting", "reason", k.lastProblem)
 	case k.handover.serving == nil:
 		k.log.Error(problem, "There is no certificate to serve, so this replica is not ready")

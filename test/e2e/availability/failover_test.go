@@ -1,0 +1,88 @@
+package availability
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/espalier-k8s/espalier/test/cluster"
+	"github.com/espalier-k8s/espalier/test/e2e"
+	"github.com/espalier-k8s/espalier/test/e2e/traffic"
+)
+
+// handover is the time promised for a free lease to be taken up, and work to resume.
+const handover = 5 * time.Second
+
+func TestRollingRestartFailsNoRequest(t *testing.T) {
+	f := newFixture(t)
+	traffic.During(t, traffic.Admission(f.tenant), func() { e2e.Must(t, f.Roll(t.Context())) })
+	e2e.Eventually(t, "propagation", f.editSource(t))
+}
+
+func TestDeletingEitherReplicaFailsNoRequest(t *testing.T) {
+	f := newFixture(t)
+	for _, choose := range []func(*testing.T) *cluster.Replica{f.follower, f.leader} {
+		e2e.Must(t, f.Scale(t.Context(), 2))
+		doomed := choose(t)
+		// The API server's open connections must lead to the replica that goes.
+		f.RouteTo(doomed)
+		traffic.During(t, traffic.Admission(f.tenant), func() {
+			f.RouteTo()
+			stopped := make(chan error, 1)
+			go func() { stopped <- doomed.Stop(t.Context()) }()
+			e2e.Eventually(t, "the drain", func() error { return e2e.Contains(doomed.Log(), "Draining") })
+			if doomed.Probe(t.Context(), "/readyz") == nil {
+				t.Error("a draining replica is ready")
+			}
+			e2e.Within(t, handover, "propagation", f.editSource(t))
+			e2e.Must(t, <-stopped)
+		})
+	}
+}
+
+func TestPropagationResumesAfterTheLeaderCrashes(t *testing.T) {
+	f := newFixture(t)
+	f.leader(t).Kill()
+	e2e.Within(t, lease+handover, "propagation", f.editSource(t))
+}
+
+func TestLeaderThatLostItsLeaseWritesNothing(t *testing.T) {
+	f := newFixture(t)
+	frozen := f.leader(t)
+	f.RouteTo(f.follower(t))
+	defer f.RouteTo()
+	e2e.Must(t, frozen.Signal(syscall.SIGSTOP))
+	defer frozen.Kill()
+
+	// It wakes to two edits, of which its successor has already put the second in place.
+	f.editSource(t)
+	current := f.editSource(t)
+	e2e.Eventually(t, "the other replica to take over", current)
+	before := e2e.Get(t, f.tenant, configMap(f.child, sourceName))
+	e2e.Must(t, frozen.Signal(syscall.SIGCONT))
+
+	ctx, cancel := context.WithTimeout(t.Context(), e2e.Patience)
+	defer cancel()
+	code, err := frozen.Wait(ctx)
+	e2e.Must(t, errors.Join(err, e2e.Equal(code, 1), e2e.Contains(frozen.Log(), "leader election lost", "Draining")))
+	e2e.Must(t, errors.Join(current(), e2e.Equal(e2e.Get(t, f.tenant, configMap(f.child, sourceName)).ResourceVersion, before.ResourceVersion)))
+}
+
+func TestAPIServerRestartIsRiddenOut(t *testing.T) {
+	f := newFixture(t)
+	leader, follower := f.leader(t), f.follower(t)
+	e2e.Eventually(t, "propagation", f.editSource(t))
+	writes := f.watchWrites(t)
+
+	f.KillAPIServer()
+	e2e.Eventually(t, "the outage to outlast the lease", func() error { return e2e.Contains(leader.Log(), "The controllers have stopped") })
+	stayed := errors.Join(leader.Probe(t.Context(), "/readyz"), follower.Probe(t.Context(), "/readyz"))
+	e2e.Must(t, errors.Join(stayed, f.StartAPIServer(t.Context())))
+
+	traffic.During(t, traffic.Admission(f.tenant), func() { e2e.Eventually(t, "propagation", f.editSource(t)) })
+	e2e.Must(t, follower.Probe(t.Context(), "/readyz"))
+	e2e.Eventually(t, "the edit to be the only write", func() error { return e2e.Equal(slices.Compact(writes()), []string{f.copyWrite()}) })
+}

@@ -1,0 +1,78 @@
+package availability
+
+import (
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/espalier-k8s/espalier/test/cluster"
+	"github.com/espalier-k8s/espalier/test/e2e"
+)
+
+// fixture is two ready replicas, and a tenant with a subnamespace that holds a copy.
+type fixture struct {
+	*cluster.Cluster
+	tenant e2e.Tenant
+	child  string
+}
+
+const sourceName = "settings"
+
+func newFixture(t *testing.T) fixture {
+	t.Helper()
+	f := fixture{Cluster: suite.Cluster(t)}
+	e2e.Must(t, f.Scale(t.Context(), 2))
+	f.tenant = e2e.NewTenant(t, f.Cluster)
+	e2e.Create(t, f.tenant, configMap(f.tenant.Root, sourceName))
+	f.child = e2e.Subnamespace(t, f.tenant, f.tenant.Root)
+	e2e.Await(t, f.tenant, configMap(f.child, sourceName))
+	return f
+}
+
+func configMap(namespace, name string) *corev1.ConfigMap {
+	return &corev1.ConfigMap{ObjectMeta: e2e.Meta(namespace, name)}
+}
+
+// editSource returns a check that the edit has reached the copy.
+func (f fixture) editSource(t *testing.T) func() error {
+	t.Helper()
+	data := map[string]string{"edit": e2e.Name("edit")}
+	e2e.Must(t, e2e.Edit(t, f.tenant, configMap(f.tenant.Root, sourceName), func(source *corev1.ConfigMap) { source.Data = data }))
+	return func() error { return e2e.Equal(e2e.Get(t, f.tenant, configMap(f.child, sourceName)).Data, data) }
+}
+
+func (f fixture) leader(t *testing.T) *cluster.Replica {
+	t.Helper()
+	leader, err := f.Leader(t.Context())
+	e2e.Must(t, err)
+	return leader
+}
+
+func (f fixture) follower(t *testing.T) *cluster.Replica {
+	t.Helper()
+	if replicas := f.Replicas(); replicas[0] == f.leader(t) {
+		return replicas[1]
+	}
+	return f.Replicas()[0]
+}
+
+// watchWrites returns a function that lists the manager's writes to the tenant's tree from now on.
+func (f fixture) watchWrites(t *testing.T) func() []string {
+	t.Helper()
+	earlier, err := f.ManagerWrites()
+	e2e.Must(t, err)
+	return func() []string {
+		writes, err := f.ManagerWrites()
+		e2e.Must(t, err)
+		var found []string
+		for _, write := range writes[len(earlier):] {
+			if write.Namespace == f.tenant.Root || write.Namespace == f.child {
+				found = append(found, write.Resource+" "+write.Namespace+"/"+write.Name)
+			}
+		}
+		return found
+	}
+}
+
+// copyWrite is how watchWrites lists a write to the copy.
+func (f fixture) copyWrite() string { return "configmaps " + f.child + "/" + sourceName }

@@ -1,0 +1,108 @@
+package availability
+
+import (
+	"errors"
+	"net/http"
+	"testing"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+	"github.com/espalier-k8s/espalier/test/cluster"
+	"github.com/espalier-k8s/espalier/test/e2e"
+	"github.com/espalier-k8s/espalier/test/e2e/traffic"
+)
+
+func editLabels(t *testing.T, user client.Client, namespace string, change func(map[string]string)) error {
+	t.Helper()
+	return e2e.Edit(t, user, e2e.Namespace(namespace), func(ns *corev1.Namespace) { change(ns.Labels) })
+}
+
+func TestOutageIsContained(t *testing.T) {
+	f := newFixture(t)
+	root, full := f.tenant.Root, e2e.Child(t, f.Cluster, f.tenant.Root)
+	e2e.Must(t, e2e.EditHierarchy(t, f.tenant, root, func(spec *api.HierarchyConfigurationSpec) {
+		spec.Labels = []api.MetaKVP{{Key: managedLabel, Value: "shop"}}
+	}))
+	e2e.Await(t, f.Admin, e2e.Namespace(f.child), func(ns *corev1.Namespace) error { return e2e.Equal(ns.Labels[managedLabel], "shop") })
+	e2e.Create(t, f.tenant, configMap(root, "withdrawn"))
+	e2e.Await(t, f.tenant, configMap(f.child, "withdrawn"))
+	lone, newcomer, out := e2e.Root(t, f.Cluster), e2e.Name("new"), e2e.Name("out")
+	f.KillAll()
+
+	ctx, role := t.Context(), &rbacv1.Role{ObjectMeta: e2e.Meta(root, "added")}
+	addLabel := func(labels map[string]string) { labels["colour"] = "green" }
+	for what, err := range map[string]error{
+		"creating a namespace":            f.Admin.Create(ctx, e2e.Namespace(newcomer)),
+		"labelling a namespace":           editLabels(t, f.Admin, f.child, addLabel),
+		"creating an unmanaged namespace": f.Admin.Create(ctx, e2e.Namespace(out)),
+		"labelling it":                    editLabels(t, f.Admin, out, addLabel),
+		"writing in it":                   f.Admin.Create(ctx, e2e.Binding(out, "view", "view", "anyone")),
+		"deleting it":                     f.Admin.Delete(ctx, e2e.Namespace(out)),
+		"writing in kube-system":          f.Admin.Create(ctx, configMap("kube-system", e2e.Name("own"))),
+		"creating a Role":                 f.tenant.Create(ctx, role),
+		"creating a Secret":               f.tenant.Create(ctx, &corev1.Secret{ObjectMeta: e2e.Meta(f.child, "own")}),
+		"deleting a source":               f.tenant.Delete(ctx, configMap(root, "withdrawn")),
+		"creating a pod": f.tenant.Create(ctx, &corev1.Pod{
+			ObjectMeta: e2e.Meta(f.child, "work"), Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "work", Image: "work"}}},
+		}),
+	} {
+		if err != nil {
+			t.Errorf("%s: %v", what, err)
+		}
+	}
+	edited := f.editSource(t)
+	e2e.AwaitGone(t, f.Admin, e2e.Namespace(out))
+
+	for what, err := range map[string]error{
+		"editing a copy":               e2e.Edit(t, f.tenant, configMap(f.child, sourceName), func(c *corev1.ConfigMap) { c.Data = map[string]string{"a": "b"} }),
+		"unlabelling a copy":           e2e.Edit(t, f.tenant, configMap(f.child, sourceName), func(c *corev1.ConfigMap) { c.Labels = nil }),
+		"deleting a copy":              f.tenant.Delete(ctx, configMap(f.child, sourceName)),
+		"adding a tree label":          editLabels(t, f.Admin, lone, func(l map[string]string) { l[api.TreeLabel(root)] = "1" }),
+		"dropping a tree label":        editLabels(t, f.Admin, f.child, func(l map[string]string) { delete(l, api.TreeLabel(root)) }),
+		"editing a label that we set":  editLabels(t, f.Admin, f.child, func(l map[string]string) { l[managedLabel] = "lab" }),
+		"creating a subnamespace":      f.tenant.Create(ctx, e2e.Anchor(root, e2e.Name("sub"))),
+		"deleting a subnamespace":      f.tenant.Delete(ctx, e2e.Anchor(root, f.child)),
+		"changing a parent":            e2e.SetParent(t, f.Admin, full, lone),
+		"deleting a hierarchy":         f.Admin.Delete(ctx, e2e.Hierarchy(full)),
+		"deleting a managed namespace": f.Admin.Delete(ctx, e2e.Namespace(lone)),
+	} {
+		byPolicy := e2e.Refusal(err, http.StatusForbidden, "ValidatingAdmissionPolicy")
+		if byPolicy != nil && e2e.Refusal(err, http.StatusInternalServerError, "failed calling webhook") != nil {
+			t.Errorf("%s: %v", what, byPolicy)
+		}
+	}
+
+	e2e.Must(t, f.Scale(ctx, 2))
+	e2e.Eventually(t, "the edit to catch up", edited)
+	e2e.Await(t, f.tenant, &rbacv1.Role{ObjectMeta: e2e.Meta(f.child, role.Name)})
+	e2e.AwaitGone(t, f.tenant, configMap(f.child, "withdrawn"))
+	e2e.AwaitBelow(t, f.Cluster, newcomer, newcomer)
+}
+
+func TestBreakingTheGlass(t *testing.T) {
+	f := newFixture(t)
+	full := e2e.Child(t, f.Cluster, f.tenant.Root)
+	e2e.Must(t, f.Scale(t.Context(), 0))
+	validating := &admissionv1.ValidatingWebhookConfiguration{ObjectMeta: e2e.Meta("", api.ValidatingWebhooksName)}
+	mutating := &admissionv1.MutatingWebhookConfiguration{ObjectMeta: e2e.Meta("", api.MutatingWebhooksName)}
+	e2e.Must(t, errors.Join(f.Admin.Delete(t.Context(), validating), f.Admin.Delete(t.Context(), mutating)))
+
+	anchor := e2e.Anchor(f.tenant.Root, e2e.Name("sub"))
+	e2e.Eventually(t, "the hierarchy to open", func() error { return f.tenant.Create(t.Context(), anchor) })
+	e2e.Must(t, f.Admin.Delete(t.Context(), e2e.Namespace(full)))
+
+	e2e.Must(t, f.Scale(t.Context(), 2))
+	e2e.Await(t, f.tenant, anchor, e2e.AnchorReady)
+	e2e.Eventually(t, "propagation", f.editSource(t))
+	e2e.Must(t, errors.Join(e2e.Absent(t, f.Admin, validating), e2e.Absent(t, f.Admin, mutating)))
+
+	e2e.Must(t, f.Apply(t.Context(), cluster.DefaultManifest))
+	e2e.Eventually(t, "admission to be back", func() error {
+		refused := e2e.Refusal(f.Admin.Delete(t.Context(), e2e.Namespace(f.child), client.DryRunAll), http.StatusForbidden, "is a subnamespace")
+		return errors.Join(refused, traffic.Admission(f.tenant)(t.Context()))
+	})
+}
