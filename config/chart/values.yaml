@@ -119,6 +119,21 @@ podDisruptionBudget:
 flowSchemas:
   enabled: true
 
+# Objects for the Prometheus Operator and for Grafana's sidecar. The first two need the operator's CRDs.
+monitoring:
+  serviceMonitor:
+    enabled: false
+    interval: 30s
+    # Labels that your Prometheus selects on, as in {release: kube-prometheus-stack}.
+    labels: {}
+  prometheusRule:
+    enabled: false
+    labels: {}
+  dashboard:
+    enabled: false
+    # Labels that Grafana's sidecar selects on.
+    labels: {grafana_dashboard: "1"}
+
 # Accepted from HNC's chart, and ignored: every replica answers admission.
 ha: {}
 

@@ -96,6 +96,9 @@ func (o *Options) validate() error {
 	return o.Certificates.Validate()
 }
 
+// renewDeadline is how long a leader goes on without renewing. It ends well before the others may take over.
+func (o *Options) renewDeadline() time.Duration { return o.LeaseDuration * 2 / 3 }
+
 func namespaceName(flagName, name string) error {
 	if problems := validation.IsDNS1123Label(name); len(problems) > 0 {
 		return fmt.Errorf("%s=%q is not a namespace's name: %s", flagName, name, strings.Join(problems, ", "))

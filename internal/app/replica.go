@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -27,6 +28,7 @@ type replica struct {
 	manager.Manager
 	// leader holds the election, and runs what only its winner may.
 	leader   manager.Manager
+	lease    *lease
 	webhooks *drainingServer
 	options  *Options
 	log      logr.Logger
@@ -40,9 +42,11 @@ func newReplica(config *rest.Config, o *Options, serveTLS func(*tls.Config), log
 	r := &replica{options: o, log: log, webhooks: &drainingServer{
 		Server: webhook.NewServer(webhook.Options{Host: o.WebhookHost, Port: o.WebhookPort, TLSOpts: []func(*tls.Config){serveTLS}}),
 	}}
+	withLogger := func() context.Context { return logr.NewContext(context.Background(), log) }
 	var err error
 	if r.Manager, err = manager.New(config, manager.Options{
 		Scheme:                 scheme,
+		BaseContext:            withLogger,
 		Metrics:                metrics.Options{BindAddress: o.MetricsAddress},
 		HealthProbeBindAddress: o.ProbeAddress,
 		PprofBindAddress:       o.PprofAddress,
@@ -50,15 +54,19 @@ func newReplica(config *rest.Config, o *Options, serveTLS func(*tls.Config), log
 	}); err != nil {
 		return nil, err
 	}
+	if r.lease, err = newLease(config, r.Manager, o); err != nil {
+		return nil, err
+	}
 	r.leader, err = manager.New(config, manager.Options{
-		Scheme:                        scheme,
-		Metrics:                       metrics.Options{BindAddress: "0"},
-		LeaderElection:                o.LeaderElection,
-		LeaderElectionID:              o.LeaderElectionID,
-		LeaderElectionNamespace:       o.Namespace,
-		LeaderElectionReleaseOnCancel: true,
-		LeaseDuration:                 &o.LeaseDuration,
-		RenewDeadline:                 new(o.LeaseDuration * 2 / 3),
+		BaseContext:                         withLogger,
+		LeaderElectionResourceLockInterface: r.lease,
+		Scheme:                              scheme,
+		Metrics:                             metrics.Options{BindAddress: "0"},
+		LeaderElection:                      o.LeaderElection,
+		LeaderElectionID:                    o.LeaderElectionID,
+		LeaderElectionReleaseOnCancel:       true,
+		LeaseDuration:                       &o.LeaseDuration,
+		RenewDeadline:                       new(o.renewDeadline()),
 		// A candidate looks up to 2.2 periods apart, which bounds how long a released lease lies idle.
 		RetryPeriod: new(min(o.LeaseDuration/6, time.Second)),
 	})
@@ -109,8 +117,14 @@ func (r *replica) lead(ctx context.Context) error {
 		return nil
 	case <-r.mayLead():
 	}
-	err := r.leader.Start(ctx)
-	if err == nil || ctx.Err() != nil {
+	leading, abdicate := context.WithCancelCause(ctx)
+	defer abdicate(nil)
+	r.lease.lost = abdicate
+	err := cmp.Or(r.leader.Start(leading), context.Cause(leading))
+	if errors.Is(err, context.Canceled) {
+		return nil
+	}
+	if ctx.Err() != nil {
 		return err
 	}
 	// The controllers start only in a new process, which could not become ready without the API server.

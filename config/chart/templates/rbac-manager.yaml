@@ -23,6 +23,10 @@ rules:
 - apiGroups: [""]
   resources: [configmaps, secrets, serviceaccounts, limitranges, resourcequotas]
   verbs: [get, list, watch, create, update, patch, delete]
+# To count anchors until kube-controller-manager has met their CRD.
+- apiGroups: [""]
+  resources: [resourcequotas/status]
+  verbs: [patch]
 - apiGroups: [networking.k8s.io]
   resources: [networkpolicies]
   verbs: [get, list, watch, create, update, patch, delete]

@@ -67,7 +67,7 @@ func TestLeaderThatLostItsLeaseWritesNothing(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), e2e.Patience)
 	defer cancel()
 	code, err := frozen.Wait(ctx)
-	e2e.Must(t, errors.Join(err, e2e.Equal(code, 1), e2e.Contains(frozen.Log(), "leader election lost", "Draining")))
+	e2e.Must(t, errors.Join(err, e2e.Equal(code, 1), e2e.Contains(frozen.Log(), "leader election lost to", "Draining")))
 	e2e.Must(t, errors.Join(current(), e2e.Equal(e2e.Get(t, f.tenant, configMap(f.child, sourceName)).ResourceVersion, before.ResourceVersion)))
 }
 

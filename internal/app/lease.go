@@ -1,0 +1,50 @@
+package app
+
+import (
+	"context"
+	"errors"
+
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/leaderelection/resourcelock"
+	"sigs.k8s.io/controller-runtime/pkg/leaderelection"
+	"sigs.k8s.io/controller-runtime/pkg/recorder"
+)
+
+// lease reports at once that another replica has taken over. On its own, a leader that wakes from
+// a pause would go on writing until it had failed to renew for a whole deadline.
+type lease struct {
+	resourcelock.Interface
+	held bool
+	lost context.CancelCauseFunc
+}
+
+func newLease(config *rest.Config, events recorder.Provider, o *Options) (*lease, error) {
+	lock, err := leaderelection.NewResourceLock(rest.CopyConfig(config), events, leaderelection.Options{
+		LeaderElection:          true,
+		LeaderElectionID:        o.LeaderElectionID,
+		LeaderElectionNamespace: o.Namespace,
+		RenewDeadline:           o.renewDeadline(),
+	})
+	return &lease{Interface: lock}, err
+}
+
+func (l *lease) Create(ctx context.Context, record resourcelock.LeaderElectionRecord) error {
+	return l.written(l.Interface.Create(ctx, record))
+}
+
+func (l *lease) Update(ctx context.Context, record resourcelock.LeaderElectionRecord) error {
+	return l.written(l.Interface.Update(ctx, record))
+}
+
+func (l *lease) written(err error) error {
+	l.held = l.held || err == nil
+	return err
+}
+
+func (l *lease) Get(ctx context.Context) (*resourcelock.LeaderElectionRecord, []byte, error) {
+	record, raw, err := l.Interface.Get(ctx)
+	if err == nil && l.held && record.HolderIdentity != l.Identity() {
+		l.lost(errors.New("leader election lost to " + record.HolderIdentity))
+	}
+	return record, raw, err
+}
