@@ -16,6 +16,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
+const readTimeout = 30 * time.Second
+
 // Feed says how a Store reads its kind.
 type Feed[T Summary] struct {
 	Name      string
@@ -76,10 +78,9 @@ func (s *Store[T]) RefreshAll(ctx context.Context, options ...client.ListOption)
 }
 
 func (s *Store[T]) eachListed(ctx context.Context, options []client.ListOption, visit func(client.Object)) (string, error) {
-	const pageTimeout = 30 * time.Second
 	for next := ""; ; {
 		page := s.feed.NewList()
-		pageCtx, cancel := context.WithTimeout(ctx, pageTimeout)
+		pageCtx, cancel := context.WithTimeout(ctx, readTimeout)
 		err := s.feed.Client.List(pageCtx, page, append([]client.ListOption{client.Limit(s.feed.PageSize), client.Continue(next)}, options...)...)
 		cancel()
 		if err == nil {
@@ -102,12 +103,27 @@ func (s *Store[T]) eachListed(ctx context.Context, options []client.ListOption, 
 
 // Refresh reads one object from the API server, so that the store is no older than that read.
 func (s *Store[T]) Refresh(ctx context.Context, namespace, name string) error {
-	object := s.feed.NewObject()
-	found, err := s.read(ctx, namespace, name, object)
-	if found {
-		s.Observe(object)
+	// Callers share a read, as a burst of anchors does for their parent, but only one that began after they asked.
+	for asked := time.Now(); ; {
+		flight := s.reads.DoChan(namespace+"/"+name, func() (any, error) {
+			shared, cancel := context.WithTimeout(context.WithoutCancel(ctx), readTimeout)
+			defer cancel()
+			began, object := time.Now(), s.feed.NewObject()
+			found, err := s.read(shared, namespace, name, object)
+			if found {
+				s.Observe(object)
+			}
+			return began, err
+		})
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case done := <-flight:
+			if began, _ := done.Val.(time.Time); done.Err != nil || !began.Before(asked) {
+				return done.Err
+			}
+		}
 	}
-	return err
 }
 
 // read forgets an object that turns out to be gone.

@@ -3,6 +3,7 @@ package view
 import (
 	"context"
 	"fmt"
+	"math"
 
 	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -19,15 +20,28 @@ const parallelReads = 8
 // Refresh reads these namespaces and all their ancestors live, with their configuration and anchors.
 // Afterwards the view is at least as current about them as it was when the call began.
 func (v *View) Refresh(ctx context.Context, names ...string) error {
+	return v.refreshUpTo(ctx, math.MaxInt, names)
+}
+
+// RefreshNear is Refresh at a cost that does not grow with depth: of the distant ancestors it reads only the root.
+// It suits a decision that would have been right a moment earlier, and that gives nothing away.
+func (v *View) RefreshNear(ctx context.Context, names ...string) error {
+	const nearLevels = 3
+	return v.refreshUpTo(ctx, nearLevels, names)
+}
+
+func (v *View) refreshUpTo(ctx context.Context, levels int, names []string) error {
 	for read := sets.New[string](); ; {
 		// The cached ancestry is nearly always right, so one round of parallel reads nearly always does.
 		unread, walked := sets.New[string](), sets.New("")
 		for _, name := range names {
-			for ; !walked.Has(name); name = v.Node(name).Parent() {
+			for level := 0; !walked.Has(name); level++ {
+				parent := v.Node(name).Parent()
 				walked.Insert(name)
-				if !read.Has(name) {
+				if !read.Has(name) && (level < levels || parent == "") {
 					unread.Insert(name)
 				}
+				name = parent
 			}
 		}
 		if unread.Len() == 0 {

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"sync"
 
+	"golang.org/x/sync/singleflight"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
@@ -21,7 +22,8 @@ type Summary interface {
 // Store mirrors one kind. Besides its watch it takes in what this process reads and writes, ordered by
 // resourceVersion, so that it is never behind what the process itself has seen.
 type Store[T Summary] struct {
-	feed Feed[T]
+	feed  Feed[T]
+	reads singleflight.Group
 
 	// order is held from a change until its notification ends; mu only while the maps change.
 	order sync.Mutex

@@ -79,12 +79,26 @@ func entriesOf(anchor *api.SubnamespaceAnchor) policy.Entries {
 }
 
 func (a *Admission) validateNewAnchor(ctx context.Context, r *request, anchor *api.SubnamespaceAnchor) error {
-	var reads errgroup.Group
-	reads.Go(func() error { return a.view.Refresh(ctx, anchor.Namespace, anchor.Name) })
-	reads.Go(func() error { return a.view.Configurations.Refresh(ctx, "", api.ConfigurationName) })
-	if err := reads.Wait(); err != nil {
+	if anchor.Spec.Claim == nil {
+		var reads errgroup.Group
+		reads.Go(func() error { return a.view.RefreshNear(ctx, anchor.Namespace, anchor.Name) })
+		reads.Go(func() error { return a.view.Configurations.Refresh(ctx, "", api.ConfigurationName) })
+		if err := reads.Wait(); err != nil {
+			return err
+		}
+		if a.judgeNewAnchor(ctx, r, anchor) == nil {
+			return nil
+		}
+		r.warnings = nil
+	}
+	// Neither a move nor a refusal may rest on a cache.
+	if err := a.view.Refresh(ctx, anchor.Namespace, anchor.Name); err != nil {
 		return err
 	}
+	return a.judgeNewAnchor(ctx, r, anchor)
+}
+
+func (a *Admission) judgeNewAnchor(ctx context.Context, r *request, anchor *api.SubnamespaceAnchor) error {
 	settings, parent, node := a.view.Settings(), a.view.Trace(anchor.Namespace), a.view.Node(anchor.Name)
 	switch {
 	case !parent.Managed:
