@@ -1898,6 +1898,7 @@ spec:
     messageExpression: "'cannot modify ' + 'object propagated from namespace \"' + variables.origin + '\"' + '; change its source in that namespace instead'"
   - expression: >-
       request.operation != 'DELETE' || namespaceObject == null || has(namespaceObject.metadata.deletionTimestamp) ||
+      !('hnc.x-k8s.io/included-namespace' in namespaceObject.metadata.labels) ||
       has(namespaceObject.metadata.annotations) && 'hnc.x-k8s.io/halted' in namespaceObject.metadata.annotations && variables.operator
     reason: Forbidden
     messageExpression: "'cannot delete ' + 'object propagated from namespace \"' + variables.origin + '\"' + '; change its source in that namespace instead'"
@@ -1961,6 +1962,7 @@ spec:
     messageExpression: "'cannot modify ' + 'object placed by add-on \"' + variables.origin + '\"' + '; ask an operator to change that Addon instead'"
   - expression: >-
       request.operation != 'DELETE' || namespaceObject == null || has(namespaceObject.metadata.deletionTimestamp) ||
+      !('hnc.x-k8s.io/included-namespace' in namespaceObject.metadata.labels) ||
       has(namespaceObject.metadata.annotations) && 'hnc.x-k8s.io/halted' in namespaceObject.metadata.annotations && variables.operator
     reason: Forbidden
     messageExpression: "'cannot delete ' + 'object placed by add-on \"' + variables.origin + '\"' + '; ask an operator to change that Addon instead'"
@@ -1982,15 +1984,14 @@ spec:
       resources: ["resourcequotas/*"]
       operations: [CREATE, UPDATE, DELETE]
       scope: Namespaced
-    namespaceSelector:
-      matchLabels:
-        hnc.x-k8s.io/included-namespace: "true"
     objectSelector:
       matchExpressions:
       - {key: hnc.x-k8s.io/hrq, operator: Exists}
   matchConditions:
   - name: not-the-manager
     expression: "request.userInfo.username != \"system:serviceaccount:hnc-system:hnc-controller-manager\""
+  - name: not-a-charge
+    expression: request.userInfo.username != 'system:apiserver'
   variables:
   - name: origin
     expression: oldObject.metadata.?labels[?'hnc.x-k8s.io/hrq'].orValue('')
@@ -2024,9 +2025,16 @@ spec:
     messageExpression: "'cannot modify ' + 'a ResourceQuota that backs hierarchical quotas' + '; change the HierarchicalResourceQuota instead'"
   - expression: >-
       request.operation != 'DELETE' || namespaceObject == null || has(namespaceObject.metadata.deletionTimestamp) ||
+      !('hnc.x-k8s.io/included-namespace' in namespaceObject.metadata.labels) ||
       has(namespaceObject.metadata.annotations) && 'hnc.x-k8s.io/halted' in namespaceObject.metadata.annotations && variables.operator
     reason: Forbidden
     messageExpression: "'cannot delete ' + 'a ResourceQuota that backs hierarchical quotas' + '; change the HierarchicalResourceQuota instead'"
+  - expression: >-
+      request.operation != 'UPDATE' || object.?status == oldObject.?status ||
+      request.userInfo.username in ['system:serviceaccount:kube-system:resourcequota-controller', 'system:kube-controller-manager'] ||
+      variables.operator
+    reason: Forbidden
+    message: cannot modify the status of a ResourceQuota that backs hierarchical quotas; Kubernetes counts the usage itself
 ---
 # Source: espalier/templates/manager-fence.yaml
 # RBAC cannot say "every namespace but these", so a policy does.

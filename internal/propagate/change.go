@@ -9,6 +9,12 @@ func propagates(object *Object) bool {
 	return object != nil && object.Source != nil && object.Source.Exception == ""
 }
 
+// PlansAlike reports whether two versions of a placed object call for the same steps.
+func PlansAlike(before, after *Object) bool {
+	return before != nil && after != nil && after.Source == nil && before.UID == after.UID &&
+		before.Origin == after.Origin && before.Digest == after.Digest && before.Terminating == after.Terminating
+}
+
 // ChangesReach reports whether a change to an object can alter where it goes. Either version can be nil.
 func ChangesReach(before, after *Object) bool {
 	if !propagates(before) || !propagates(after) {

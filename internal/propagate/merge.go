@@ -70,6 +70,13 @@ func MustReplace(kind Kind, update, actual *unstructured.Unstructured) bool {
 	switch kind {
 	case RoleBindings():
 		return differs("roleRef")
+	case ResourceQuotas():
+		// Only for a backing quota, whose name a tenant could otherwise squat on with scopes of her own.
+		scopes := func(body *unstructured.Unstructured) []string {
+			list, _, _ := unstructured.NestedStringSlice(body.Object, "spec", "scopes")
+			return slices.Sorted(slices.Values(list))
+		}
+		return originOf(kind, update.GetLabels()).Mark == MarkQuota && !slices.Equal(scopes(update), scopes(actual))
 	case Secrets(), ConfigMaps():
 		immutable, _ := actual.Object["immutable"].(bool)
 		return differs("type") || immutable && differs("immutable", "data", "binaryData")

@@ -38,6 +38,16 @@ type Supply struct {
 	Keep func(Kind, *Object) bool
 	// Wait, if set, says what the namespace's grants and readiness are waiting for.
 	Wait string
+	// Refused is what lastingly cannot be placed. It is reported as a failure, and holds nothing back.
+	Refused []Refusal
+	// Revision comes back in the namespace's report, so that the supplier can tell when it has caught up.
+	Revision uint64
+}
+
+// Refusal is something that a supplier cannot place.
+type Refusal struct {
+	Origin  Origin
+	Message string
 }
 
 // Action is what a step does.

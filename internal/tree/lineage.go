@@ -101,6 +101,12 @@ func (l Lineage) Above(distance int) Lineage {
 	return l
 }
 
+// Unimposed is the lineage without the labels from outside the tree.
+func (l Lineage) Unimposed() Lineage {
+	l.settings.Imposer = nil
+	return l
+}
+
 // Halted reports whether the namespace or an ancestor is halted.
 func (l Lineage) Halted() bool { return l.Break != nil }
 

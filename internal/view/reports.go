@@ -21,6 +21,8 @@ type Report struct {
 	// Waiting says what is still to come. If it is empty, the namespace has all that it inherits but for Failures.
 	Waiting  string
 	Failures []Failure
+	// AddonRevision is that of the add-ons' supply that was planned from.
+	AddonRevision uint64
 }
 
 // Failure is something that lastingly cannot be written.
@@ -88,7 +90,8 @@ func (v *View) Post(namespace string, report Report) {
 		delete(v.reports.byNamespace, namespace)
 	}
 	v.reports.mu.Unlock()
-	if old.UID == report.UID && old.Parent == report.Parent && old.Waiting == report.Waiting && slices.Equal(old.Failures, report.Failures) {
+	if old.UID == report.UID && old.Parent == report.Parent && old.Waiting == report.Waiting &&
+		old.AddonRevision == report.AddonRevision && slices.Equal(old.Failures, report.Failures) {
 		return
 	}
 	for _, observer := range *v.observers.Load() {

@@ -90,6 +90,13 @@ func (s *Store[T]) Err() error {
 	return s.err
 }
 
+// Watched is the revision up to which the watch has delivered everything.
+func (s *Store[T]) Watched() uint64 {
+	s.order.Lock()
+	defer s.order.Unlock()
+	return s.watched
+}
+
 // Loading reports whether the first list has neither ended nor failed.
 func (s *Store[T]) Loading() bool { return !s.Synced() && s.Err() == nil }
 

@@ -109,6 +109,10 @@ func (c *Controller) treeChanged(change view.TreeChange) {
 }
 
 func (c *Controller) objectChanged(kind propagate.Kind, before, after *propagate.Object) {
+	// Each charge to a quota rewrites its status.
+	if kind == propagate.ResourceQuotas() && propagate.PlansAlike(before, after) {
+		return
+	}
 	namespace := cmp.Or(after, before).Namespace
 	if after != nil && after.RestoredAt > c.lastRestored.Load() {
 		c.lastRestored.Store(after.RestoredAt)

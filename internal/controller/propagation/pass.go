@@ -21,9 +21,11 @@ type pass struct {
 	memory *memory
 	kinds  *view.Kinds
 
-	to      *propagate.Destination
-	steps   []propagate.Step
-	waiting string
+	to    *propagate.Destination
+	steps []propagate.Step
+	// supplied is what the steps were planned from.
+	supplied []propagate.Supply
+	waiting  string
 
 	// confirmed holds the objects whose loss live reads have borne out.
 	confirmed map[*propagate.Object]bool
@@ -85,7 +87,7 @@ func (p *pass) plan() bool {
 		return false
 	}
 	p.to = propagate.To(lineage)
-	supplies := p.supplies()
+	p.supplied = p.supplies()
 	// Without its configuration, even Roles might be meant to stay where they are.
 	if p.kinds.Configuration == nil {
 		p.waiting = "the HNCConfiguration"
@@ -95,7 +97,7 @@ func (p *pass) plan() bool {
 		if !tracked.Synced() {
 			continue
 		}
-		steps := propagate.Plan(p.to, tracked.Rule, tracked, suppliesFor(tracked, supplies)...)
+		steps := propagate.Plan(p.to, tracked.Rule, tracked, suppliesFor(tracked, p.supplied)...)
 		steps = p.spareRestored(tracked, steps)
 		p.steps = append(p.steps, steps...)
 	}
@@ -212,6 +214,15 @@ func (p *pass) report() {
 	if p.unfinished || !self.Active() || p.to.HaltedFor(api.ReasonDeletingCRD) {
 		return
 	}
-	slices.SortFunc(p.failures, func(a, b view.Failure) int { return strings.Compare(a.Message, b.Message) })
-	p.view.Post(self.Name, view.Report{UID: self.Namespace.UID, Parent: self.Parent(), Waiting: p.waiting, Failures: p.failures})
+	report := view.Report{UID: self.Namespace.UID, Parent: self.Parent(), Waiting: p.waiting, Failures: p.failures}
+	for _, supply := range p.supplied {
+		for _, refusal := range supply.Refused {
+			report.Failures = append(report.Failures, view.Failure{Reason: api.ReasonWriteRefused, Origin: refusal.Origin, Message: refusal.Message})
+		}
+		if supply.Mark == propagate.MarkAddon {
+			report.AddonRevision = supply.Revision
+		}
+	}
+	slices.SortFunc(report.Failures, func(a, b view.Failure) int { return strings.Compare(a.Message, b.Message) })
+	p.view.Post(self.Name, report)
 }

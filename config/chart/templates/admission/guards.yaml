@@ -8,7 +8,7 @@
     "remedy" "'; ask an operator to change that Addon instead'")
 }}
 {{- if .Values.hrq.enabled }}
-{{- $guards = append $guards (dict "name" "hnc-backing-quotas" "label" "hnc.x-k8s.io/hrq" "resources" "resourcequotas/*"
+{{- $guards = append $guards (dict "name" "hnc-backing-quotas" "label" "hnc.x-k8s.io/hrq" "resources" "resourcequotas/*" "quota" true
     "what" "'a ResourceQuota that backs hierarchical quotas'"
     "remedy" "'; change the HierarchicalResourceQuota instead'") }}
 {{- end }}
@@ -30,12 +30,19 @@ spec:
       resources: [{{ .resources | quote }}]
       operations: [CREATE, UPDATE, DELETE]
       scope: Namespaced
+    {{- /* A forged backing quota would count against a tree from anywhere. */}}
+    {{- if not .quota }}
     {{- include "espalier.managedOnly" $ | nindent 4 }}
+    {{- end }}
     objectSelector:
       matchExpressions:
       - {key: {{ .label }}, operator: Exists}
   matchConditions:
   {{- include "espalier.notManager" $ | nindent 2 }}
+  {{- if .quota }}
+  - name: not-a-charge
+    expression: request.userInfo.username != 'system:apiserver'
+  {{- end }}
   variables:
   - name: origin
     expression: oldObject.metadata.?labels[?'{{ .label }}'].orValue('')
@@ -69,9 +76,18 @@ spec:
     messageExpression: {{ printf "'cannot modify ' + %s + %s" .what .remedy | toJson }}
   - expression: >-
       request.operation != 'DELETE' || namespaceObject == null || has(namespaceObject.metadata.deletionTimestamp) ||
+      !('hnc.x-k8s.io/included-namespace' in namespaceObject.metadata.labels) ||
       has(namespaceObject.metadata.annotations) && 'hnc.x-k8s.io/halted' in namespaceObject.metadata.annotations && variables.operator
     reason: Forbidden
     messageExpression: {{ printf "'cannot delete ' + %s + %s" .what .remedy | toJson }}
+  {{- if .quota }}
+  - expression: >-
+      request.operation != 'UPDATE' || object.?status == oldObject.?status ||
+      request.userInfo.username in ['system:serviceaccount:kube-system:resourcequota-controller', 'system:kube-controller-manager'] ||
+      variables.operator
+    reason: Forbidden
+    message: cannot modify the status of a ResourceQuota that backs hierarchical quotas; Kubernetes counts the usage itself
+  {{- end }}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
