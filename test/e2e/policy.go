@@ -60,7 +60,8 @@ func RequireUIDPreconditions(t testing.TB, c *cluster.Cluster) {
 	Create(t, c.Admin, victim)
 	Impose(t, c, Ban{
 		Operation: admissionv1.Delete, Resource: "*", Message: "the manager deleted without a UID precondition",
-		When: "'system:serviceaccounts:" + c.Namespace() + "' in request.userInfo.groups && " +
+		// The group tells the manager from Unchecked.
+		When: "request.userInfo.username == '" + c.ManagerName() + "' && 'system:serviceaccounts' in request.userInfo.groups && " +
 			"!request.?options.?preconditions.?uid.hasValue()",
 		Probe: func() error { return manager.Delete(t.Context(), victim, client.DryRunAll) },
 	})
