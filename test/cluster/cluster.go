@@ -24,6 +24,8 @@ type Options struct {
 	Replicas int
 	// Args follow the Deployment's own on every replica.
 	Args []string
+	// ControllerManagerArgs follow kube-controller-manager's own.
+	ControllerManagerArgs []string
 	// NoManager installs the manifest but starts no replica.
 	NoManager bool
 	// NoInstall gives a bare control plane.

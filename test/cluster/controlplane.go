@@ -66,6 +66,9 @@ func (p *controlPlane) startEtcd() error {
 	return err
 }
 
+// EtcdURL is where etcd serves its clients, over plain HTTP.
+func (c *Cluster) EtcdURL() string { return "http://" + address(c.plane.etcdPort) }
+
 // StartAPIServer starts the API server after KillAPIServer, on the same port and data, and waits until it is ready.
 func (c *Cluster) StartAPIServer(ctx context.Context) error {
 	p := c.plane
@@ -116,10 +119,11 @@ func (c *Cluster) startControllerManager(ctx context.Context) error {
 		"clusterrole-aggregation-controller", "serviceaccount-controller", "serviceaccount-token-controller",
 		"root-ca-certificate-publisher-controller",
 	}
-	server, err := c.plane.run("kube-controller-manager",
-		"--kubeconfig="+identity.Kubeconfig, "--leader-elect=false", "--secure-port=0",
+	server, err := c.plane.run("kube-controller-manager", append([]string{
+		"--kubeconfig=" + identity.Kubeconfig, "--leader-elect=false", "--secure-port=0",
 		"--use-service-account-credentials", "--service-account-private-key-file=tokens.key", "--root-ca-file=ca.crt",
-		"--controllers="+strings.Join(controllers, ","), "--kube-api-qps=1000", "--kube-api-burst=2000")
+		"--controllers=" + strings.Join(controllers, ","), "--kube-api-qps=1000", "--kube-api-burst=2000",
+	}, c.options.ControllerManagerArgs...)...)
 	if err != nil {
 		return err
 	}
