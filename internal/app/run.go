@@ -40,7 +40,7 @@ func Run(ctx context.Context, o *Options) error {
 	err = errors.Join(r.AddHealthzCheck("ping", healthz.Ping), r.AddReadyzCheck("synced", explained(log, "synced", synced)), r.AddReadyzCheck("staying", r.webhooks.staying))
 	if !o.NoWebhooks {
 		// The server starts listening before the keeper runs, so a ready certificate implies an open port, or an exit.
-		err = errors.Join(err, keeper.AddTo(r), r.AddReadyzCheck("certificate", explained(log, "certificate", keeper.Ready)))
+		err = errors.Join(err, keeper.AddTo(r), r.AddReadyzCheck("certificate", keeper.Ready))
 	}
 	if err != nil {
 		return err

@@ -29,9 +29,7 @@ func newFixture(t *testing.T) fixture {
 	return f
 }
 
-func configMap(namespace, name string) *corev1.ConfigMap {
-	return &corev1.ConfigMap{ObjectMeta: e2e.Meta(namespace, name)}
-}
+func configMap(namespace, name string) *corev1.ConfigMap { return e2e.ConfigMap(namespace, name, "") }
 
 // editSource returns a check that the edit has reached the copy.
 func (f fixture) editSource(t *testing.T) func() error {

@@ -3,6 +3,7 @@ package install
 import (
 	"errors"
 	"net/http"
+	"strings"
 	"sync"
 	"testing"
 
@@ -62,11 +63,9 @@ func applyingAgainChangesNothing(t *testing.T, c *cluster.Cluster) {
 	e2e.Must(t, err)
 	before := deployment(t, c)
 	traffic.During(t, traffic.Admission(e2e.NewTenant(t, c)), func() {
-		for _, flags := range [][]string{nil, {"--server-side", "--force-conflicts"}} {
-			for _, verb := range []string{"diff", "apply", "diff"} {
-				if result := c.Admin.Kubectl(t.Context(), append([]string{verb, "-f", local}, flags...)...); result.Err != nil {
-					t.Errorf("%v%s", result.Err, result.Stdout)
-				}
+		for _, command := range []string{"diff", "apply", "apply --server-side --force-conflicts", "diff --server-side", "diff"} {
+			if result := c.Admin.Kubectl(t.Context(), append(strings.Fields(command), "-f", local)...); result.Err != nil {
+				t.Errorf("%v%s", result.Err, result.Stdout)
 			}
 		}
 	})

@@ -75,6 +75,20 @@ func TestOperatorChoosesTheScope(t *testing.T) {
 	})
 }
 
+func TestNamespacesOptInByLabel(t *testing.T) {
+	c := install(t, chart.Manifest(t, "namespaceSelector: trees=on"))
+	in, out := e2e.Namespace(e2e.Name("in")), e2e.Namespace(e2e.Name("out"))
+	in.Labels = map[string]string{"trees": "on"}
+	e2e.Create(t, c.Admin, in, out, e2e.Binding(in.Name, "viewers", "view", "anyone"))
+	unmanaged(t, c, out.Name)
+	// A subnamespace is in by its parent, with no label of its own.
+	e2e.Await(t, c.Admin, e2e.Binding(e2e.Subnamespace(t, c.Admin, in.Name), "viewers", "", ""))
+
+	e2e.Must(t, e2e.Edit(t, c.Admin, out, func(ns *corev1.Namespace) { ns.Labels["trees"] = "on" }))
+	e2e.AwaitBelow(t, c, out.Name, out.Name)
+	e2e.Subnamespace(t, c.Admin, out.Name)
+}
+
 func selectorOnlyGatesJoining(t *testing.T, c *cluster.Cluster) {
 	setLegacy := func(name string, legacy bool) {
 		e2e.Must(t, e2e.Edit(t, c.Admin, e2e.Namespace(name), func(ns *corev1.Namespace) {
