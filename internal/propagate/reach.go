@@ -16,18 +16,21 @@ import (
 type Destination struct {
 	tree.Lineage
 
-	labels labels.Set
+	metadata *tree.Metadata
 }
 
 // To makes a destination of an existing namespace.
 func To(lineage tree.Lineage) *Destination { return &Destination{Lineage: lineage} }
 
 // Labels are those that the namespace should have, so that no copy comes and goes while they are being written.
-func (d *Destination) Labels() labels.Set {
-	if d.labels == nil {
-		d.labels = d.Metadata().Labels
+func (d *Destination) Labels() labels.Set { return d.Metadata().Labels }
+
+// Metadata is the lineage's, worked out once. The caller must not change it.
+func (d *Destination) Metadata() tree.Metadata {
+	if d.metadata == nil {
+		d.metadata = new(d.Lineage.Metadata())
 	}
-	return d.labels
+	return *d.metadata
 }
 
 // Cause is why a source does or does not reach a namespace.

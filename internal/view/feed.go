@@ -2,6 +2,7 @@ package view
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -136,13 +137,19 @@ func (s *Store[T]) read(ctx context.Context, namespace, name string, into client
 		return true, nil
 	}
 	// A kind that is no longer served is a 404 as well, but says nothing of its objects.
-	if !apierrors.IsNotFound(err) || apierrors.IsUnexpectedServerError(err) {
+	if !namesMissing(err, name) {
 		return false, fmt.Errorf("reading %s %q: %w", s.feed.Name, name, err)
 	}
 	if known != none {
 		s.Forget(known)
 	}
 	return false, nil
+}
+
+func namesMissing(err error, name string) bool {
+	var status apierrors.APIStatus
+	return apierrors.IsNotFound(err) && !apierrors.IsUnexpectedServerError(err) &&
+		errors.As(err, &status) && status.Status().Details != nil && status.Status().Details.Name == name
 }
 
 // reflectorSink passes watch events on. Lists do not come through it: Run summarizes them page by page,

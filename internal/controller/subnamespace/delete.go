@@ -20,29 +20,28 @@ func (c *Controller) finalize(ctx context.Context, anchor *api.SubnamespaceAncho
 	if !controllerutil.ContainsFinalizer(anchor, api.FinalizerAnchor) {
 		return nil
 	}
-	node := c.view.Node(anchor.Name)
-	if !node.Terminating() {
-		if err := c.view.Refresh(ctx, anchor.Name); err != nil {
-			return err
-		}
-		node = c.view.Node(anchor.Name)
-	}
-	switch {
-	case node.SubnamespaceOf() != anchor.Namespace:
-		return c.release(ctx, anchor)
-	case node.Terminating():
+	if node := c.view.Node(anchor.Name); node.Terminating() && node.SubnamespaceOf() == anchor.Namespace {
 		return c.report(ctx, anchor, notReady(api.AnchorOk, api.ReasonDeleting, "Waiting for the namespace to be gone"))
-	case node.Anchor != anchor:
-		return work.ErrStale
 	}
-
 	// Removing a CRD deletes its objects, and nobody means their namespaces by that.
+	// It is asked first, because the other CRDs may be gone already.
 	crd, found, err := c.view.RefreshCRD(ctx, api.ResourceAnchors)
 	if err != nil {
 		return err
 	}
 	if !found || crd.DeletionTimestamp != nil || !crd.CreationTimestamp.Before(anchor.DeletionTimestamp) {
 		return c.release(ctx, anchor)
+	}
+
+	if err := c.view.Refresh(ctx, anchor.Name); err != nil {
+		return err
+	}
+	node := c.view.Node(anchor.Name)
+	switch {
+	case node.SubnamespaceOf() != anchor.Namespace:
+		return c.release(ctx, anchor)
+	case node.Terminating() || node.Anchor != anchor:
+		return work.ErrStale
 	}
 	if anchor.Spec.DeletionPolicy == api.DeletionPolicyRetain {
 		return c.retain(ctx, anchor, node)
