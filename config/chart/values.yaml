@@ -137,5 +137,6 @@ monitoring:
 # Accepted from HNC's chart, and ignored: every replica answers admission.
 ha: {}
 
-# Add-ons to install, by name.
+# Add-ons to install: pod-security, network-isolation, ambassador, aws-load-balancer-controller, or one of your own.
+# Under each name, `enabled: true` installs it, and the other keys are merged over its spec. See docs/addons.md.
 addons: {}

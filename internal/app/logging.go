@@ -1,15 +1,19 @@
 package app
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"os"
+	"strings"
 	"sync/atomic"
 
 	"github.com/go-logr/logr"
 	"github.com/go-logr/zapr"
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -25,20 +29,51 @@ func startLogging(debug bool) logr.Logger {
 	if debug {
 		level = zapcore.DebugLevel
 	}
-	logger := zapr.NewLogger(zap.New(withoutProbes{zapcore.NewCore(zapcore.NewJSONEncoder(format), zapcore.Lock(os.Stderr), level)}))
+	logger := zapr.NewLogger(zap.New(quiet{zapcore.NewCore(zapcore.NewJSONEncoder(format), zapcore.Lock(os.Stderr), level)}))
 	log.SetLogger(logger)
 	klog.SetLogger(logger)
 	return logger
 }
 
-// withoutProbes drops the line that controller-runtime logs for each failed probe, which names no cause.
-type withoutProbes struct{ zapcore.Core }
+// quiet drops the lines in which our libraries report a routine event as a failure.
+type quiet struct{ zapcore.Core }
 
-func (c withoutProbes) Check(entry zapcore.Entry, checked *zapcore.CheckedEntry) *zapcore.CheckedEntry {
-	if entry.LoggerName == "controller-runtime.healthz" {
-		return checked
+func (q quiet) With(fields []zapcore.Field) zapcore.Core { return quiet{q.Core.With(fields)} }
+
+func (q quiet) Check(entry zapcore.Entry, checked *zapcore.CheckedEntry) *zapcore.CheckedEntry {
+	if q.Enabled(entry.Level) {
+		return checked.AddCore(entry, q)
 	}
-	return c.Core.Check(entry, checked)
+	return checked
+}
+
+func (q quiet) Write(entry zapcore.Entry, fields []zapcore.Field) error {
+	var cause error
+	for _, field := range fields {
+		if field.Type == zapcore.ErrorType {
+			cause, _ = field.Interface.(error)
+		}
+	}
+	if routine(entry, cause) {
+		return nil
+	}
+	return q.Core.Write(entry, fields)
+}
+
+func routine(entry zapcore.Entry, cause error) bool {
+	switch entry.LoggerName {
+	case "controller-runtime.healthz":
+		// A line for each failed probe, with no cause.
+		return true
+	case "cert-rotation":
+		// Another replica issued the certificate first.
+		return apierrors.IsConflict(cause) || strings.HasPrefix(entry.Message, "secret is not well-formed")
+	case "leaderelection":
+		return errors.Is(cause, context.Canceled)
+	default:
+		// Said of a lease that was given up on purpose.
+		return entry.Message == "error received after stop sequence was engaged" && fmt.Sprint(cause) == "leader election lost"
+	}
 }
 
 // explained logs why a readiness check fails, once for each cause.

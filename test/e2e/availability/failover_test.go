@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -18,7 +19,13 @@ const handover = 5 * time.Second
 
 func TestRollingRestartFailsNoRequest(t *testing.T) {
 	f := newFixture(t)
+	old := f.Replicas()
 	traffic.During(t, traffic.Admission(f.tenant), func() { e2e.Must(t, f.Roll(t.Context())) })
+	for _, r := range old {
+		if strings.Contains(r.Log(), "leader election lost") {
+			t.Errorf("%s reports a clean stop as a failure:\n%s", r.Name(), r.Log())
+		}
+	}
 	e2e.Eventually(t, "propagation", f.editSource(t))
 }
 
