@@ -1474,7 +1474,7 @@ rules:
   verbs: [escalate, bind]
 - apiGroups: [rbac.authorization.k8s.io]
   resources: [clusterroles]
-  verbs: [bind]
+  verbs: [get, bind]
 - apiGroups: [apiextensions.k8s.io]
   resources: [customresourcedefinitions]
   verbs: [get, list, watch]
