@@ -45,8 +45,10 @@ type Admission struct {
 	server   ctrlwebhook.Server
 	manager  string
 	advisors []MoveAdvisor
-	results  *prometheus.CounterVec
-	latency  *prometheus.HistogramVec
+	// subtreeChecks look for collisions with what is not inherited, when a subtree moves or is relabelled.
+	subtreeChecks []func(ctx context.Context, after tree.Graph, members []string) error
+	results       *prometheus.CounterVec
+	latency       *prometheus.HistogramVec
 }
 
 // Register serves the webhooks for hierarchies, namespaces, sources and the configuration.

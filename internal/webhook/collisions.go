@@ -42,6 +42,11 @@ func (a *Admission) checkSubtreeCollisions(ctx context.Context, after tree.Graph
 		logr.FromContextOrDiscard(ctx).Error(err, "Checking for collisions from the cache")
 	}
 
+	for _, check := range a.subtreeChecks {
+		if err := check(ctx, after, members); err != nil {
+			return err
+		}
+	}
 	return a.refuseCollisions(ctx, func() (found []propagate.Collision) {
 		for _, member := range members {
 			was, will := propagate.To(a.view.Trace(member)), propagate.To(settings.Trace(after, member))
