@@ -1,4 +1,25 @@
 package app
 
-// addQuotas adds hierarchical quotas.
-func (a *assembly) addQuotas() error { return nil }
+import (
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
+
+	"github.com/espalier-k8s/espalier/internal/controller/quota"
+)
+
+// addQuotas adds hierarchical quotas, unless they are turned off.
+func (a *assembly) addQuotas() error {
+	if !a.options.EnableHRQ {
+		return nil
+	}
+	books := quota.NewBooks(a.view)
+	reserver := quota.NewReserver(books, a.options.Namespace)
+	if a.admission != nil {
+		a.admission.ServeQuotas(reserver)
+	}
+	a.everywhere = append(a.everywhere, books)
+	a.suppliers = append(a.suppliers, quota.Supplier{Books: books})
+	a.controllers = append(a.controllers, quota.New(quota.Options{
+		Reserver: reserver, Scheduler: a.scheduler, Events: a.events, Metrics: metrics.Registry, SyncInterval: a.options.HRQSyncInterval,
+	}))
+	return nil
+}

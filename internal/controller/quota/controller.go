@@ -1,0 +1,133 @@
+package quota
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/espalier-k8s/espalier/internal/events"
+	"github.com/espalier-k8s/espalier/internal/quota"
+	"github.com/espalier-k8s/espalier/internal/view"
+	"github.com/espalier-k8s/espalier/internal/work"
+)
+
+// statusDelay gathers a burst of charges into one write of a quota's status.
+const statusDelay = 500 * time.Millisecond
+
+// Controller does the leader's part: it reports status and metrics, and expires lost reservations.
+type Controller struct {
+	view     *view.View
+	books    *Books
+	reserver *Reserver
+	events   *events.Recorder
+	// statuses is keyed by the namespace that holds quotas, and seeds by one whose anchors are uncounted.
+	statuses, seeds *work.Queue
+	syncInterval    time.Duration
+}
+
+// Options are what the controller is made of.
+type Options struct {
+	Reserver  *Reserver
+	Scheduler *work.Scheduler
+	Events    *events.Recorder
+	Metrics   prometheus.Registerer
+	// SyncInterval is how often every status is worked out again with no event to cause it; 0 is never.
+	SyncInterval time.Duration
+}
+
+// New returns a controller for the leader to start.
+func New(o Options) *Controller {
+	o.Metrics.MustRegister(newCollector(o.Reserver.Books))
+	return &Controller{
+		view: o.Reserver.view, books: o.Reserver.Books, reserver: o.Reserver, events: o.Events, syncInterval: o.SyncInterval,
+		statuses: o.Scheduler.NewQueue("quota"), seeds: o.Scheduler.NewQueue("quota-anchors"),
+	}
+}
+
+// Start runs the controller until ctx ends.
+func (c *Controller) Start(ctx context.Context) error {
+	if _, err := c.books.reach(ctx, 0); err != nil {
+		return nil //nolint:nilerr // It fails only when ctx ends.
+	}
+	if !c.view.Observe(ctx, view.Observer{Reset: c.reportAll, Tree: c.treeChanged, Report: c.reportAbove}) {
+		return nil
+	}
+	c.books.leader.Store(c)
+	// Propagation may have been by before the backing quotas were listed, or before their changes were passed on.
+	for _, holder := range c.books.holders() {
+		c.quotaChanged(holder, true)
+	}
+	for _, backing := range c.books.backings.All() {
+		c.view.Replan(work.Bulk, backing.Namespace)
+		c.seedIfUncounted(backing)
+	}
+
+	var running sync.WaitGroup
+	running.Go(func() { c.expireReservations(ctx) })
+	running.Go(func() { c.seeds.Run(ctx, c.seedAnchorCount) })
+	if c.syncInterval > 0 {
+		running.Go(func() { wait.Until(c.reportAll, c.syncInterval, ctx.Done()) })
+	}
+	c.statuses.Run(ctx, c.reconcile)
+	running.Wait()
+	return nil
+}
+
+func (c *Controller) reportAll() { c.reportOn(c.books.holders()) }
+
+func (c *Controller) reportAbove(namespace string) { c.reportOn(quota.Path(c.view.Trace(namespace))) }
+
+func (c *Controller) reportOn(namespaces []string) {
+	for _, namespace := range namespaces {
+		if len(c.books.HeldBy(namespace)) > 0 {
+			c.statuses.AddAfter(work.Bulk, namespace, statusDelay)
+		}
+	}
+}
+
+func (c *Controller) treeChanged(change view.TreeChange) {
+	if change.Reshaped() || change.Before.Tied != change.After.Tied {
+		c.reportOn([]string{change.After.Name})
+		c.reportAbove(change.Before.Parent())
+	}
+}
+
+func (c *Controller) quotaChanged(holder string, limitsChanged bool) {
+	if limitsChanged {
+		c.view.Replan(work.Bulk, c.view.Subtree(holder)...)
+	}
+	c.reportOn([]string{holder})
+}
+
+func (c *Controller) backingChanged(before, after *quota.Backing) {
+	for _, version := range []*quota.Backing{before, after} {
+		if version != nil {
+			c.reportOn(version.Holders)
+		}
+	}
+	c.seedIfUncounted(after)
+	sameLimit := func(a, b quota.Line) bool { return a.Resource == b.Resource && a.Hard.Equal(b.Hard) }
+	if before != nil && after != nil && before.Enforced == after.Enforced && before.Series == after.Series &&
+		slices.Equal(before.Holders, after.Holders) && slices.EqualFunc(before.Lines, after.Lines, sameLimit) {
+		return
+	}
+	namespace, lane := cmp.Or(after, before).Namespace, work.Bulk
+	// Only a namespace with no past is in a hurry. A changed limit has a whole subtree waiting.
+	if node := c.view.Node(namespace); node.Anchor != nil && node.Anchor.Status.ObservedGeneration < 1 {
+		lane = work.Onboard
+	}
+	c.view.Replan(lane, namespace)
+}
+
+func (c *Controller) reconcile(ctx context.Context, turn work.Turn) (err error) {
+	for _, hrq := range slices.Collect(c.books.hrqs.In(turn.Key)) {
+		err = errors.Join(err, c.report(ctx, hrq))
+	}
+	return err
+}

@@ -1,0 +1,54 @@
+package quota
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/go-logr/logr"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+	"github.com/espalier-k8s/espalier/internal/quota"
+)
+
+// expiryPeriod is how often the ledger is read. A reservation that is open twice running is taken for lost.
+const expiryPeriod = 3 * time.Second
+
+// expireReservations runs until ctx ends.
+func (c *Controller) expireReservations(ctx context.Context) {
+	var earlier []quota.Reservation
+	wait.UntilWithContext(ctx, func(ctx context.Context) {
+		if len(c.books.holders()) == 0 {
+			return
+		}
+		open, err := c.reserver.open(ctx)
+		for _, r := range open {
+			if slices.ContainsFunc(earlier, func(e quota.Reservation) bool { return e.Key() == r.Key() && e.Base == r.Base }) {
+				err = errors.Join(err, c.fence(ctx, r))
+			}
+		}
+		if earlier = open; err != nil && ctx.Err() == nil {
+			logr.FromContextOrDiscard(ctx).Error(err, "Cannot expire quota reservations")
+		}
+	}, expiryPeriod)
+}
+
+// fence gives the backing quota a new version, which settles the reservation. Just dropping it from the
+// ledger would let a write that is only slow land on top of what others have reserved since.
+func (c *Controller) fence(ctx context.Context, r quota.Reservation) error {
+	patch := fmt.Appendf(nil, `{"metadata":{"resourceVersion":"%d","annotations":{%q:"%[1]d"}}}`, r.Base, api.AnnotationQuotaFenced)
+	rq := &corev1.ResourceQuota{ObjectMeta: metav1.ObjectMeta{Namespace: r.Namespace, Name: r.Name}}
+	err := c.view.Client.Patch(ctx, rq, client.RawPatch(types.MergePatchType, patch))
+	if apierrors.IsConflict(err) {
+		return nil
+	}
+	return client.IgnoreNotFound(err)
+}

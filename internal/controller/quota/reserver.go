@@ -1,0 +1,186 @@
+package quota
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+	"github.com/espalier-k8s/espalier/internal/quota"
+)
+
+const (
+	recordKey = "ledger.json"
+	// batchTimeout is below the webhook's, so that the user learns the cause.
+	batchTimeout = 2500 * time.Millisecond
+)
+
+// Reserver admits charges by writing them to the ledger. Those that arrive during one write share the next.
+//
+// All trees share one ledger. Nested quotas thus cost one write, and a move never has to carry a
+// reservation from one object to another.
+type Reserver struct {
+	*Books
+
+	key client.ObjectKey
+
+	mu      sync.Mutex
+	waiting []*ticket
+	writing bool
+	// last is the ledger as it was last seen, or nil. It belongs to whoever set writing.
+	last *storedLedger
+}
+
+type ticket struct {
+	charge quota.Charge
+	answer chan error
+}
+
+type storedLedger struct {
+	quota.Ledger
+
+	meta metav1.ObjectMeta
+}
+
+// NewReserver keeps its ledger in the given namespace.
+func NewReserver(books *Books, namespace string) *Reserver {
+	return &Reserver{Books: books, key: client.ObjectKey{Namespace: namespace, Name: api.QuotaLedgerName}}
+}
+
+// Reserve returns nil once a status update of a backing quota may go ahead. Its refusals are those of quota.Ledger.
+func (r *Reserver) Reserve(ctx context.Context, before, after *corev1.ResourceQuota) error {
+	// The backing quota can be ahead of this replica's watch of the quotas.
+	unseen := slices.DeleteFunc(quota.NewBacking(before).Holders, func(holder string) bool { return len(r.HeldBy(holder)) > 0 })
+	if err := r.Refresh(ctx, unseen...); err != nil {
+		return err
+	}
+	t := &ticket{charge: quota.NewCharge(before, after, quota.Path(r.view.Trace(before.Namespace)), r), answer: make(chan error, 1)}
+	if len(t.charge.Used) == 0 || len(t.charge.Holders) == 0 {
+		return nil
+	}
+	r.mu.Lock()
+	r.waiting = append(r.waiting, t)
+	if !r.writing {
+		r.writing = true
+		go r.writeAll(context.WithoutCancel(ctx))
+	}
+	r.mu.Unlock()
+	select {
+	case err := <-t.answer:
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (r *Reserver) writeAll(ctx context.Context) {
+	for {
+		r.mu.Lock()
+		batch := r.waiting
+		r.waiting, r.writing = nil, len(batch) > 0
+		r.mu.Unlock()
+		if len(batch) == 0 {
+			return
+		}
+		refusals, err := r.write(ctx, batch)
+		for i, t := range batch {
+			if err != nil {
+				t.answer <- err
+			} else {
+				t.answer <- refusals[i]
+			}
+		}
+	}
+}
+
+func (r *Reserver) write(ctx context.Context, batch []*ticket) (refusals []error, err error) {
+	ctx, cancel := context.WithTimeout(ctx, batchTimeout)
+	defer cancel()
+	for {
+		if refusals, err = r.swap(ctx, batch); err == nil {
+			return refusals, nil
+		}
+		r.last = nil
+		if !apierrors.IsConflict(err) && !apierrors.IsAlreadyExists(err) && !apierrors.IsNotFound(err) || ctx.Err() != nil {
+			return nil, fmt.Errorf("reserving hierarchical quota in ConfigMap %s: %w", r.key, err)
+		}
+	}
+}
+
+// swap judges the batch against the last ledger seen. If that is out of date, the write fails.
+func (r *Reserver) swap(ctx context.Context, batch []*ticket) (refusals []error, err error) {
+	if r.last == nil {
+		if r.last, err = r.readOrCreate(ctx); err != nil {
+			return nil, err
+		}
+	}
+	watched, err := r.reach(ctx, r.last.Floor)
+	if err != nil {
+		return nil, err
+	}
+	r.Books.mu.RLock()
+	next := r.last.Settled(r.usage, watched)
+	for _, t := range batch {
+		refusals = append(refusals, next.Reserve(r.usage, t.charge))
+	}
+	r.Books.mu.RUnlock()
+	if !slices.Contains(refusals, nil) {
+		return refusals, nil
+	}
+
+	text, err := next.Encode(r.last.meta.UID)
+	if err != nil {
+		return nil, err
+	}
+	stored := &corev1.ConfigMap{ObjectMeta: r.last.meta, Data: map[string]string{recordKey: text}}
+	// An empty entry turns field tracking off, which would cost the API server more than the write itself.
+	stored.ManagedFields = []metav1.ManagedFieldsEntry{{}}
+	if err := r.view.Client.Update(ctx, stored); err != nil {
+		return nil, err
+	}
+	r.last = &storedLedger{Ledger: next, meta: stored.ObjectMeta}
+	return refusals, nil
+}
+
+func (r *Reserver) readOrCreate(ctx context.Context) (*storedLedger, error) {
+	ledger, err := r.read(ctx)
+	if !apierrors.IsNotFound(err) {
+		return ledger, err
+	}
+	stored := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: r.key.Namespace, Name: r.key.Name}}
+	if err := r.view.Client.Create(ctx, stored); err != nil {
+		return nil, err
+	}
+	return &storedLedger{meta: stored.ObjectMeta}, nil
+}
+
+func (r *Reserver) read(ctx context.Context) (*storedLedger, error) {
+	stored := &corev1.ConfigMap{}
+	if err := r.view.Client.Get(ctx, r.key, stored); err != nil {
+		return nil, err
+	}
+	ledger, err := quota.DecodeLedger(stored.Data[recordKey], stored.UID)
+	if err != nil {
+		return nil, fmt.Errorf("%w; an operator can delete the ConfigMap, which is then made again", err)
+	}
+	return &storedLedger{Ledger: ledger, meta: stored.ObjectMeta}, nil
+}
+
+// open lists the reservations whose outcome this replica has not seen.
+func (r *Reserver) open(ctx context.Context) ([]quota.Reservation, error) {
+	stored, err := r.read(ctx)
+	if err != nil {
+		return nil, client.IgnoreNotFound(err)
+	}
+	watched := r.backings.Watched()
+	r.Books.mu.RLock()
+	defer r.Books.mu.RUnlock()
+	return stored.Settled(r.usage, watched).Reservations, nil
+}

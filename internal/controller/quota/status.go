@@ -1,0 +1,112 @@
+package quota
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+	"github.com/espalier-k8s/espalier/internal/propagate"
+	"github.com/espalier-k8s/espalier/internal/quota"
+	"github.com/espalier-k8s/espalier/internal/tree"
+	"github.com/espalier-k8s/espalier/internal/view"
+)
+
+func (c *Controller) report(ctx context.Context, hrq *api.HierarchicalResourceQuota) error {
+	if !c.view.Node(hrq.Namespace).Active() {
+		return nil
+	}
+	q, next := quota.Parse(hrq), hrq.DeepCopy()
+	status := &next.Status
+	status.ObservedGeneration = hrq.Generation
+	reason, message := c.readiness(q)
+	// After the readiness, so that a quota that is ready never shows a total from before it was.
+	status.Hard, status.Used = q.Figures(c.books.Total(q))
+	status.RequestsSummary, status.LimitsSummary = quota.Summaries(*status)
+
+	ready := metav1.Condition{
+		Type: api.ConditionReady, Status: metav1.ConditionFalse, Reason: reason, Message: tree.Clip(message), ObservedGeneration: hrq.Generation,
+	}
+	switch reason {
+	case api.ReasonReady:
+		ready.Status = metav1.ConditionTrue
+	case api.ReasonWriteRefused:
+		c.events.Warn(corev1.ObjectReference{
+			APIVersion: api.GroupVersion().String(), Kind: "HierarchicalResourceQuota", Namespace: hrq.Namespace, Name: hrq.Name, UID: hrq.UID,
+		}, api.EventCannotWriteQuota, message)
+	}
+	// A namespace that is joining, or a restart, is no news about a spec that has been reported on.
+	if last := meta.FindStatusCondition(status.Conditions, api.ConditionReady); reason != api.ReasonProgressing ||
+		last == nil || last.ObservedGeneration != hrq.Generation {
+		meta.SetStatusCondition(&status.Conditions, ready)
+	}
+	if equality.Semantic.DeepEqual(*status, hrq.Status) {
+		return nil
+	}
+	if err := c.view.Client.Status().Update(ctx, next); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	c.books.hrqs.Observe(next)
+	return nil
+}
+
+// readiness returns the reason and the message of Ready.
+func (c *Controller) readiness(q *quota.Quota) (reason, message string) {
+	switch {
+	case !c.view.Trace(q.Holder).Managed:
+		return api.ReasonUnmanaged, fmt.Sprintf("Namespace %q is not managed by HNC, so the quota does nothing", q.Holder)
+	case len(q.Problems) > 0:
+		return api.ReasonInvalidLimit, fmt.Sprintf("The other limits hold, but this one is skipped until it is corrected: %v", q.Problems[0])
+	}
+	reason, message = api.ReasonReady, "Every namespace in the subtree enforces the limits"
+	if len(q.Hard) == 0 {
+		return reason, message
+	}
+	for _, namespace := range c.view.Subtree(q.Holder) {
+		node := c.view.Node(namespace)
+		if !node.Active() {
+			continue
+		}
+		backing := q.Series.Of(c.books.Backings(namespace))
+		if !backing.Enforces(q) {
+			if failure, failed := c.failureIn(node); failed {
+				return api.ReasonWriteRefused, fmt.Sprintf("In namespace %q: %s", namespace, failure)
+			}
+			// What lies below a terminating namespace is no longer supplied.
+			if c.view.Trace(namespace).Distance(q.Holder) >= 0 {
+				reason, message = api.ReasonProgressing, "Waiting for Kubernetes to count the usage in each namespace"
+			}
+		} else if name, found := uncounted(q, backing); found && reason == api.ReasonReady {
+			reason, message = api.ReasonNotCounted, fmt.Sprintf(
+				"Kubernetes has not counted %s in namespace %q. Check the name; a new CRD can take five minutes to be counted", name, namespace)
+			if name == anchorCount {
+				reason, message = api.ReasonProgressing, "Waiting for the anchors to be counted"
+			}
+		}
+	}
+	return reason, message
+}
+
+func (c *Controller) failureIn(node tree.Node) (string, bool) {
+	report, _ := c.view.Report(node)
+	i := slices.IndexFunc(report.Failures, func(f view.Failure) bool { return f.Origin.Mark == propagate.MarkQuota })
+	if i < 0 {
+		return "", false
+	}
+	return report.Failures[i].Message, true
+}
+
+func uncounted(q *quota.Quota, backing *quota.Backing) (corev1.ResourceName, bool) {
+	for _, line := range backing.Lines {
+		if _, limited := q.Hard[line.Resource]; limited && !line.Counted {
+			return line.Resource, true
+		}
+	}
+	return "", false
+}

@@ -1,0 +1,61 @@
+package quota
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+	"github.com/espalier-k8s/espalier/internal/propagate"
+	"github.com/espalier-k8s/espalier/internal/quota"
+)
+
+var errDismantling = errors.New("the HierarchicalResourceQuota CRD is being deleted; the limits stay until it is installed again")
+
+// Supplier tells propagation which backing quotas a namespace should have.
+type Supplier struct{ Books *Books }
+
+// Mark is the label of backing quotas.
+func (Supplier) Mark() propagate.Mark { return propagate.MarkQuota }
+
+// Supply holds the namespace's grants back until Kubernetes enforces each of its backing quotas.
+func (s Supplier) Supply(to *propagate.Destination) propagate.Supply {
+	supply := propagate.Supply{Mark: propagate.MarkQuota}
+	name, synced := to.Self().Name, s.Books.backings.Synced()
+	existing := s.Books.Backings(name)
+	for _, demand := range quota.Demands(s.Books, to.Lineage, existing) {
+		if !demand.MetBy(demand.Series.Of(existing)) {
+			supply.Wait = fmt.Sprintf("ResourceQuota %q to be counted", demand.Name)
+		}
+		// Which names are taken is not known before.
+		if synced {
+			supply.Wants = append(supply.Wants, want(demand))
+		}
+	}
+	// One that is being replaced, for another scope, holds until its successor does.
+	keep := !synced || supply.Wait != "" || to.Halted() || !s.Books.view.Settings().Scope.AdmitsName(name)
+	supply.Keep = func(propagate.Kind, *propagate.Object) bool { return keep }
+	return supply
+}
+
+func want(demand *quota.Demand) propagate.Want {
+	// A ResourceQuota always converts.
+	content, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(demand.Object())
+	delete(content, "status")
+	return propagate.Supplied(propagate.ResourceQuotas(), &unstructured.Unstructured{Object: content})
+}
+
+// Confirm reads live that no quota is left which needs the backing quota.
+func (s Supplier) Confirm(ctx context.Context, to *propagate.Destination, _ *propagate.Object) error {
+	if err := s.Books.Refresh(ctx, quota.Path(to.Lineage)...); err != nil {
+		return err
+	}
+	crd, found, err := s.Books.view.RefreshCRD(ctx, api.ResourceQuotas)
+	if err == nil && (!found || crd.DeletionTimestamp != nil) {
+		return errDismantling
+	}
+	return err
+}

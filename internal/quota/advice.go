@@ -1,0 +1,125 @@
+package quota
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+)
+
+// Books is a Source that also knows what is used.
+type Books interface {
+	Source
+	// Total is what the quota's subtree uses.
+	Total(q *Quota) corev1.ResourceList
+	// Backings are those of one namespace.
+	Backings(namespace string) []*Backing
+}
+
+// Overreach warns of each limit that can never be reached, because one of these ancestors' is lower.
+func (q *Quota) Overreach(source Source, ancestors []string) []string {
+	var warnings []string
+	above := HeldByAll(source, ancestors)
+	for _, name := range names(q.Hard) {
+		var tightest *Quota
+		least := q.Hard[name]
+		for _, other := range above {
+			covers := other.Scope.Everything() || other.Scope.String() == q.Scope.String()
+			if limit, found := other.Hard[name]; found && covers && exceeds(least, limit) {
+				tightest, least = other, limit
+			}
+		}
+		if own := q.Hard[name]; tightest != nil {
+			warnings = append(warnings, fmt.Sprintf("the limit %s=%s exceeds the %s of hierarchical quota %s, which still applies",
+				name, own.String(), least.String(), tightest))
+		}
+	}
+	return warnings
+}
+
+// MoveWarnings says which quotas a move takes over their limits. The moved namespaces are given top first,
+// and the ancestors that they have before and after it root first.
+func MoveWarnings(books Books, moved, before, after []string) []string {
+	var warnings []string
+	gained := slices.DeleteFunc(slices.Clone(after), func(name string) bool { return slices.Contains(before, name) })
+	for _, q := range HeldByAll(books, gained) {
+		var over, unknown []string
+		total := books.Total(q)
+		for _, name := range names(q.Hard) {
+			brought, complete := usedBy(books, moved, q, name)
+			limit, used := q.Hard[name], plus(total[name], brought)
+			figure := fmt.Sprintf("%s: %s/%s", name, like(used, limit), limit.String())
+			switch {
+			case exceeds(used, limit) && brought.Sign() > 0:
+				over = append(over, figure)
+			case !complete:
+				unknown = append(unknown, figure)
+			}
+		}
+		if len(over) > 0 {
+			warnings = append(warnings, fmt.Sprintf("moving %q takes hierarchical quota %s over its limit (%s); nothing is evicted, but no more is admitted until usage falls",
+				moved[0], q, strings.Join(over, ", ")))
+		}
+		if len(unknown) > 0 {
+			warnings = append(warnings, fmt.Sprintf("moving %q may take hierarchical quota %s over its limit (%s), since no quota has yet counted all that it brings",
+				moved[0], q, strings.Join(unknown, ", ")))
+		}
+	}
+	return warnings
+}
+
+// usedBy adds up what these namespaces would add to a quota, and says whether all of them are counted.
+func usedBy(books Books, namespaces []string, q *Quota, name corev1.ResourceName) (sum resource.Quantity, complete bool) {
+	complete = true
+	for _, namespace := range namespaces {
+		b := q.Series.Of(books.Backings(namespace))
+		line, _ := b.Line(name)
+		complete = complete && line.Counted
+		// An orphan is still charged to the ancestors that it had.
+		if !b.ChargedTo(q.Account) {
+			sum = plus(sum, line.Used)
+		}
+	}
+	return sum, complete
+}
+
+// Bound is the quota that leaves a namespace the least of one resource.
+type Bound struct {
+	Resource corev1.ResourceName
+	Quota    *Quota
+	// Used is the total of the quota's subtree.
+	Used resource.Quantity
+}
+
+// Left is the room that remains, which is negative in a tree that is over its limit.
+func (b Bound) Left() resource.Quantity { return minus(b.Quota.Hard[b.Resource], b.Used) }
+
+// String is the bound as one line.
+func (b Bound) String() string {
+	limit, scope := b.Quota.Hard[b.Resource], ""
+	if !b.Quota.Scope.Everything() {
+		scope = fmt.Sprintf(" (%s)", b.Quota.Scope)
+	}
+	return fmt.Sprintf("%s%s: %s/%s, bound by hierarchical quota %s", b.Resource, scope, like(b.Used, limit), limit.String(), b.Quota)
+}
+
+// Bounds finds, for each resource and scope, which quota on a path binds. Of equals it is the one nearest the root.
+func Bounds(books Books, path []string) []Bound {
+	var bounds []Bound
+	for _, q := range HeldByAll(books, path) {
+		total := books.Total(q)
+		for name := range q.Hard {
+			bound := Bound{Resource: name, Quota: q, Used: total[name]}
+			i := slices.IndexFunc(bounds, func(b Bound) bool { return b.Resource == name && b.Quota.Scope.String() == q.Scope.String() })
+			if i < 0 {
+				bounds = append(bounds, bound)
+			} else if exceeds(bounds[i].Left(), bound.Left()) {
+				bounds[i] = bound
+			}
+		}
+	}
+	slices.SortStableFunc(bounds, func(a, b Bound) int { return strings.Compare(string(a.Resource), string(b.Resource)) })
+	return bounds
+}

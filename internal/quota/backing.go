@@ -1,0 +1,223 @@
+package quota
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+	"github.com/espalier-k8s/espalier/internal/tree"
+)
+
+// The name of a scoped backing quota ends in the quota's name if it can, and else in its Series.
+const (
+	byNamePrefix   = api.BackingQuotaName + "-"
+	bySeriesPrefix = api.BackingQuotaName + "."
+)
+
+// Backing is one version of a ResourceQuota that counts a namespace's usage. It never changes.
+type Backing struct {
+	Namespace string
+	Name      string
+	UID       types.UID
+	// Revision is the resourceVersion.
+	Revision uint64
+	Series   Series
+	// Holders are the namespaces that its usage is charged to, root first. They are stored with the usage,
+	// so that every replica sees moves and charges in the same order.
+	Holders []string
+	// Lines are sorted by resource. A list takes a fraction of a map's memory.
+	Lines []Line
+	// Enforced says that status.hard has caught up with spec.hard. Kubernetes goes by the status alone.
+	Enforced bool
+}
+
+// Line is one resource of a backing quota.
+type Line struct {
+	Resource   corev1.ResourceName
+	Hard, Used resource.Quantity
+	// Counted says that Used is known. While it is not, Kubernetes refuses whatever would use the resource.
+	Counted bool
+}
+
+// NewBacking summarizes a ResourceQuota that has the label of a backing quota.
+func NewBacking(rq *corev1.ResourceQuota) *Backing {
+	b := &Backing{
+		Namespace: rq.Namespace, Name: rq.Name, UID: rq.UID,
+		Holders:  strings.FieldsFunc(rq.Annotations[api.AnnotationQuotaHolders], func(r rune) bool { return r == ',' }),
+		Lines:    make([]Line, 0, len(rq.Spec.Hard)),
+		Enforced: maps.EqualFunc(rq.Spec.Hard, rq.Status.Hard, resource.Quantity.Equal),
+	}
+	b.Revision, _ = strconv.ParseUint(rq.ResourceVersion, 10, 64)
+	if series, found := strings.CutPrefix(rq.Name, bySeriesPrefix); found {
+		b.Series = Series(series)
+	} else if b.Series = newScope(rq.Spec.Scopes, rq.Spec.ScopeSelector).series(strings.TrimPrefix(rq.Name, byNamePrefix)); b.Series == "" && rq.Name != api.BackingQuotaName {
+		// A stray must not pass for the unscoped one, and be added to it.
+		b.Series = Series(rq.Name)
+	}
+	for _, name := range names(rq.Spec.Hard) {
+		used, counted := rq.Status.Used[name]
+		b.Lines = append(b.Lines, Line{Resource: name, Hard: rq.Spec.Hard[name], Used: used, Counted: counted})
+	}
+	return b
+}
+
+// GetNamespace and the three below identify the object as its metadata would.
+func (b *Backing) GetNamespace() string { return b.Namespace }
+
+// GetName returns Name.
+func (b *Backing) GetName() string { return b.Name }
+
+// GetUID returns UID.
+func (b *Backing) GetUID() types.UID { return b.UID }
+
+// GetResourceVersion returns Revision.
+func (b *Backing) GetResourceVersion() string { return strconv.FormatUint(b.Revision, 10) }
+
+// Key addresses the ResourceQuota.
+func (b *Backing) Key() types.NamespacedName {
+	return types.NamespacedName{Namespace: b.Namespace, Name: b.Name}
+}
+
+// Line returns a resource's line, if the quota has one. The receiver can be nil.
+func (b *Backing) Line(name corev1.ResourceName) (Line, bool) {
+	if b != nil {
+		if i := slices.IndexFunc(b.Lines, func(line Line) bool { return line.Resource == name }); i >= 0 {
+			return b.Lines[i], true
+		}
+	}
+	return Line{}, false
+}
+
+// ChargedTo reports whether the usage is part of an account's total. The receiver can be nil.
+func (b *Backing) ChargedTo(account Account) bool {
+	return b != nil && b.Series == account.Series && slices.Contains(b.Holders, account.Holder)
+}
+
+// Enforces reports whether the namespace is held to the quota. The receiver can be nil.
+func (b *Backing) Enforces(q *Quota) bool {
+	if !b.ChargedTo(q.Account) || !b.Enforced {
+		return false
+	}
+	for name, limit := range q.Hard {
+		if line, found := b.Line(name); !found || exceeds(line.Hard, limit) {
+			return false
+		}
+	}
+	return true
+}
+
+// Of picks the backing quota of a series from those of one namespace, or nil.
+func (s Series) Of(backings []*Backing) *Backing {
+	var chosen *Backing
+	for _, b := range backings {
+		if b.Series == s && (chosen == nil || b.Name < chosen.Name) {
+			chosen = b
+		}
+	}
+	return chosen
+}
+
+// Path lists a lineage's namespaces, root first. It is empty for an unmanaged namespace, where no quota acts.
+func Path(lineage tree.Lineage) []string {
+	if !lineage.Managed {
+		return nil
+	}
+	path := make([]string, 0, len(lineage.Nodes))
+	for _, node := range slices.Backward(lineage.Nodes) {
+		path = append(path, node.Name)
+	}
+	return path
+}
+
+// Demand is a backing quota that a namespace should have.
+type Demand struct {
+	Name    string
+	Series  Series
+	Scope   Scope
+	Holders []string
+	// Hard is the least of the quotas' limits, for each resource.
+	Hard corev1.ResourceList
+}
+
+// Demands lists the backing quotas of a namespace that has these already. One that exists keeps its name.
+// In a halted namespace, whose ancestry is in doubt, limits only ever tighten.
+func Demands(source Source, lineage tree.Lineage, existing []*Backing) []*Demand {
+	var demands []*Demand
+	for _, q := range HeldByAll(source, Path(lineage)) {
+		i := slices.IndexFunc(demands, func(d *Demand) bool { return d.Series == q.Series })
+		if i < 0 {
+			i = len(demands)
+			demands = append(demands, newDemand(q, lineage.Halted(), existing, demands))
+		}
+		demands[i].chargeTo(q.Holder)
+		for name, limit := range q.Hard {
+			demands[i].tighten(name, limit)
+		}
+	}
+	return demands
+}
+
+func newDemand(q *Quota, halted bool, existing []*Backing, others []*Demand) *Demand {
+	d := &Demand{Name: byNamePrefix + q.Name, Series: q.Series, Scope: q.Scope, Hard: corev1.ResourceList{}}
+	current := q.Series.Of(existing)
+	switch {
+	case current != nil:
+		d.Name = current.Name
+	case q.Series == "":
+		d.Name = api.BackingQuotaName
+	// Another scope gets another object: spec.scopes is immutable, and a new selector brings no recount.
+	case len(d.Name) > validation.DNS1123SubdomainMaxLength,
+		slices.ContainsFunc(existing, func(b *Backing) bool { return b.Name == d.Name }),
+		slices.ContainsFunc(others, func(other *Demand) bool { return other.Name == d.Name }):
+		d.Name = bySeriesPrefix + string(q.Series)
+	}
+	if halted && current != nil {
+		d.Holders = slices.Clone(current.Holders)
+		for _, line := range current.Lines {
+			d.tighten(line.Resource, line.Hard)
+		}
+	}
+	return d
+}
+
+func (d *Demand) chargeTo(holder string) {
+	if !slices.Contains(d.Holders, holder) {
+		d.Holders = append(d.Holders, holder)
+	}
+}
+
+func (d *Demand) tighten(name corev1.ResourceName, limit resource.Quantity) {
+	if current, found := d.Hard[name]; !found || exceeds(current, limit) {
+		d.Hard[name] = limit
+	}
+}
+
+// MetBy reports whether a backing quota, which can be nil, is as demanded and in force.
+func (d *Demand) MetBy(b *Backing) bool {
+	return b != nil && b.Enforced && slices.Equal(b.Holders, d.Holders) && len(b.Lines) == len(d.Hard) &&
+		!slices.ContainsFunc(b.Lines, func(line Line) bool {
+			limit, found := d.Hard[line.Resource]
+			return !found || !limit.Equal(line.Hard)
+		})
+}
+
+// Object is the ResourceQuota, without a namespace.
+func (d *Demand) Object() *corev1.ResourceQuota {
+	return &corev1.ResourceQuota{
+		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "ResourceQuota"},
+		ObjectMeta: metav1.ObjectMeta{
+			Name:        d.Name,
+			Labels:      map[string]string{api.LabelQuota: "true"},
+			Annotations: map[string]string{api.AnnotationNone: "true", api.AnnotationQuotaHolders: strings.Join(d.Holders, ",")},
+		},
+		Spec: d.Scope.spec(d.Hard),
+	}
+}

@@ -1,0 +1,175 @@
+package quota
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// Ledger is what replicas share, and change by compare-and-swap. It holds only the charges that may still be
+// on their way, so its size follows the requests in flight and not the number of namespaces.
+//
+// Every charge that was ever admitted is either among Reservations or visible at Floor. A replica whose watch
+// has reached Floor therefore knows an upper bound on what each namespace uses.
+type Ledger struct {
+	// Floor is a resourceVersion of backing quotas.
+	Floor        uint64        `json:"floor"`
+	Reservations []Reservation `json:"reservations,omitempty"`
+}
+
+// Reservation is an admitted write to a backing quota's status. That write is conditional on Base, so once
+// the quota has any later version it has either landed or never will. No clock is involved.
+type Reservation struct {
+	Namespace string   `json:"namespace"`
+	Name      string   `json:"name"`
+	Base      uint64   `json:"base"`
+	Series    Series   `json:"series,omitempty"`
+	Holders   []string `json:"holders"`
+	// Used is the namespace's whole usage of each resource that rises, so that a retry adds nothing.
+	Used corev1.ResourceList `json:"used"`
+}
+
+// Key addresses the backing quota.
+func (r Reservation) Key() types.NamespacedName {
+	return types.NamespacedName{Namespace: r.Namespace, Name: r.Name}
+}
+
+// Charge is a request to raise the usage of a backing quota.
+type Charge struct {
+	Reservation
+
+	// Before is the usage at Base.
+	Before corev1.ResourceList
+	// Quotas are those that must have room, root first.
+	Quotas []*Quota
+}
+
+// NewCharge reads a status update. It is charged to the holders that the backing quota names, and to any on
+// the namespace's path that it has yet to name, as just after a move.
+func NewCharge(before, after *corev1.ResourceQuota, path []string, source Source) Charge {
+	b := NewBacking(before)
+	c := Charge{
+		Reservation: Reservation{Namespace: b.Namespace, Name: b.Name, Base: b.Revision, Series: b.Series, Used: corev1.ResourceList{}},
+		Before:      before.Status.Used,
+	}
+	for name, used := range after.Status.Used {
+		if exceeds(used, c.Before[name]) {
+			c.Used[name] = used
+		}
+	}
+	candidates := append(slices.DeleteFunc(slices.Clone(b.Holders), func(holder string) bool { return slices.Contains(path, holder) }), path...)
+	c.Quotas = slices.DeleteFunc(HeldByAll(source, candidates), func(q *Quota) bool { return q.Series != b.Series })
+	c.Holders = b.Holders
+	for _, q := range c.Quotas {
+		if !slices.Contains(c.Holders, q.Holder) {
+			c.Holders = append(c.Holders, q.Holder)
+		}
+	}
+	return c
+}
+
+// ErrOutdated refuses a charge on a version that has been replaced. The API server reads again, and retries.
+var ErrOutdated = errors.New("the ResourceQuota has changed since it was read")
+
+// ExceededError refuses a charge that does not fit.
+type ExceededError struct {
+	Quota *Quota
+	// Requested and Used have an entry for each resource that would pass its limit.
+	Requested, Used corev1.ResourceList
+}
+
+func (e *ExceededError) Error() string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "exceeded hierarchical quota in namespace %q: %q", e.Quota.Holder, e.Quota.Name)
+	for _, name := range names(e.Requested) {
+		limit := e.Quota.Hard[name]
+		fmt.Fprintf(&text, ", requested: %[1]s=%[2]s, used: %[1]s=%[3]s, limited: %[1]s=%[4]s",
+			name, like(e.Requested[name], limit), like(e.Used[name], limit), limit.String())
+	}
+	return text.String()
+}
+
+// Settled returns the ledger without the reservations whose outcome the usage shows.
+// watched is a resourceVersion up to which the usage has seen everything.
+func (l Ledger) Settled(usage *Usage, watched uint64) Ledger {
+	open := Ledger{Floor: l.Floor}
+	for _, r := range l.Reservations {
+		switch b := usage.backings[r.Key()]; {
+		case b != nil && b.Revision > r.Base:
+			open.Floor = max(open.Floor, b.Revision)
+		case b == nil && watched >= r.Base:
+			// The backing quota is gone, and counts for nothing.
+		default:
+			open.Reservations = append(open.Reservations, r)
+		}
+	}
+	return open
+}
+
+// Reserve adds a charge to a ledger that Settled returned, or says why not. The usage must have reached Floor,
+// and the charge is admitted only once the ledger has been swapped in.
+func (l *Ledger) Reserve(usage *Usage, c Charge) error {
+	if b := usage.backings[c.Key()]; b != nil && b.Revision > c.Base {
+		return ErrOutdated
+	}
+	for _, q := range c.Quotas {
+		exceeded := ExceededError{Quota: q, Requested: corev1.ResourceList{}, Used: corev1.ResourceList{}}
+		for name, used := range c.Used {
+			limit, limited := q.Hard[name]
+			if !limited {
+				continue
+			}
+			if others := l.usedElsewhere(usage, q.Account, name, c.Key()); exceeds(plus(others, used), limit) {
+				exceeded.Requested[name], exceeded.Used[name] = minus(used, c.Before[name]), plus(others, c.Before[name])
+			}
+		}
+		if len(exceeded.Requested) > 0 {
+			return &exceeded
+		}
+	}
+	l.record(c.Reservation)
+	return nil
+}
+
+// usedElsewhere is the most that an account may use outside one backing quota, whichever reservations land.
+func (l Ledger) usedElsewhere(usage *Usage, account Account, name corev1.ResourceName, except types.NamespacedName) resource.Quantity {
+	total := minus(usage.totals[account][name], usage.share(except, account, name))
+	counted := map[types.NamespacedName]resource.Quantity{}
+	for _, r := range l.Reservations {
+		if r.Key() == except || r.Series != account.Series || !slices.Contains(r.Holders, account.Holder) {
+			continue
+		}
+		share, found := counted[r.Key()]
+		if !found {
+			share = usage.share(r.Key(), account, name)
+		}
+		if exceeds(r.Used[name], share) {
+			total = plus(total, minus(r.Used[name], share))
+			counted[r.Key()] = r.Used[name]
+		}
+	}
+	return total
+}
+
+// record keeps one reservation for each version: only one write on it can land, and nobody knows which.
+func (l *Ledger) record(r Reservation) {
+	i := slices.IndexFunc(l.Reservations, func(other Reservation) bool { return other.Key() == r.Key() && other.Base == r.Base })
+	if i < 0 {
+		l.Reservations = append(l.Reservations, r)
+		return
+	}
+	earlier := l.Reservations[i]
+	r.Used = r.Used.DeepCopy()
+	for name, used := range earlier.Used {
+		if exceeds(used, r.Used[name]) {
+			r.Used[name] = used
+		}
+	}
+	r.Holders = slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.Holders, earlier.Holders))))
+	l.Reservations[i] = r
+}

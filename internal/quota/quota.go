@@ -1,0 +1,132 @@
+// Package quota holds the rules of hierarchical quotas: which ResourceQuotas back them, what a subtree uses,
+// and whether a charge fits.
+package quota
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+)
+
+// Quota is a HierarchicalResourceQuota's spec, parsed. It never changes.
+type Quota struct {
+	Account
+
+	Name  string
+	Scope Scope
+	Hard  corev1.ResourceList
+	// Problems are the entries of spec.hard that Hard leaves out.
+	Problems field.ErrorList
+}
+
+// Account names one running total: that of a series in a namespace and all below it.
+type Account struct {
+	// Holder is the namespace that holds the quota.
+	Holder string
+	Series Series
+}
+
+// Parse reads a quota. A limit that is no quantity is skipped, and the others hold.
+func Parse(hrq *api.HierarchicalResourceQuota) *Quota {
+	q := &Quota{Name: hrq.Name, Scope: newScope(hrq.Spec.Scopes, hrq.Spec.ScopeSelector), Hard: corev1.ResourceList{}}
+	q.Account = Account{Holder: hrq.Namespace, Series: q.Scope.series(hrq.Name)}
+	for _, name := range slices.Sorted(maps.Keys(hrq.Spec.Hard)) {
+		typed := hrq.Spec.Hard[name]
+		if limit, err := ParseQuantity(typed); err != nil {
+			q.Problems = append(q.Problems, field.Invalid(field.NewPath("spec", "hard").Key(string(name)), fmt.Sprintf("%.80s", typed), err.Error()))
+		} else {
+			q.Hard[name] = limit
+		}
+	}
+	return q
+}
+
+// ParseQuantity reads an amount as a ResourceQuota would, which rounds up to thousandths.
+func ParseQuantity(typed api.Quantity) (resource.Quantity, error) {
+	const longest = 64
+	text := strings.TrimSpace(string(typed))
+	// Arithmetic on 1e999999999 would take minutes, and gigabytes.
+	if huge, _ := regexp.MatchString(`[eE][+-]?\d{3}`, text); huge || len(text) > longest {
+		return resource.Quantity{}, fmt.Errorf("must have at most %d characters, and an exponent of at most two digits", longest)
+	}
+	amount, err := resource.ParseQuantity(text)
+	switch {
+	case err != nil || !strings.ContainsAny(text, "0123456789"):
+		return resource.Quantity{}, errors.New("must be a quantity, such as 10, 2.5, 2500m or 1Gi")
+	case amount.Sign() < 0:
+		return resource.Quantity{}, errors.New("must not be negative")
+	}
+	amount.RoundUp(resource.Milli)
+	return amount, nil
+}
+
+// Spec is that of a ResourceQuota with the same limits and scope.
+func (q *Quota) Spec() corev1.ResourceQuotaSpec { return q.Scope.spec(q.Hard) }
+
+// String names the quota as messages do.
+func (q *Quota) String() string { return fmt.Sprintf("%q in namespace %q", q.Name, q.Holder) }
+
+// Source finds the quotas that a namespace holds, in any order.
+type Source interface {
+	HeldBy(namespace string) []*Quota
+}
+
+// Set is a Source in a map, by namespace.
+type Set map[string][]*Quota
+
+// NewSet parses a list.
+func NewSet(list []api.HierarchicalResourceQuota) Set {
+	set := Set{}
+	for i := range list {
+		set[list[i].Namespace] = append(set[list[i].Namespace], Parse(&list[i]))
+	}
+	return set
+}
+
+// HeldBy implements Source.
+func (s Set) HeldBy(namespace string) []*Quota { return s[namespace] }
+
+// HeldByAll lists the quotas of these namespaces, in their order and then by name. One without limits is left out.
+func HeldByAll(source Source, holders []string) []*Quota {
+	var all []*Quota
+	for _, holder := range holders {
+		first := len(all)
+		all = append(all, source.HeldBy(holder)...)
+		slices.SortFunc(all[first:], func(a, b *Quota) int { return cmp.Compare(a.Name, b.Name) })
+	}
+	return slices.DeleteFunc(all, func(q *Quota) bool { return len(q.Hard) == 0 })
+}
+
+func names(list corev1.ResourceList) []corev1.ResourceName { return slices.Sorted(maps.Keys(list)) }
+
+// A Quantity can share its digits with a copy, so plus and minus never work in place.
+func plus(a, b resource.Quantity) resource.Quantity {
+	sum := a.DeepCopy()
+	sum.Add(b)
+	return sum
+}
+
+func minus(a, b resource.Quantity) resource.Quantity {
+	difference := a.DeepCopy()
+	difference.Sub(b)
+	return difference
+}
+
+func exceeds(a, b resource.Quantity) bool { return a.Cmp(b) > 0 }
+
+// like prints an amount in the notation of its limit, so that it does not depend on the order of a sum.
+func like(amount, limit resource.Quantity) string {
+	printed := plus(resource.Quantity{}, amount)
+	printed.Format = limit.Format
+	return printed.String()
+}

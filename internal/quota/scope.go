@@ -1,0 +1,74 @@
+package quota
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// Scope says which objects a quota counts. Its lists are sorted, so that equal scopes look the same.
+type Scope struct {
+	Names       []corev1.ResourceQuotaScope
+	Expressions []corev1.ScopedResourceSelectorRequirement
+}
+
+// Series identifies the quotas that share one backing quota in a namespace: all that are unscoped, whose
+// Series is empty, or all of one name and scope.
+type Series string
+
+func newScope(scopes []corev1.ResourceQuotaScope, selector *corev1.ScopeSelector) Scope {
+	scope := Scope{Names: slices.Compact(slices.Sorted(slices.Values(scopes)))}
+	if selector == nil {
+		return scope
+	}
+	for _, expression := range selector.MatchExpressions {
+		expression.Values = slices.Sorted(slices.Values(expression.Values))
+		scope.Expressions = append(scope.Expressions, expression)
+	}
+	slices.SortFunc(scope.Expressions, func(a, b corev1.ScopedResourceSelectorRequirement) int {
+		return cmp.Or(cmp.Compare(a.ScopeName, b.ScopeName), cmp.Compare(a.Operator, b.Operator), slices.Compare(a.Values, b.Values))
+	})
+	return scope
+}
+
+// Everything reports whether the scope narrows nothing.
+func (s Scope) Everything() bool { return len(s.Names)+len(s.Expressions) == 0 }
+
+// String is the scope in words, and empty for one that narrows nothing.
+func (s Scope) String() string {
+	var text []byte
+	for _, name := range s.Names {
+		text = fmt.Appendf(text, ", %s", name)
+	}
+	for _, expression := range s.Expressions {
+		text = fmt.Appendf(text, ", %s %s", expression.ScopeName, expression.Operator)
+		if len(expression.Values) > 0 {
+			text = fmt.Appendf(text, " %q", expression.Values)
+		}
+	}
+	return string(text[min(len(text), len(", ")):])
+}
+
+// series ends up in the names of stored objects, so what it hashes must never change.
+func (s Scope) series(quotaName string) Series {
+	if s.Everything() {
+		return ""
+	}
+	hash := sha256.New()
+	fmt.Fprintf(hash, "%q %q", quotaName, s.Names)
+	for _, expression := range s.Expressions {
+		fmt.Fprintf(hash, " %q %q %q", expression.ScopeName, expression.Operator, expression.Values)
+	}
+	return Series(fmt.Sprintf("%.12x", hash.Sum(nil)))
+}
+
+func (s Scope) spec(hard corev1.ResourceList) corev1.ResourceQuotaSpec {
+	spec := corev1.ResourceQuotaSpec{Hard: hard, Scopes: s.Names}
+	if len(s.Expressions) > 0 {
+		spec.ScopeSelector = &corev1.ScopeSelector{MatchExpressions: s.Expressions}
+	}
+	return spec
+}
