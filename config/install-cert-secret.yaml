@@ -2010,6 +2010,69 @@ webhooks:
     expression: >-
       !(request.resource.resource == 'configmaps' && request.name == 'kube-root-ca.crt') &&
       request.userInfo.username != 'system:serviceaccount:kube-system:service-account-controller'
+- name: hrq.hnc.x-k8s.io
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  clientConfig:
+    service:
+      name: hnc-webhook-service
+      namespace: "hnc-system"
+      path: /validate-hnc-x-k8s-io-v1alpha2-hrq
+  failurePolicy: Fail
+  rules:
+  - apiGroups: [hnc.x-k8s.io]
+    apiVersions: [v1alpha2]
+    resources: [hierarchicalresourcequotas]
+    operations: [CREATE, UPDATE]
+  matchConditions:
+  - name: not-the-manager
+    expression: "request.userInfo.username != \"system:serviceaccount:hnc-system:hnc-controller-manager\""
+- name: delete.hrq.hnc.x-k8s.io
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  clientConfig:
+    service:
+      name: hnc-webhook-service
+      namespace: "hnc-system"
+      path: /validate-hnc-x-k8s-io-v1alpha2-hrq
+  failurePolicy: Fail
+  rules:
+  - apiGroups: [hnc.x-k8s.io]
+    apiVersions: [v1alpha2]
+    resources: [hierarchicalresourcequotas]
+    operations: [DELETE]
+  namespaceSelector:
+    matchLabels:
+      hnc.x-k8s.io/included-namespace: "true"
+  matchConditions:
+  - name: not-the-manager
+    expression: "request.userInfo.username != \"system:serviceaccount:hnc-system:hnc-controller-manager\""
+- name: resourcesquotasstatus.hnc.x-k8s.io
+  admissionReviewVersions: [v1]
+  sideEffects: NoneOnDryRun
+  clientConfig:
+    service:
+      name: hnc-webhook-service
+      namespace: "hnc-system"
+      path: /validate-hnc-x-k8s-io-v1alpha2-resourcequotasstatus
+  failurePolicy: Fail
+  # Short, because the API server has only five workers for all quotas, and tries each charge four times.
+  timeoutSeconds: 3
+  rules:
+  - apiGroups: [""]
+    apiVersions: [v1]
+    resources: [resourcequotas/status]
+    operations: [UPDATE]
+  namespaceSelector:
+    matchLabels:
+      hnc.x-k8s.io/included-namespace: "true"
+  objectSelector:
+    matchExpressions:
+    - {key: hnc.x-k8s.io/hrq, operator: Exists}
+  matchConditions:
+  # The API server only ever charges. Usage falls by the controller-manager's recounts, which so work in an outage.
+  - name: a-charge
+    expression: request.userInfo.username == 'system:apiserver'
 
 ---
 # Source: espalier/templates/flowschemas.yaml

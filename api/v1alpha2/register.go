@@ -37,6 +37,7 @@ func AddToScheme(scheme *runtime.Scheme) error {
 		&HierarchyConfiguration{}, &HierarchyConfigurationList{},
 		&SubnamespaceAnchor{}, &SubnamespaceAnchorList{},
 		&HNCConfiguration{}, &HNCConfigurationList{},
+		&HierarchicalResourceQuota{}, &HierarchicalResourceQuotaList{},
 		&Addon{}, &AddonList{},
 	)
 	metav1.AddToGroupVersion(scheme, GroupVersion())

@@ -48,6 +48,7 @@ func wire(mgr manager.Manager, o *Options) (healthz.Checker, error) {
 			ManagerUser: fmt.Sprintf("system:serviceaccount:%s:%s", o.Namespace, o.ServiceAccount),
 		})
 	}
+	a.addQuotas()
 	a.controllers = append(a.controllers,
 		a.events,
 		config.New(v, a.scheduler, metrics.Registry),

@@ -7,9 +7,9 @@ import (
 )
 
 // addQuotas adds hierarchical quotas, unless they are turned off.
-func (a *assembly) addQuotas() error {
+func (a *assembly) addQuotas() {
 	if !a.options.EnableHRQ {
-		return nil
+		return
 	}
 	books := quota.NewBooks(a.view)
 	reserver := quota.NewReserver(books, a.options.Namespace)
@@ -21,5 +21,4 @@ func (a *assembly) addQuotas() error {
 	a.controllers = append(a.controllers, quota.New(quota.Options{
 		Reserver: reserver, Scheduler: a.scheduler, Events: a.events, Metrics: metrics.Registry, SyncInterval: a.options.HRQSyncInterval,
 	}))
-	return nil
 }

@@ -181,7 +181,9 @@ func placedByManager(body *unstructured.Unstructured) bool {
 // DigestOf digests an object as it stands.
 func DigestOf(body *unstructured.Unstructured) Digest {
 	content := contentOf(body)
-	content["metadata"] = [2]map[string]string{without(body.GetLabels(), tree.OwnKey), without(body.GetAnnotations(), tree.OwnKey)}
+	// Whom a backing quota is charged to can change while its limits stay the same.
+	annotations := without(body.GetAnnotations(), func(key string) bool { return tree.OwnKey(key) && key != api.AnnotationQuotaHolders })
+	content["metadata"] = [2]map[string]string{without(body.GetLabels(), tree.OwnKey), annotations}
 	hash := sha256.New()
 	// What was decoded from JSON encodes again, and a hash takes any write.
 	_ = json.NewEncoder(hash).Encode(content)

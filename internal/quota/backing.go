@@ -50,23 +50,34 @@ type Line struct {
 // NewBacking summarizes a ResourceQuota that has the label of a backing quota.
 func NewBacking(rq *corev1.ResourceQuota) *Backing {
 	b := &Backing{
-		Namespace: rq.Namespace, Name: rq.Name, UID: rq.UID,
+		Namespace: rq.Namespace, Name: rq.Name, UID: rq.UID, Revision: Revision(rq), Series: seriesOf(rq),
 		Holders:  strings.FieldsFunc(rq.Annotations[api.AnnotationQuotaHolders], func(r rune) bool { return r == ',' }),
 		Lines:    make([]Line, 0, len(rq.Spec.Hard)),
 		Enforced: maps.EqualFunc(rq.Spec.Hard, rq.Status.Hard, resource.Quantity.Equal),
-	}
-	b.Revision, _ = strconv.ParseUint(rq.ResourceVersion, 10, 64)
-	if series, found := strings.CutPrefix(rq.Name, bySeriesPrefix); found {
-		b.Series = Series(series)
-	} else if b.Series = newScope(rq.Spec.Scopes, rq.Spec.ScopeSelector).series(strings.TrimPrefix(rq.Name, byNamePrefix)); b.Series == "" && rq.Name != api.BackingQuotaName {
-		// A stray must not pass for the unscoped one, and be added to it.
-		b.Series = Series(rq.Name)
 	}
 	for _, name := range names(rq.Spec.Hard) {
 		used, counted := rq.Status.Used[name]
 		b.Lines = append(b.Lines, Line{Resource: name, Hard: rq.Spec.Hard[name], Used: used, Counted: counted})
 	}
 	return b
+}
+
+// Revision is a ResourceQuota's resourceVersion, which the API server gives as a rising number.
+func Revision(rq *corev1.ResourceQuota) uint64 {
+	revision, _ := strconv.ParseUint(rq.ResourceVersion, 10, 64)
+	return revision
+}
+
+func seriesOf(rq *corev1.ResourceQuota) Series {
+	if series, found := strings.CutPrefix(rq.Name, bySeriesPrefix); found {
+		return Series(series)
+	}
+	scope := newScope(rq.Spec.Scopes, rq.Spec.ScopeSelector)
+	if scope.Everything() && rq.Name != api.BackingQuotaName {
+		// A stray must not pass for the unscoped one, and be added to it.
+		return Series(rq.Name)
+	}
+	return scope.series(strings.TrimPrefix(rq.Name, byNamePrefix))
 }
 
 // GetNamespace and the three below identify the object as its metadata would.

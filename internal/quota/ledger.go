@@ -49,22 +49,21 @@ type Charge struct {
 	Quotas []*Quota
 }
 
-// NewCharge reads a status update. It is charged to the holders that the backing quota names, and to any on
-// the namespace's path that it has yet to name, as just after a move.
-func NewCharge(before, after *corev1.ResourceQuota, path []string, source Source) Charge {
-	b := NewBacking(before)
+// NewCharge is the raising of a backing quota's usage to these amounts. It goes to the holders that the backing
+// quota names, and to any on the namespace's path that it has yet to name, as just after a move.
+func NewCharge(b *Backing, used corev1.ResourceList, path []string, source Source) Charge {
 	c := Charge{
 		Reservation: Reservation{Namespace: b.Namespace, Name: b.Name, Base: b.Revision, Series: b.Series, Used: corev1.ResourceList{}},
-		Before:      before.Status.Used,
+		Before:      corev1.ResourceList{},
 	}
-	for name, used := range after.Status.Used {
-		if exceeds(used, c.Before[name]) {
-			c.Used[name] = used
+	for _, line := range b.Lines {
+		if exceeds(used[line.Resource], line.Used) {
+			c.Before[line.Resource], c.Used[line.Resource] = line.Used, used[line.Resource]
 		}
 	}
 	candidates := append(slices.DeleteFunc(slices.Clone(b.Holders), func(holder string) bool { return slices.Contains(path, holder) }), path...)
 	c.Quotas = slices.DeleteFunc(HeldByAll(source, candidates), func(q *Quota) bool { return q.Series != b.Series })
-	c.Holders = b.Holders
+	c.Holders = slices.Clip(b.Holders)
 	for _, q := range c.Quotas {
 		if !slices.Contains(c.Holders, q.Holder) {
 			c.Holders = append(c.Holders, q.Holder)

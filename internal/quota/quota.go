@@ -67,7 +67,8 @@ func ParseQuantity(typed api.Quantity) (resource.Quantity, error) {
 		return resource.Quantity{}, errors.New("must not be negative")
 	}
 	amount.RoundUp(resource.Milli)
-	return amount, nil
+	// A sum forgets how it was spelled.
+	return plus(resource.Quantity{}, amount), nil
 }
 
 // Spec is that of a ResourceQuota with the same limits and scope.

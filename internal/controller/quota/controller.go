@@ -69,7 +69,7 @@ func (c *Controller) Start(ctx context.Context) error {
 	}
 
 	var running sync.WaitGroup
-	running.Go(func() { c.expireReservations(ctx) })
+	running.Go(func() { c.tendLedger(ctx) })
 	running.Go(func() { c.seeds.Run(ctx, c.seedAnchorCount) })
 	if c.syncInterval > 0 {
 		running.Go(func() { wait.Until(c.reportAll, c.syncInterval, ctx.Done()) })

@@ -22,8 +22,11 @@ import (
 // expiryPeriod is how often the ledger is read. A reservation that is open twice running is taken for lost.
 const expiryPeriod = 3 * time.Second
 
-// expireReservations runs until ctx ends.
-func (c *Controller) expireReservations(ctx context.Context) {
+// tendLedger makes the ledger ahead of the first charge, and expires reservations until ctx ends.
+func (c *Controller) tendLedger(ctx context.Context) {
+	if err := c.reserver.ensure(ctx); err != nil && ctx.Err() == nil {
+		logr.FromContextOrDiscard(ctx).Error(err, "Cannot make the ledger of quota reservations; the first charge will try again")
+	}
 	var earlier []quota.Reservation
 	wait.UntilWithContext(ctx, func(ctx context.Context) {
 		if len(c.books.holders()) == 0 {

@@ -2,11 +2,13 @@ package quota
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
 	"time"
 
+	"golang.org/x/sync/singleflight"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -29,7 +31,8 @@ const (
 type Reserver struct {
 	*Books
 
-	key client.ObjectKey
+	key    client.ObjectKey
+	making singleflight.Group
 
 	mu      sync.Mutex
 	waiting []*ticket
@@ -56,15 +59,11 @@ func NewReserver(books *Books, namespace string) *Reserver {
 
 // Reserve returns nil once a status update of a backing quota may go ahead. Its refusals are those of quota.Ledger.
 func (r *Reserver) Reserve(ctx context.Context, before, after *corev1.ResourceQuota) error {
-	// The backing quota can be ahead of this replica's watch of the quotas.
-	unseen := slices.DeleteFunc(quota.NewBacking(before).Holders, func(holder string) bool { return len(r.HeldBy(holder)) > 0 })
-	if err := r.Refresh(ctx, unseen...); err != nil {
+	charge, err := r.charge(ctx, before, after.Status.Used)
+	if err != nil || len(charge.Used) == 0 || len(charge.Holders) == 0 {
 		return err
 	}
-	t := &ticket{charge: quota.NewCharge(before, after, quota.Path(r.view.Trace(before.Namespace)), r), answer: make(chan error, 1)}
-	if len(t.charge.Used) == 0 || len(t.charge.Holders) == 0 {
-		return nil
-	}
+	t := &ticket{charge: charge, answer: make(chan error, 1)}
 	r.mu.Lock()
 	r.waiting = append(r.waiting, t)
 	if !r.writing {
@@ -78,6 +77,27 @@ func (r *Reserver) Reserve(ctx context.Context, before, after *corev1.ResourceQu
 	case <-ctx.Done():
 		return ctx.Err()
 	}
+}
+
+// charge goes by the version that this replica has seen itself, not by the request's account of it.
+// A reservation on a version that never existed could not be settled.
+func (r *Reserver) charge(ctx context.Context, before *corev1.ResourceQuota, used corev1.ResourceList) (quota.Charge, error) {
+	ctx, cancel := context.WithTimeout(ctx, batchTimeout)
+	defer cancel()
+	base := quota.Revision(before)
+	if _, err := r.reach(ctx, base); err != nil {
+		return quota.Charge{}, err
+	}
+	backing := r.backings.Get(before.Namespace, before.Name)
+	if backing == nil || backing.Revision != base {
+		return quota.Charge{}, quota.ErrOutdated
+	}
+	// The backing quota can be ahead of this replica's watch of the quotas.
+	unseen := slices.DeleteFunc(slices.Clone(backing.Holders), func(holder string) bool { return len(r.HeldBy(holder)) > 0 })
+	if err := r.Refresh(ctx, unseen...); err != nil {
+		return quota.Charge{}, err
+	}
+	return quota.NewCharge(backing, used, quota.Path(r.view.Trace(backing.Namespace)), r), nil
 }
 
 func (r *Reserver) writeAll(ctx context.Context) {
@@ -108,7 +128,7 @@ func (r *Reserver) write(ctx context.Context, batch []*ticket) (refusals []error
 			return refusals, nil
 		}
 		r.last = nil
-		if !apierrors.IsConflict(err) && !apierrors.IsAlreadyExists(err) && !apierrors.IsNotFound(err) || ctx.Err() != nil {
+		if !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) || ctx.Err() != nil {
 			return nil, fmt.Errorf("reserving hierarchical quota in ConfigMap %s: %w", r.key, err)
 		}
 	}
@@ -117,7 +137,7 @@ func (r *Reserver) write(ctx context.Context, batch []*ticket) (refusals []error
 // swap judges the batch against the last ledger seen. If that is out of date, the write fails.
 func (r *Reserver) swap(ctx context.Context, batch []*ticket) (refusals []error, err error) {
 	if r.last == nil {
-		if r.last, err = r.readOrCreate(ctx); err != nil {
+		if r.last, err = r.readOrRemake(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -149,16 +169,33 @@ func (r *Reserver) swap(ctx context.Context, batch []*ticket) (refusals []error,
 	return refusals, nil
 }
 
-func (r *Reserver) readOrCreate(ctx context.Context) (*storedLedger, error) {
-	ledger, err := r.read(ctx)
-	if !apierrors.IsNotFound(err) {
+// readOrRemake is for a ledger that somebody has deleted. It does not wait long for the new one: a create, unlike
+// an update, needs one of the API server's five quota workers, and all five may be waiting for this batch.
+func (r *Reserver) readOrRemake(ctx context.Context) (*storedLedger, error) {
+	const patience = 200 * time.Millisecond
+	if ledger, err := r.read(ctx); !apierrors.IsNotFound(err) {
 		return ledger, err
 	}
-	stored := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: r.key.Namespace, Name: r.key.Name}}
-	if err := r.view.Client.Create(ctx, stored); err != nil {
-		return nil, err
+	select {
+	case made := <-r.making.DoChan("", func() (any, error) { return nil, r.ensure(context.WithoutCancel(ctx)) }):
+		if made.Err != nil {
+			return nil, made.Err
+		}
+		return r.read(ctx)
+	case <-time.After(patience):
+		return nil, errors.New("it was deleted, and is being made again; try again shortly")
 	}
-	return &storedLedger{meta: stored.ObjectMeta}, nil
+}
+
+// ensure makes an empty ledger if there is none.
+func (r *Reserver) ensure(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
+	stored := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: r.key.Namespace, Name: r.key.Name}}
+	if err := r.view.Client.Get(ctx, r.key, stored); !apierrors.IsNotFound(err) {
+		return err
+	}
+	return client.IgnoreAlreadyExists(r.view.Client.Create(ctx, stored))
 }
 
 func (r *Reserver) read(ctx context.Context) (*storedLedger, error) {

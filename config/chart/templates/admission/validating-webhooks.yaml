@@ -74,4 +74,5 @@ webhooks:
     expression: >-
       !(request.resource.resource == 'configmaps' && request.name == 'kube-root-ca.crt') &&
       request.userInfo.username != 'system:serviceaccount:kube-system:service-account-controller'
+{{- include "espalier.quotaWebhooks" . }}
 {{- end }}

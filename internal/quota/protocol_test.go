@@ -1,0 +1,325 @@
+package quota_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/espalier-k8s/espalier/internal/quota"
+)
+
+// flaw leaves one rule of the protocol out, to show that the model notices.
+type flaw string
+
+const (
+	sound        flaw = ""
+	noFloor      flaw = "replicas do not wait for the floor"
+	noSwap       flaw = "the ledger is written unconditionally"
+	expiryByTime flaw = "reservations are dropped without a fence"
+)
+
+// version is a backing quota as the API server stores it. The model's own sums use only these.
+type version struct {
+	namespace int
+	revision  uint64
+	holders   []string
+	used      int64
+}
+
+// write is a status update that the API server has asked about.
+type write struct {
+	base version
+	used int64
+	// seen is how far every replica's watch had come when it was judged.
+	seen uint64
+}
+
+type replica struct {
+	usage   *quota.Usage
+	watched uint64
+	waiting []write
+	// record and recordVersion are the ledger as last read. proposal is on its way to replace it.
+	record        string
+	recordVersion int
+	proposal      string
+	proposed      []write
+}
+
+type world struct {
+	*rand.Rand
+
+	flaw   flaw
+	limits map[string]int64
+	quotas quota.Set
+	// history is indexed by revision less one.
+	history, current []version
+	record           string
+	recordVersion    int
+	replicas         []*replica
+	asked, admitted  []write
+	// arrivals is the usage that moves brought to each holder, by revision.
+	arrivals map[string]map[uint64]int64
+	landed   int
+	violated error
+}
+
+func places() [][]string { return [][]string{{"east"}, {"east", "team"}, {"east", "team"}, {"west"}} }
+
+func newWorld(seed uint64, f flaw) *world {
+	w := &world{
+		Rand: rand.New(rand.NewPCG(seed, 0)), flaw: f, limits: map[string]int64{"east": 7, "team": 4, "west": 3},
+		quotas: quota.Set{}, arrivals: map[string]map[uint64]int64{}, current: make([]version, 6),
+	}
+	for holder, limit := range w.limits {
+		w.quotas[holder] = []*quota.Quota{{Account: quota.Account{Holder: holder}, Name: "budget", Hard: pods(limit)}}
+		w.arrivals[holder] = map[uint64]int64{}
+	}
+	for namespace := range w.current {
+		w.store(version{namespace: namespace, holders: places()[namespace%len(places())]})
+	}
+	for range 3 {
+		w.replicas = append(w.replicas, w.startReplica())
+	}
+	return w
+}
+
+func pods(count int64) corev1.ResourceList {
+	return corev1.ResourceList{"pods": *resource.NewQuantity(count, resource.DecimalSI)}
+}
+
+func (v version) backing() *quota.Backing {
+	return &quota.Backing{
+		Namespace: fmt.Sprint(v.namespace), Revision: v.revision, Holders: v.holders,
+		Lines: []quota.Line{{Resource: "pods", Used: pods(v.used)["pods"], Counted: true}},
+	}
+}
+
+func (w *world) store(v version) {
+	v.revision = uint64(len(w.history) + 1)
+	w.history, w.current[v.namespace] = append(w.history, v), v
+}
+
+func (w *world) total(holder string) (sum int64) {
+	for _, v := range w.current {
+		if slices.Contains(v.holders, holder) {
+			sum += v.used
+		}
+	}
+	return sum
+}
+
+func (w *world) startReplica() *replica {
+	r := &replica{usage: quota.NewUsage(), record: w.record, recordVersion: w.recordVersion}
+	w.deliver(r, len(w.history))
+	return r
+}
+
+func (w *world) deliver(r *replica, events int) {
+	for ; events > 0 && r.watched < uint64(len(w.history)); events-- {
+		b := w.history[r.watched].backing()
+		r.usage.Set(b.Key(), b)
+		r.watched++
+	}
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+const ledgerUID types.UID = "ledger"
+
+// judge is a replica's decision on the requests whose base it has seen.
+func (w *world) judge(r *replica) {
+	ledger := must(quota.DecodeLedger(r.record, ledgerUID))
+	if r.proposal != "" || r.watched < ledger.Floor && w.flaw != noFloor {
+		return
+	}
+	next := ledger.Settled(r.usage, r.watched)
+	r.waiting = slices.DeleteFunc(r.waiting, func(request write) bool {
+		if request.base.revision > r.watched {
+			return false
+		}
+		if next.Reserve(r.usage, quota.NewCharge(request.base.backing(), pods(request.used), nil, w.quotas)) == nil {
+			request.seen = slices.MinFunc(w.replicas, func(a, b *replica) int { return int(a.watched) - int(b.watched) }).watched
+			r.proposed = append(r.proposed, request)
+		}
+		return true
+	})
+	if len(r.proposed) > 0 {
+		r.proposal = must(next.Encode(ledgerUID))
+	}
+}
+
+func (w *world) swap(r *replica, answerArrives bool) {
+	if r.proposal == "" {
+		return
+	}
+	won := r.recordVersion == w.recordVersion || w.flaw == noSwap
+	if won {
+		w.record, w.recordVersion = r.proposal, w.recordVersion+1
+	}
+	if won && answerArrives {
+		w.admitted = append(w.admitted, r.proposed...)
+	} else {
+		r.waiting = append(r.waiting, r.proposed...)
+	}
+	r.record, r.recordVersion, r.proposal, r.proposed = w.record, w.recordVersion, "", nil
+}
+
+// land is the API server's conditional write. A tree may be over its limit only by what moves, which are
+// always admitted, brought in unseen by whoever judged.
+func (w *world) land(admitted write) {
+	v := w.current[admitted.base.namespace]
+	if v.revision != admitted.base.revision {
+		return
+	}
+	v.used = admitted.used
+	w.store(v)
+	w.landed++
+	for _, holder := range v.holders {
+		allowed := w.limits[holder]
+		for revision, brought := range w.arrivals[holder] {
+			if revision > admitted.seen {
+				allowed += brought
+			}
+		}
+		if total := w.total(holder); total > allowed && w.violated == nil {
+			w.violated = fmt.Errorf("at revision %d, %s uses %d of %d", len(w.history), holder, total, allowed)
+		}
+	}
+}
+
+func (w *world) move(v version) {
+	old := v.holders
+	v.holders = places()[w.IntN(len(places()))]
+	w.store(v)
+	for _, holder := range v.holders {
+		if !slices.Contains(old, holder) {
+			w.arrivals[holder][uint64(len(w.history))] = v.used
+		}
+	}
+}
+
+// expire takes every open reservation for lost, however young: safety must not rest on the wait.
+func (w *world) expire() {
+	ledger := must(quota.DecodeLedger(w.record, ledgerUID))
+	if w.flaw == expiryByTime {
+		w.record, w.recordVersion = must(quota.Ledger{Floor: uint64(len(w.history))}.Encode(ledgerUID)), w.recordVersion+1
+		return
+	}
+	for _, reservation := range ledger.Reservations {
+		if v := w.history[reservation.Base-1]; w.current[v.namespace].revision == v.revision {
+			w.store(v)
+		}
+	}
+}
+
+func (w *world) step(moves bool) {
+	i := w.IntN(len(w.replicas))
+	r, v := w.replicas[i], w.current[w.IntN(len(w.current))]
+	switch dice := w.IntN(100); {
+	case dice < 18:
+		request := write{base: v, used: v.used + 1 + w.Int64N(2)}
+		w.asked, r.waiting = append(w.asked, request), append(r.waiting, request)
+	case dice < 22 && len(w.asked) > 0: // A retry, perhaps at another replica.
+		r.waiting = append(r.waiting, w.asked[max(len(w.asked)-1-w.IntN(4), 0)])
+	case dice < 40:
+		w.judge(r)
+	case dice < 56:
+		w.swap(r, w.IntN(8) > 0)
+	case dice < 70 && len(w.admitted) > 0: // In any order, however late, or not at all.
+		j := w.IntN(len(w.admitted))
+		if w.IntN(6) > 0 {
+			w.land(w.admitted[j])
+		}
+		w.admitted = slices.Delete(w.admitted, j, j+1)
+	case dice < 70:
+	case dice < 88:
+		w.deliver(r, 1+w.IntN(3))
+	case dice < 95 && v.used > 0: // A deletion, and its recount.
+		v.used -= 1 + w.Int64N(v.used)
+		w.store(v)
+	case dice == 95 && moves, dice == 96 && moves:
+		w.move(v)
+	case dice == 97, dice == 98:
+		w.expire()
+	case dice == 99:
+		w.replicas[i] = w.startReplica()
+	}
+}
+
+// fill ends all faults, and has one replica admit all that it will.
+func (w *world) fill() {
+	w.expire()
+	w.admitted, w.replicas = nil, []*replica{w.startReplica()}
+	r := w.replicas[0]
+	for range w.limits["east"] {
+		for _, v := range w.current {
+			r.waiting = []write{{base: v, used: v.used + 1}}
+			w.judge(r)
+			w.swap(r, true)
+			for _, admitted := range w.admitted {
+				w.land(admitted)
+			}
+			w.admitted = nil
+			w.deliver(r, len(w.history))
+		}
+	}
+}
+
+const (
+	modelSeeds = 200
+	modelSteps = 800
+)
+
+func TestProtocolNeverOvershootsAndLosesNoRoom(t *testing.T) {
+	t.Parallel()
+	landed := 0
+	for seed := range uint64(modelSeeds) {
+		w, moves := newWorld(seed, sound), seed%2 == 1
+		for range modelSteps {
+			w.step(moves)
+		}
+		landed += w.landed
+		if w.fill(); w.violated != nil {
+			t.Fatalf("seed %d: %v", seed, w.violated)
+		}
+		for _, v := range w.current {
+			if !slices.ContainsFunc(v.holders, func(holder string) bool { return w.total(holder) >= w.limits[holder] }) {
+				t.Fatalf("seed %d: namespace %d is refused though all of %v have room", seed, v.namespace, v.holders)
+			}
+		}
+		if open := must(quota.DecodeLedger(w.record, ledgerUID)).Settled(w.replicas[0].usage, w.replicas[0].watched); len(open.Reservations) > 0 {
+			t.Fatalf("seed %d: reservations stay open at rest: %+v", seed, open)
+		}
+	}
+	if landed < 5*modelSeeds {
+		t.Errorf("only %d charges landed among the faults, which proves little", landed)
+	}
+}
+
+func TestProtocolNeedsEachOfItsRules(t *testing.T) {
+	t.Parallel()
+	for _, f := range []flaw{noFloor, noSwap, expiryByTime} {
+		t.Run(string(f), func(t *testing.T) {
+			for seed := range uint64(modelSeeds) {
+				w := newWorld(seed, f)
+				for range modelSteps {
+					w.step(seed%2 == 1)
+				}
+				if w.violated != nil {
+					return
+				}
+			}
+			t.Error("the model found no overshoot")
+		})
+	}
+}
