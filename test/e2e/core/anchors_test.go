@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/test/e2e"
@@ -100,6 +101,7 @@ func TestSubnamespaceBecomesFullAndBack(t *testing.T) {
 	e2e.Must(t, setAnnotation(t, c.Admin, ns, api.AnnotationSubnamespaceOf, root))
 	e2e.AwaitProblem(t, c, name, api.ConditionBadConfiguration, api.ReasonAnchorMissing)
 	e2e.Flush(t, c, root, name)
+	e2e.Must(t, c.Admin.Delete(t.Context(), ns, client.DryRunAll))
 	e2e.Create(t, c.Admin, e2e.Anchor(root, name))
 	e2e.Await(t, c.Admin, e2e.Anchor(root, name), e2e.AnchorReady, inState(api.AnchorOk))
 	e2e.AwaitHealthy(t, c, name)

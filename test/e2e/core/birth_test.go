@@ -89,12 +89,18 @@ func TestBirthThatAPolicyRefusesIsExplainedAndRetried(t *testing.T) {
 	anchor := e2e.Anchor(tenant.Root, e2e.Name("sub"))
 	lift := e2e.Impose(t, c, e2e.Ban{
 		Operation: admissionv1.Create, Resource: "namespaces", Message: "a cost centre is required",
-		When:  fmt.Sprintf("object.metadata.name == %q", anchor.Name),
+		When:  fmt.Sprintf("object.metadata.name.startsWith(%q)", anchor.Name),
 		Probe: func() error { return c.Admin.Create(t.Context(), e2e.Namespace(anchor.Name), client.DryRunAll) },
 	})
 	e2e.Create(t, tenant, anchor)
 	e2e.Await(t, tenant, anchor, inState(api.AnchorMissing), notReady("a cost centre is required"))
 	e2e.Subnamespace(t, tenant, tenant.Root)
+
+	abandoned := e2e.Anchor(tenant.Root, anchor.Name+"-too")
+	e2e.Create(t, tenant, abandoned)
+	e2e.Await(t, tenant, abandoned, inState(api.AnchorMissing))
+	e2e.Must(t, tenant.Delete(t.Context(), abandoned))
+	e2e.AwaitGone(t, tenant, abandoned)
 
 	lift()
 	e2e.Within(t, 30*time.Second, "the anchor to recover", func() error { return e2e.AnchorReady(e2e.Get(t, tenant, anchor)) })

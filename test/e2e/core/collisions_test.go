@@ -75,7 +75,7 @@ func TestUsersDataIsNeverOverwritten(t *testing.T) {
 				e2e.Create(t, c.Admin, x.own)
 				trigger.arrange(t, c, x)
 
-				// Whether a namespace may be relabelled is not Espalier's to say: that must work in an outage.
+				// Plain labels are never sent to admission, so that they work in an outage.
 				if name != "namespace label" {
 					e2e.EventuallyRefused(t, func() error { return trigger.pull(t, client.NewDryRunClient(c.Admin), x) }, 409, "would overwrite", x.holder)
 				}
@@ -92,6 +92,43 @@ func TestUsersDataIsNeverOverwritten(t *testing.T) {
 				})
 			})
 		}
+	}
+}
+
+func TestAnchorsLabelThatWouldOverwriteIsRefused(t *testing.T) {
+	c := parallel(t)
+	tenant := e2e.NewTenant(t, c)
+	sub := e2e.Subnamespace(t, tenant, tenant.Root)
+	e2e.Create(t, tenant, e2e.Secret(sub, "clash", "mine"), annotated(e2e.Secret(tenant.Root, "clash", ""), api.AnnotationSelect, "team=cart"))
+	e2e.EventuallyRefused(t, func() error {
+		return e2e.Edit(t, tenant, e2e.Anchor(tenant.Root, sub), func(anchor *api.SubnamespaceAnchor) {
+			anchor.Spec.Labels = entries("team", "cart")
+		}, client.DryRunAll)
+	}, 409, "would overwrite", sub)
+}
+
+func TestObjectThatRacesItsCopyIsNotLost(t *testing.T) {
+	c := parallel(t)
+	root := e2e.Root(t, c)
+	child := e2e.Child(t, c, root)
+	var winners []*corev1.ConfigMap
+	for len(winners) < 20 {
+		own := e2e.ConfigMap(child, e2e.Name("race"), "mine")
+		sourceCreated := make(chan error)
+		go func() { sourceCreated <- c.Admin.Create(t.Context(), e2e.ConfigMap(root, own.Name, "theirs")) }()
+		err := c.Admin.Create(t.Context(), own.DeepCopy())
+		if err == nil {
+			winners = append(winners, own)
+		}
+		if err := <-sourceCreated; err != nil {
+			e2e.Refused(t, err, 409, "would overwrite")
+		}
+		e2e.Must(t, client.IgnoreAlreadyExists(err))
+	}
+	e2e.Flush(t, c, root, child)
+	for _, own := range winners {
+		stored := e2e.Get(t, c.Admin, own)
+		e2e.Must(t, errors.Join(e2e.Holds("mine")(stored), e2e.Equal(stored.Labels, nil)))
 	}
 }
 

@@ -66,6 +66,7 @@ func TestSubnamespaceHierarchyMirrorsItsAnchor(t *testing.T) {
 		})
 	}
 	first := e2e.Await(t, tenant, e2e.Hierarchy(anchor.Name), mirrors)
+	e2e.Must(t, e2e.Equal(first.Status, api.HierarchyConfigurationStatus{}))
 
 	e2e.Must(t, e2e.EditHierarchy(t, e2e.Unchecked(t, c), anchor.Name, func(spec *api.HierarchyConfigurationSpec) {
 		*spec = api.HierarchyConfigurationSpec{Parent: "elsewhere", Labels: entries("example.com/c", "3")}

@@ -54,6 +54,7 @@ func TestEveryBuiltInKindFollowsItsSource(t *testing.T) {
 		e2e.Must(t, c.Admin.Delete(t.Context(), source))
 		e2e.AwaitGone(t, c.Admin, first)
 	}
+	e2e.Must(t, e2e.Equal(append(writesIn(t, c, middle, "events"), writesIn(t, c, leaf, "events")...), nil))
 }
 
 func TestAccessFollowsTheTree(t *testing.T) {

@@ -29,12 +29,18 @@ func TestDeletingTheCRDsDeletesNothingElse(t *testing.T) {
 	leaf := e2e.Subnamespace(t, c.Admin, sub)
 	leafCopies := []client.Object{e2e.AwaitCopy(t, c, source, leaf), e2e.AwaitCopy(t, c, grant, leaf)}
 	fullCopies := []client.Object{e2e.AwaitCopy(t, c, source, full), e2e.AwaitCopy(t, c, grant, full)}
+	setFinalizers := func(finalizers ...string) error {
+		return e2e.Edit(t, c.Admin, e2e.Hierarchy(full), func(hc *api.HierarchyConfiguration) { hc.Finalizers = finalizers })
+	}
+	e2e.Must(t, setFinalizers("example.com/pin"))
 	earlier := len(managerWrites(t, c))
 
 	crds := []client.Object{crd(api.ResourceHierarchies), crd(api.ResourceAnchors), crd(api.ResourceConfigurations)}
 	for _, definition := range crds {
 		e2e.Must(t, c.Admin.Delete(t.Context(), definition))
 	}
+	e2e.AwaitProblem(t, c, full, api.ConditionActivitiesHalted, api.ReasonDeletingCRD)
+	e2e.Must(t, setFinalizers())
 	e2e.AwaitGone(t, c.Admin, crds...)
 	e2e.Consistently(t, 2*time.Second, "nothing is deleted", func() error {
 		deletions := slices.DeleteFunc(managerWrites(t, c)[earlier:], func(w cluster.Write) bool { return w.Verb != "delete" })
