@@ -1,0 +1,227 @@
+package addon
+
+import (
+	"encoding/base64"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/api/validate/content"
+	apivalidation "k8s.io/apimachinery/pkg/api/validation"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+	"github.com/espalier-k8s/espalier/internal/propagate"
+	"github.com/espalier-k8s/espalier/internal/tree"
+)
+
+// Template is one object of an add-on, before it is fitted to a namespace.
+type Template struct {
+	Kind schema.GroupVersionKind
+	// Path is the part of the spec that it comes from.
+	Path *field.Path
+
+	addon  string
+	source fields
+	// generated is set on what is made from the rules and the home, which know no variables.
+	generated bool
+	// fixed is the result, where that is the same in every namespace.
+	fixed *propagate.Want
+}
+
+func (t *Template) is(kind propagate.Kind) bool {
+	return t.Kind.GroupKind() == kind.GroupVersionKind().GroupKind()
+}
+
+// Equal reports whether both were written the same.
+func (t *Template) Equal(other *Template) bool { return reflect.DeepEqual(t.source, other.source) }
+
+// Render returns the object as it is placed, without a namespace. The caller owns it.
+func (t *Template) Render(variables Variables) *unstructured.Unstructured {
+	body := &unstructured.Unstructured{Object: t.source}
+	if t.generated {
+		body = body.DeepCopy()
+	} else {
+		body.Object, _ = variables.expandAll(t.source).(fields)
+	}
+	marked := map[string]string{api.LabelAddon: t.addon}
+	maps.Copy(marked, body.GetLabels())
+	body.SetLabels(marked)
+	// A difference in these would read as a change to an immutable field, and have the object replaced for ever.
+	switch {
+	case t.is(propagate.Secrets()):
+		completeSecret(body.Object)
+	case t.is(propagate.RoleBindings()):
+		completeBinding(body.Object)
+	}
+	return body
+}
+
+// want is shared, and has no Kind: only the cluster knows the resource.
+func (t *Template) want(variables Variables) propagate.Want {
+	if t.fixed != nil {
+		return *t.fixed
+	}
+	var kind propagate.Kind
+	if t.is(propagate.RoleBindings()) {
+		kind = propagate.RoleBindings()
+	}
+	return propagate.Supplied(kind, t.Render(variables))
+}
+
+func (t *Template) fix() *Template {
+	t.fixed = new(t.want(Variables{}))
+	return t
+}
+
+func completeSecret(secret fields) {
+	setDefault(secret, "type", string(corev1.SecretTypeOpaque))
+	plain, _, err := unstructured.NestedStringMap(secret, "stringData")
+	data, isMap := secret["data"].(fields)
+	// What is malformed stays, for the API server to name.
+	if err != nil || len(plain) == 0 || !isMap && secret["data"] != nil {
+		return
+	}
+	if data == nil {
+		data = fields{}
+	}
+	for key, text := range plain {
+		data[key] = base64.StdEncoding.EncodeToString([]byte(text))
+	}
+	secret["data"] = data
+	delete(secret, "stringData")
+}
+
+func completeBinding(binding fields) {
+	if role, ok := binding["roleRef"].(fields); ok {
+		setDefault(role, "apiGroup", rbacv1.GroupName)
+	}
+	subjects, _ := binding["subjects"].([]value)
+	for _, item := range subjects {
+		if subject, ok := item.(fields); ok && subject["kind"] != rbacv1.ServiceAccountKind {
+			setDefault(subject, "apiGroup", rbacv1.GroupName)
+		}
+	}
+}
+
+func setDefault(object fields, key, text string) {
+	if object[key] == nil || object[key] == "" {
+		object[key] = text
+	}
+}
+
+func (a *Addon) compileObjects() {
+	first := map[claim]int{}
+	for i, raw := range a.Spec.Objects {
+		path := field.NewPath("spec", "objects").Index(i)
+		template, problems := a.parse(path, raw.Raw)
+		if len(problems) > 0 {
+			a.Problems = append(a.Problems, problems...)
+			continue
+		}
+		// Stand-ins that no name can hold, so that only the same text counts as the same name.
+		name := template.Render(Variables{Namespace: "$(NAMESPACE)", Root: "$(ROOT)", Home: a.HomeName()}).GetName()
+		key := claim{template.Kind.GroupKind(), name}
+		if earlier, taken := first[key]; taken {
+			a.Problems = append(a.Problems, field.Invalid(path.Child("metadata", "name"), name,
+				fmt.Sprintf("a duplicate of the %s at spec.objects[%d]; keep one of them", template.Kind.Kind, earlier)))
+			continue
+		}
+		first[key] = i
+		a.inTargets = append(a.inTargets, template)
+	}
+}
+
+func (a *Addon) parse(path *field.Path, raw []byte) (*Template, field.ErrorList) {
+	t := &Template{Path: path, addon: a.Name}
+	if err := json.Unmarshal(raw, &t.source); err != nil || t.source == nil {
+		return nil, field.ErrorList{field.TypeInvalid(path, field.OmitValueType{}, "must be a manifest, with apiVersion, kind and metadata.name")}
+	}
+	var problems field.ErrorList
+	for _, keys := range [][]string{{"apiVersion"}, {"kind"}, {"metadata", "name"}} {
+		if text, _, _ := unstructured.NestedString(t.source, keys...); text == "" {
+			problems = append(problems, field.Required(path.Child(keys[0], keys[1:]...), "give it, as a string"))
+		}
+	}
+	if len(problems) > 0 {
+		return nil, problems
+	}
+	body := unstructured.Unstructured{Object: t.source}
+	if t.Kind = body.GroupVersionKind(); t.Kind.Version == "" {
+		return nil, field.ErrorList{field.Invalid(path.Child("apiVersion"), body.GetAPIVersion(), "must be a version or group/version, such as v1 or apps/v1")}
+	}
+	delete(t.source, "status")
+	metadata, _ := t.source["metadata"].(fields)
+	if problems = trimMetadata(path.Child("metadata"), metadata); len(problems) > 0 {
+		return nil, problems
+	}
+	// The server may have escaped the text in another way than this encoder does.
+	text, _ := json.Marshal(t.source)
+	if a.Spec.Home == nil && namesHome(string(text)) {
+		return nil, field.ErrorList{homeless(path)}
+	}
+	if problems = checkMetadata(path.Child("metadata"), t.Render(a.sampleVariables())); len(problems) > 0 {
+		return nil, problems
+	}
+	if !strings.Contains(string(text), opening) {
+		t.fix()
+	}
+	return t, nil
+}
+
+// trimMetadata drops what an exported manifest has from its old life, and reports what cannot be placed.
+func trimMetadata(path *field.Path, metadata fields) (problems field.ErrorList) {
+	for _, key := range slices.Sorted(maps.Keys(metadata)) {
+		switch key {
+		case "name":
+		case "labels", "annotations":
+			problems = append(problems, checkStrings(path.Child(key), metadata[key])...)
+		case "namespace":
+			if namespace := metadata[key]; namespace != nil && namespace != "" && namespace != "$(NAMESPACE)" {
+				problems = append(problems, field.Invalid(path.Child(key), namespace, "the object is placed in each target; leave the namespace out"))
+			}
+			delete(metadata, key)
+		case "uid", "resourceVersion", "generation", "creationTimestamp", "managedFields", "selfLink":
+			delete(metadata, key)
+		default:
+			problems = append(problems, field.Forbidden(path.Child(key), "an add-on sets only name, labels and annotations; leave it out"))
+		}
+	}
+	return problems
+}
+
+func checkStrings(path *field.Path, section value) (problems field.ErrorList) {
+	entries, isMap := section.(fields)
+	if !isMap && section != nil {
+		return field.ErrorList{field.TypeInvalid(path, field.OmitValueType{}, "must be a map of strings")}
+	}
+	for _, key := range slices.Sorted(maps.Keys(entries)) {
+		if _, isString := entries[key].(string); !isString {
+			problems = append(problems, field.TypeInvalid(path.Key(key), entries[key], "must be a string; put it in quotes"))
+		}
+		if tree.OwnKey(key) {
+			problems = append(problems, field.Forbidden(path.Key(key), "the key is Espalier's own; leave it out"))
+		}
+	}
+	return problems
+}
+
+func checkMetadata(path *field.Path, body *unstructured.Unstructured) field.ErrorList {
+	problems := slices.Concat(
+		metavalidation.ValidateLabels(body.GetLabels(), path.Child("labels")),
+		apivalidation.ValidateAnnotations(body.GetAnnotations(), path.Child("annotations")),
+		invalid(path.Child("name"), body.GetName(), content.IsPathSegmentName(body.GetName())),
+	)
+	if strings.HasPrefix(body.GetName(), accessPrefix) {
+		problems = append(problems, field.Invalid(path.Child("name"), body.GetName(), "names that start with "+accessPrefix+" are kept for the rules of add-ons; choose another"))
+	}
+	return problems
+}

@@ -1,0 +1,98 @@
+package addon
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+	"github.com/espalier-k8s/espalier/internal/addon"
+	"github.com/espalier-k8s/espalier/internal/propagate"
+	"github.com/espalier-k8s/espalier/internal/view"
+)
+
+// census is how the add-ons fare in each namespace. Within one revision only the namespaces that change are counted
+// again, so that a new one costs the same among five targets as among thousands.
+type census struct {
+	revision uint64
+	// behind are the namespaces that propagation has yet to report on, at this revision.
+	behind  sets.Set[string]
+	tallies map[string]*tally
+}
+
+// tally is one add-on's part of the census. Its keys are namespaces.
+type tally struct {
+	targets  sets.Set[string]
+	waiting  map[string]string
+	failures map[string][]api.AddonFailure
+}
+
+func newCensus(current snapshot) census {
+	fresh := census{revision: current.revision, behind: sets.New[string](), tallies: map[string]*tally{}}
+	for _, a := range current.set.All() {
+		fresh.tallies[a.Name] = &tally{targets: sets.New[string](), waiting: map[string]string{}, failures: map[string][]api.AddonFailure{}}
+	}
+	return fresh
+}
+
+// takeCensus brings the census up to the snapshot that it returns.
+func (c *Controller) takeCensus() snapshot {
+	c.mu.Lock()
+	names, recount := c.dirty.UnsortedList(), c.recount
+	c.dirty, c.recount = sets.New[string](), false
+	c.mu.Unlock()
+	current := c.registry.snapshot()
+	if current.idle() {
+		c.census = census{}
+		return current
+	}
+	if recount || c.census.revision != current.revision {
+		c.census, names = newCensus(current), c.view.Names()
+	}
+	for _, name := range names {
+		c.census.count(c.view, current, name)
+	}
+	return current
+}
+
+func (c census) count(v *view.View, current snapshot, name string) {
+	c.behind.Delete(name)
+	for _, t := range c.tallies {
+		t.targets.Delete(name)
+		delete(t.waiting, name)
+		delete(t.failures, name)
+	}
+	lineage := v.Trace(name)
+	if !lineage.Self().Active() {
+		return
+	}
+	fail := func(addon, reason, message string) {
+		if t := c.tallies[addon]; t != nil {
+			t.failures[name] = append(t.failures[name], api.AddonFailure{Namespace: name, Reason: reason, Message: message})
+		}
+	}
+	placement := current.set.Place(lineage, current)
+	for _, targeting := range placement.Targeting {
+		c.tallies[targeting].targets.Insert(name)
+	}
+	for _, conflict := range placement.Conflicts {
+		fail(conflict.Addon, api.ReasonConflict, conflict.Message)
+	}
+	report, reported := v.Report(lineage.Self())
+	if !reported || report.AddonRevision != c.revision {
+		c.behind.Insert(name)
+		return
+	}
+	for _, a := range current.set.All() {
+		if report.Waiting != "" && (slices.Contains(placement.Targeting, a.Name) || a.On() && a.HomeName() == name) {
+			c.tallies[a.Name].waiting[name] = report.Waiting
+		}
+		for _, failure := range report.Failures {
+			// One without an origin is about the namespace's own labels.
+			if failure.Origin == (propagate.Origin{Mark: propagate.MarkAddon, Name: a.Name}) ||
+				failure.Origin == (propagate.Origin{}) && len(a.Spec.NamespaceLabels) > 0 && a.Targets(addon.Consider(lineage)) {
+				fail(a.Name, failure.Reason, failure.Message)
+			}
+		}
+	}
+}

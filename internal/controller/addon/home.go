@@ -1,0 +1,74 @@
+package addon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/espalier-k8s/espalier/internal/addon"
+	"github.com/espalier-k8s/espalier/internal/tree"
+	"github.com/espalier-k8s/espalier/internal/work"
+)
+
+// makeHomes creates the homes that are absent. Nothing ever deletes one.
+func (c *Controller) makeHomes(ctx context.Context) (err error) {
+	refusals := map[string]string{}
+	for _, a := range c.registry.Set().All() {
+		home := a.HomeName()
+		if !a.On() || home == "" || len(a.Problems) > 0 || !a.Spec.Home.IsCreated() || !c.registry.Writable(home) || c.view.Node(home).Exists() {
+			continue
+		}
+		failure := c.makeHome(ctx, a)
+		if failure != nil && !work.Stale(failure) {
+			refusals[home] = failure.Error()
+		}
+		err = errors.Join(err, failure)
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !maps.Equal(c.refusals, refusals) {
+		c.refusals = refusals
+		c.queue.Add(work.Bulk, keyStatus)
+	}
+	return err
+}
+
+func (c *Controller) makeHome(ctx context.Context, a *addon.Addon) error {
+	name := a.HomeName()
+	// Whoever deletes an Addon and then its home must not find the home made again.
+	if err := c.registry.addons.Refresh(ctx, "", a.Name); err != nil {
+		return err
+	}
+	if stored := c.registry.addons.Get("", a.Name); stored == nil || stored.UID != a.UID || stored.Generation != a.Generation {
+		return nil
+	}
+	if orphans := c.view.Children(name); len(orphans) > 0 {
+		return fmt.Errorf("orphans (%s) name it as their parent, and would inherit from it; give them another, or create it yourself", strings.Join(orphans, ", "))
+	}
+	home := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{corev1.LabelMetadataName: name}}}
+	node := c.view.Node(name)
+	node.Namespace = home
+	// Admission does not see the manager's writes, so the labels of the first moment are set here.
+	metadata := c.view.Settings().Trace(tree.With(c.view, node), name).Metadata()
+	home.Labels, home.Annotations = metadata.Labels, metadata.Annotations
+	err := c.view.Client.Create(ctx, home)
+	switch {
+	case err == nil:
+		c.view.Namespaces.Observe(home)
+	case apierrors.IsAlreadyExists(err):
+		return c.view.Namespaces.Refresh(ctx, "", name)
+	}
+	return err
+}
+
+func (c *Controller) refusalOf(home string) string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.refusals[home]
+}

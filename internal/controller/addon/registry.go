@@ -1,0 +1,185 @@
+// Package addon feeds add-ons to propagation, which places their objects and labels. It also makes their
+// homes, remembers their kinds, and writes their status.
+package addon
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+	"github.com/espalier-k8s/espalier/internal/addon"
+	"github.com/espalier-k8s/espalier/internal/propagate"
+	"github.com/espalier-k8s/espalier/internal/tree"
+	"github.com/espalier-k8s/espalier/internal/view"
+	"github.com/espalier-k8s/espalier/internal/work"
+)
+
+// crdRecheck is how often to look whether the CRD of Addons is back.
+const crdRecheck = 5 * time.Second
+
+// Registry holds the add-ons in effect. Every replica runs one, since admission needs their labels.
+type Registry struct {
+	view     *view.View
+	writable tree.Scope
+	addons   *view.Store[*api.Addon]
+	// configurations is a mirror of its own, because the record of kinds must be known before the view has synced.
+	configurations *view.Store[*api.HNCConfiguration]
+	// departures holds the names of deleted Addons, which stay in effect until the deletion is confirmed.
+	departures *work.Queue
+	// changed is called after any change to an Addon or to the state.
+	changed func()
+
+	// mu orders the changes to current.
+	mu      sync.Mutex
+	current atomic.Pointer[state]
+}
+
+// state is what supplies are made from. It never changes.
+type state struct {
+	set addon.Set
+	// recorded are the kinds in the HNCConfiguration's record, and recordErr is why it cannot be extended.
+	recorded  []schema.GroupKind
+	recordErr error
+	// revision grows whenever a namespace may be owed something else for another reason than its own place and labels.
+	revision uint64
+}
+
+// NewRegistry adds its mirrors to the view, which must not have started.
+func NewRegistry(v *view.View, scheduler *work.Scheduler) (*Registry, error) {
+	writable, err := addon.WritableScope(v.Flags)
+	if err != nil {
+		return nil, err
+	}
+	r := &Registry{view: v, writable: writable, departures: scheduler.NewQueue("addon-departures"), changed: func() {}}
+	r.current.Store(&state{})
+	r.addons = view.Mirror[api.Addon, api.AddonList](v, api.ResourceAddons, r.addonChanged)
+	r.configurations = view.Mirror[api.HNCConfiguration, api.HNCConfigurationList](v, api.ResourceConfigurations, r.configurationChanged)
+	return r, nil
+}
+
+// Start confirms deletions until ctx ends.
+func (r *Registry) Start(ctx context.Context) error {
+	r.departures.Run(ctx, r.confirmDeparture)
+	return nil
+}
+
+// NeedLeaderElection is false, because every replica answers admission.
+func (*Registry) NeedLeaderElection() bool { return false }
+
+// Set returns the add-ons in effect.
+func (r *Registry) Set() addon.Set { return r.current.Load().set }
+
+// Writable reports whether the manager may write in a namespace.
+func (r *Registry) Writable(namespace string) bool { return r.writable.AdmitsName(namespace) }
+
+func (r *Registry) addonChanged(before, after *api.Addon) {
+	switch {
+	case after == nil:
+		r.departures.Add(work.Revoke, before.Name)
+	case before == nil || before.UID != after.UID || before.Generation != after.Generation || addon.Seniority(before, after) != 0:
+		compiled := addon.Compile(after)
+		r.publish(after.Name, func(next *state) bool {
+			next.set = next.set.With(compiled)
+			return true
+		})
+	default:
+		r.changed()
+	}
+}
+
+func (r *Registry) configurationChanged(before, after *api.HNCConfiguration) {
+	if after == nil {
+		return
+	}
+	recorded := parseKinds(after.Annotations[api.AnnotationAddonKinds])
+	r.publish("", func(next *state) bool {
+		same := slices.Equal(next.recorded, recorded)
+		next.recorded = recorded
+		return !same
+	})
+	if before == nil {
+		r.changed()
+	}
+}
+
+// confirmDeparture lets go of a deleted Addon, unless it only went with its CRD: an uninstall takes no policy away.
+func (r *Registry) confirmDeparture(ctx context.Context, turn work.Turn) error {
+	if served, err := r.served(ctx); !served {
+		r.departures.AddAfter(work.Retry, turn.Key, crdRecheck)
+		return err
+	}
+	r.publish(turn.Key, func(next *state) bool {
+		next.set = next.set.Without(turn.Key)
+		return r.addons.Get("", turn.Key) == nil
+	})
+	return nil
+}
+
+// served reads live whether the CRD of Addons is there to stay.
+func (r *Registry) served(ctx context.Context) (bool, error) {
+	crd, found, err := r.view.RefreshCRD(ctx, api.ResourceAddons)
+	return found && crd.DeletionTimestamp == nil, err
+}
+
+// publish makes a new state, if change reports true, and has every namespace planned again.
+// The namespaces that hold bindings of the add-on named by revoking go first.
+func (r *Registry) publish(revoking string, change func(next *state) bool) {
+	if !r.advance(change) {
+		return
+	}
+	if tracked, found := r.view.Kinds().Find(propagate.RoleBindings().GroupResource()); found && revoking != "" {
+		holders := sets.New[string]()
+		for _, binding := range tracked.All() {
+			if binding.Origin == (propagate.Origin{Mark: propagate.MarkAddon, Name: revoking}) {
+				holders.Insert(binding.Namespace)
+			}
+		}
+		r.view.Replan(work.Revoke, holders.UnsortedList()...)
+	}
+	r.view.Replan(work.Bulk, r.view.Names()...)
+	r.changed()
+}
+
+func (r *Registry) advance(change func(next *state) bool) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	next := *r.current.Load()
+	if !change(&next) {
+		return false
+	}
+	next.revision++
+	// The labels come before the revision that vouches for them.
+	r.view.SetImposer(next.set)
+	r.view.Require(propagate.MarkAddon, sortedKinds(next.placedKinds().Insert(next.recorded...))...)
+	r.current.Store(&next)
+	return true
+}
+
+// placedKinds are those of the add-ons that are on.
+func (s *state) placedKinds() sets.Set[schema.GroupKind] {
+	kinds := sets.New[schema.GroupKind]()
+	for _, a := range s.set.All() {
+		for _, kind := range a.Kinds() {
+			if a.On() {
+				kinds.Insert(kind.GroupKind())
+			}
+		}
+	}
+	return kinds
+}
+
+// idle reports whether there is no add-on, and nothing left of one.
+func (s *state) idle() bool { return len(s.set.All())+len(s.recorded) == 0 }
+
+func sortedKinds(kinds sets.Set[schema.GroupKind]) []schema.GroupKind {
+	sorted := kinds.UnsortedList()
+	slices.SortFunc(sorted, func(a, b schema.GroupKind) int { return cmp.Compare(a.String(), b.String()) })
+	return sorted
+}

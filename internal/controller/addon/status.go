@@ -1,0 +1,122 @@
+package addon
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+	"github.com/espalier-k8s/espalier/internal/addon"
+	"github.com/espalier-k8s/espalier/internal/tree"
+	"github.com/espalier-k8s/espalier/internal/work"
+)
+
+// quotedFailures is how many causes a status holds.
+const quotedFailures = 5
+
+func (c *Controller) writeStatuses(ctx context.Context) (err error) {
+	current := c.takeCensus()
+	if current.idle() {
+		return nil
+	}
+	if c.census.behind.Len() == 0 {
+		c.settled.Store(current.revision)
+		if !current.placedKinds().HasAll(current.recorded...) {
+			c.queue.Add(work.Bulk, keyKinds)
+		}
+	}
+	for _, a := range current.set.All() {
+		stored := c.registry.addons.Get("", a.Name)
+		if stored == nil || stored.UID != a.UID || stored.Generation != a.Generation {
+			continue
+		}
+		next := stored.DeepCopy()
+		c.describe(&next.Status, a, current)
+		next.Status.FirstResourceVersion = addon.FirstResourceVersion(stored)
+		if equality.Semantic.DeepEqual(next.Status, stored.Status) {
+			continue
+		}
+		if failure := c.view.Client.Status().Update(ctx, next); failure != nil {
+			err = errors.Join(err, client.IgnoreNotFound(failure))
+			continue
+		}
+		c.registry.addons.Observe(next)
+	}
+	return err
+}
+
+// describe updates a stored status.
+func (c *Controller) describe(status *api.AddonStatus, a *addon.Addon, current snapshot) {
+	t, obstacle := c.census.tallies[a.Name], c.obstacle(a, current)
+	var was string
+	if ready := meta.FindStatusCondition(status.Conditions, api.ConditionReady); ready != nil && status.ObservedGeneration == a.Generation {
+		was = ready.Reason
+	}
+	wasReady, catchingUp := was == api.ReasonReady || was == api.ReasonDisabled, c.census.behind.Len() > 0
+	status.ObservedGeneration, status.Targets = a.Generation, int32(t.targets.Len()) //nolint:gosec // No cluster has 2^31 namespaces.
+	// After a restart, or a change to another add-on, the failures come in one by one. Half of them would be news that is none.
+	if catchingUp && status.Failed > 0 && was != "" && was != api.ReasonProgressing && (obstacle == nil || obstacle.Reason == was) {
+		return
+	}
+	status.Failed, status.Failures = int32(len(t.failures)), firstFailures(t) //nolint:gosec // As above.
+
+	ready := metav1.Condition{Type: api.ConditionReady, Status: metav1.ConditionFalse, Reason: api.ReasonProgressing, ObservedGeneration: a.Generation}
+	switch {
+	case obstacle != nil:
+		ready.Reason, ready.Message = obstacle.Reason, obstacle.Message
+	case status.Failed > 0:
+		first := status.Failures[0]
+		ready.Reason, ready.Message = api.ConditionPropagationFailed, fmt.Sprintf("In %q: %s", first.Namespace, first.Message)
+		if first.Reason == api.ReasonConflict {
+			ready.Reason = api.ReasonConflict
+		}
+	case catchingUp && !wasReady:
+		ready.Message = "Bringing the namespaces in line"
+	case len(t.waiting) > 0 && !wasReady:
+		first := slices.Min(slices.Collect(maps.Keys(t.waiting)))
+		ready.Message = fmt.Sprintf("Namespace %q is waiting for %s", first, t.waiting[first])
+	case !a.On():
+		ready.Status, ready.Reason, ready.Message = metav1.ConditionTrue, api.ReasonDisabled, "The add-on is off, and what it placed has been taken back"
+	default:
+		ready.Status, ready.Reason, ready.Message = metav1.ConditionTrue, api.ReasonReady, cmp.Or(a.AccountNote(current), "Every target has all that the add-on places")
+	}
+	ready.Message = tree.Clip(ready.Message)
+	meta.SetStatusCondition(&status.Conditions, ready)
+}
+
+func (c *Controller) obstacle(a *addon.Addon, current snapshot) *tree.Problem {
+	if a.On() {
+		obstacle := a.Obstacle(current)
+		if refusal := c.refusalOf(a.HomeName()); refusal != "" && obstacle != nil && obstacle.Reason == api.ReasonHomeMissing {
+			obstacle.Message += ", and could not be created: " + refusal
+		}
+		return obstacle
+	}
+	for _, kind := range a.Kinds() {
+		if why, unavailable := current.kinds.Unavailable[kind.GroupKind()]; unavailable && slices.Contains(current.recorded, kind.GroupKind()) {
+			return &tree.Problem{Type: api.ConditionReady, Reason: api.ReasonKindUnavailable, Message: fmt.Sprintf("Cannot take back a %s: %s", kind.Kind, why)}
+		}
+	}
+	return nil
+}
+
+func firstFailures(t *tally) (first []api.AddonFailure) {
+	for _, namespace := range slices.Sorted(maps.Keys(t.failures)) {
+		for _, failure := range t.failures[namespace] {
+			if len(first) == quotedFailures {
+				return first
+			}
+			failure.Message = tree.Clip(failure.Message)
+			first = append(first, failure)
+		}
+	}
+	return first
+}

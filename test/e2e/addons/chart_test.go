@@ -1,0 +1,75 @@
+package addons
+
+import (
+	"errors"
+	"testing"
+
+	networkingv1 "k8s.io/api/networking/v1"
+
+	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+	"github.com/espalier-k8s/espalier/test/chart"
+	"github.com/espalier-k8s/espalier/test/cluster"
+	"github.com/espalier-k8s/espalier/test/e2e"
+)
+
+// firstValues go into an empty cluster, with the CRDs and the webhooks, while no replica runs.
+const firstValues = `
+addons:
+  ambassador:
+    enabled: true
+    targets: {subtrees: [charted], namespaceSelector: null}
+    home: {namespace: edge}
+  network-isolation:
+    enabled: true
+    targets: {subtrees: [charted], namespaceSelector: null}
+  pod-security:
+    enabled: false
+`
+
+const laterValues = `
+addons:
+  ambassador:
+    enabled: true
+    targets: {subtrees: [charted], namespaceSelector: null}
+    home: {namespace: edge, create: false, serviceAccount: {name: gateway}}
+  own:
+    enabled: true
+    targets: {subtrees: [charted]}
+    objects: [` + noteObject + `]
+`
+
+func helm(t testing.TB, c *cluster.Cluster, verb, values string) {
+	t.Helper()
+	e2e.Must(t, c.Admin.Run(t.Context(), values, chart.Helm(), verb, "hnc", chart.Dir, "--values=-").Err)
+}
+
+func named(name string) *api.Addon { return &api.Addon{ObjectMeta: e2e.Meta("", name)} }
+
+func TestChartInstallsAddonsAndLeavesThemOff(t *testing.T) {
+	c := suite.Cluster(t)
+	e2e.Create(t, c.Admin, e2e.Namespace("charted"))
+	isolation := e2e.Await(t, c.Admin, &networkingv1.NetworkPolicy{ObjectMeta: e2e.Meta("charted", "same-tree-only")})
+	ambassador := awaitReason(t, c, named("ambassador"), api.ReasonReady)
+	e2e.Must(t, errors.Join(e2e.Equal(accountOf(ambassador).ObjectMeta, e2e.Meta("edge", "ambassador")), e2e.Absent(t, c.Admin, named("pod-security"))))
+	awaitRight(t, c, ambassador, "charted", "list secrets", true)
+
+	edit(t, c, ambassador, disable)
+	for range 2 {
+		helm(t, c, "upgrade", laterValues)
+		upgraded := awaitReason(t, c, ambassador, api.ReasonDisabled)
+		e2e.Must(t, errors.Join(e2e.Equal(upgraded.UID, ambassador.UID), e2e.Equal(accountOf(upgraded).Name, "gateway"), e2e.Equal(upgraded.Spec.Home.IsCreated(), false)))
+		awaitRight(t, c, ambassador, "charted", "list secrets", false)
+		e2e.AwaitGone(t, c.Admin, isolation)
+		e2e.Await(t, c.Admin, note("charted"), e2e.Holds("charted"))
+	}
+	e2e.Must(t, e2e.Absent(t, c.Admin, named("network-isolation")))
+}
+
+func TestChartRefusesAnAddonThatItDoesNotShip(t *testing.T) {
+	t.Parallel()
+	_, err := chart.Template(t, "addons: {pod-secuirty: {enabled: true}}")
+	if err == nil {
+		t.Fatal("the chart rendered")
+	}
+	e2e.Must(t, e2e.Contains(err.Error(), "addons.pod-secuirty", "network-isolation, pod-security"))
+}
