@@ -1955,6 +1955,52 @@ webhooks:
   matchConditions:
   - name: not-the-manager
     expression: "request.userInfo.username != \"system:serviceaccount:hnc-system:hnc-controller-manager\""
+- name: addons.hnc.x-k8s.io
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  clientConfig:
+    service:
+      name: hnc-webhook-service
+      namespace: "hnc-system"
+      path: /validate-hnc-x-k8s-io-v1alpha2-addons
+  failurePolicy: Fail
+  # Placing a new kind lists all its objects.
+  timeoutSeconds: 30
+  rules:
+  - apiGroups: [hnc.x-k8s.io]
+    apiVersions: [v1alpha2]
+    resources: [addons]
+    operations: [CREATE, UPDATE]
+  matchConditions:
+  - name: not-the-manager
+    expression: "request.userInfo.username != \"system:serviceaccount:hnc-system:hnc-controller-manager\""
+  - name: new-spec
+    expression: request.operation == 'CREATE' || object.?spec != oldObject.?spec
+  - name: not-from-the-chart
+    expression: "!(object.metadata.?labels[?'app.kubernetes.io/name'].orValue('') == 'espalier' \u0026\u0026 authorizer.group('rbac.authorization.k8s.io').resource('roles').check('escalate').allowed())"
+- name: chart.addons.hnc.x-k8s.io
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  clientConfig:
+    service:
+      name: hnc-webhook-service
+      namespace: "hnc-system"
+      path: /validate-hnc-x-k8s-io-v1alpha2-addons
+  failurePolicy: Ignore
+  # Placing a new kind lists all its objects.
+  timeoutSeconds: 30
+  rules:
+  - apiGroups: [hnc.x-k8s.io]
+    apiVersions: [v1alpha2]
+    resources: [addons]
+    operations: [CREATE, UPDATE]
+  matchConditions:
+  - name: not-the-manager
+    expression: "request.userInfo.username != \"system:serviceaccount:hnc-system:hnc-controller-manager\""
+  - name: new-spec
+    expression: request.operation == 'CREATE' || object.?spec != oldObject.?spec
+  - name: from-the-chart
+    expression: "object.metadata.?labels[?'app.kubernetes.io/name'].orValue('') == 'espalier' \u0026\u0026 authorizer.group('rbac.authorization.k8s.io').resource('roles').check('escalate').allowed()"
 - name: namespaces.hnc.x-k8s.io
   admissionReviewVersions: [v1]
   sideEffects: None

@@ -49,6 +49,9 @@ func wire(mgr manager.Manager, o *Options) (healthz.Checker, error) {
 		})
 	}
 	a.addQuotas()
+	if err := a.addAddons(); err != nil {
+		return nil, err
+	}
 	a.controllers = append(a.controllers,
 		a.events,
 		config.New(v, a.scheduler, metrics.Registry),

@@ -35,6 +35,7 @@ webhooks:
   {{- include "espalier.ownRule" (list "hncconfigurations" "CREATE, UPDATE, DELETE") | nindent 2 }}
   matchConditions:
   {{- include "espalier.notManager" . | nindent 2 }}
+{{- include "espalier.addonWebhooks" . }}
 - name: namespaces.hnc.x-k8s.io
   {{- include "espalier.webhookClient" (list . "/validate-v1-namespace") | nindent 2 }}
   failurePolicy: Fail
