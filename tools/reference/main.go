@@ -22,6 +22,7 @@ func generate() error {
 	}
 	for name, write := range map[string]func(*page) error{
 		"api.md":     func(p *page) error { return writeAPI(p, os.DirFS("config/chart/files/crds")) },
+		"cli.md":     writeCLI,
 		"flags.md":   writeFlags,
 		"metrics.md": func(p *page) error { return writeMetrics(p, os.DirFS("internal")) },
 	} {
