@@ -449,6 +449,7 @@ spec:
     storage: true
     subresources:
       status: {}
+
 ---
 # Source: espalier/templates/crds.yaml
 apiVersion: apiextensions.k8s.io/v1
@@ -671,6 +672,7 @@ spec:
     storage: true
     subresources:
       status: {}
+
 ---
 # Source: espalier/templates/crds.yaml
 apiVersion: apiextensions.k8s.io/v1
@@ -877,6 +879,7 @@ spec:
     storage: true
     subresources:
       status: {}
+
 ---
 # Source: espalier/templates/crds.yaml
 apiVersion: apiextensions.k8s.io/v1
@@ -1200,6 +1203,7 @@ spec:
     storage: true
     subresources:
       status: {}
+
 ---
 # Source: espalier/templates/crds.yaml
 apiVersion: apiextensions.k8s.io/v1
@@ -1431,6 +1435,7 @@ metadata:
   labels:
     app.kubernetes.io/name: espalier
 rules: []
+
 ---
 # Source: espalier/templates/rbac-manager.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -1496,6 +1501,7 @@ rules:
   resources: [validatingadmissionpolicybindings]
   resourceNames: [hnc-copies, hnc-addon-objects]
   verbs: [get, list, watch, patch]
+
 ---
 # Source: espalier/templates/rbac-manager.yaml
 # Further kinds: Kubernetes fills in the rules from every ClusterRole with this label.
@@ -1509,6 +1515,7 @@ aggregationRule:
   clusterRoleSelectors:
   - matchLabels:
       hnc.x-k8s.io/aggregate-to-manager: "true"
+
 ---
 # Source: espalier/templates/rbac-users.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -1522,6 +1529,7 @@ rules:
 - apiGroups: [hnc.x-k8s.io]
   resources: [hierarchyconfigurations, subnamespaceanchors, hierarchicalresourcequotas]
   verbs: [get, list, watch, create, update, patch, delete, deletecollection]
+
 ---
 # Source: espalier/templates/rbac-users.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -1535,6 +1543,7 @@ rules:
 - apiGroups: [hnc.x-k8s.io]
   resources: [hierarchyconfigurations, subnamespaceanchors, hierarchicalresourcequotas]
   verbs: [get, list, watch]
+
 ---
 # Source: espalier/templates/rbac-users.yaml
 # Not Addons, whose objects may be Secrets.
@@ -1549,6 +1558,7 @@ rules:
 - apiGroups: [hnc.x-k8s.io]
   resources: [hierarchyconfigurations, subnamespaceanchors, hierarchicalresourcequotas, hncconfigurations]
   verbs: [get, list, watch]
+
 ---
 # Source: espalier/templates/rbac-users.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -1562,6 +1572,7 @@ rules:
   resources: [hncconfigurations]
   resourceNames: [config]
   verbs: [get]
+
 ---
 # Source: espalier/templates/rbac-hnc-leftovers.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -1586,6 +1597,7 @@ subjects:
 - kind: ServiceAccount
   name: "hnc-controller-manager"
   namespace: "hnc-system"
+
 ---
 # Source: espalier/templates/rbac-manager.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -1599,6 +1611,7 @@ subjects:
 - kind: ServiceAccount
   name: "hnc-controller-manager"
   namespace: "hnc-system"
+
 ---
 # Source: espalier/templates/rbac-users.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -1628,6 +1641,7 @@ rules:
   resources: [leases]
   resourceNames: ["controller-leader-election-helper"]
   verbs: [get, update]
+
 ---
 # Source: espalier/templates/rbac-manager.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -1659,6 +1673,7 @@ spec:
   ports:
   - port: 443
     targetPort: webhook-server
+
 ---
 # Source: espalier/templates/services.yaml
 apiVersion: v1
@@ -1819,6 +1834,7 @@ webhooks:
     apiVersions: [v1]
     resources: [namespaces]
     operations: [CREATE, UPDATE]
+    scope: "*"
   matchConditions:
   - name: not-the-manager
     expression: "request.userInfo.username != \"system:serviceaccount:hnc-system:hnc-controller-manager\""
@@ -1844,6 +1860,7 @@ webhooks:
     apiVersions: [v1alpha2]
     resources: [subnamespaceanchors]
     operations: [CREATE, UPDATE]
+    scope: "*"
   namespaceSelector:
     matchLabels:
       hnc.x-k8s.io/included-namespace: "true"
@@ -1878,6 +1895,7 @@ webhooks:
     apiVersions: [v1alpha2]
     resources: [hierarchyconfigurations]
     operations: [CREATE, UPDATE]
+    scope: "*"
   matchConditions:
   - name: not-the-manager
     expression: "request.userInfo.username != \"system:serviceaccount:hnc-system:hnc-controller-manager\""
@@ -1896,6 +1914,7 @@ webhooks:
     apiVersions: [v1alpha2]
     resources: [hierarchyconfigurations]
     operations: [DELETE]
+    scope: "*"
   namespaceSelector:
     matchLabels:
       hnc.x-k8s.io/included-namespace: "true"
@@ -1916,6 +1935,7 @@ webhooks:
     apiVersions: [v1alpha2]
     resources: [subnamespaceanchors]
     operations: [CREATE, UPDATE]
+    scope: "*"
   matchConditions:
   - name: not-the-manager
     expression: "request.userInfo.username != \"system:serviceaccount:hnc-system:hnc-controller-manager\""
@@ -1934,6 +1954,7 @@ webhooks:
     apiVersions: [v1alpha2]
     resources: [subnamespaceanchors]
     operations: [DELETE]
+    scope: "*"
   namespaceSelector:
     matchLabels:
       hnc.x-k8s.io/included-namespace: "true"
@@ -1956,6 +1977,7 @@ webhooks:
     apiVersions: [v1alpha2]
     resources: [hncconfigurations]
     operations: [CREATE, UPDATE, DELETE]
+    scope: "*"
   matchConditions:
   - name: not-the-manager
     expression: "request.userInfo.username != \"system:serviceaccount:hnc-system:hnc-controller-manager\""
@@ -1975,6 +1997,7 @@ webhooks:
     apiVersions: [v1alpha2]
     resources: [addons]
     operations: [CREATE, UPDATE]
+    scope: "*"
   matchConditions:
   - name: not-the-manager
     expression: "request.userInfo.username != \"system:serviceaccount:hnc-system:hnc-controller-manager\""
@@ -1998,6 +2021,7 @@ webhooks:
     apiVersions: [v1alpha2]
     resources: [addons]
     operations: [CREATE, UPDATE]
+    scope: "*"
   matchConditions:
   - name: not-the-manager
     expression: "request.userInfo.username != \"system:serviceaccount:hnc-system:hnc-controller-manager\""
@@ -2020,6 +2044,7 @@ webhooks:
     # The subresources keep edits to labels and annotations too.
     resources: [namespaces, namespaces/status, namespaces/finalize]
     operations: [CREATE, UPDATE, DELETE]
+    scope: "*"
   matchConditions:
   - name: not-the-manager
     expression: "request.userInfo.username != \"system:serviceaccount:hnc-system:hnc-controller-manager\""
@@ -2074,6 +2099,7 @@ webhooks:
     apiVersions: [v1alpha2]
     resources: [hierarchicalresourcequotas]
     operations: [CREATE, UPDATE]
+    scope: "*"
   matchConditions:
   - name: not-the-manager
     expression: "request.userInfo.username != \"system:serviceaccount:hnc-system:hnc-controller-manager\""
@@ -2091,6 +2117,7 @@ webhooks:
     apiVersions: [v1alpha2]
     resources: [hierarchicalresourcequotas]
     operations: [DELETE]
+    scope: "*"
   namespaceSelector:
     matchLabels:
       hnc.x-k8s.io/included-namespace: "true"
@@ -2140,6 +2167,7 @@ spec:
   duration: 87600h0m0s
   privateKey: {algorithm: ECDSA, size: 256, rotationPolicy: Never}
   issuerRef: {kind: Issuer, name: hnc-selfsigned-issuer}
+
 ---
 # Source: espalier/templates/cert-manager.yaml
 apiVersion: cert-manager.io/v1
@@ -2176,6 +2204,7 @@ spec:
       resources: [leases]
       verbs: [get, create, update]
       namespaces: ["hnc-system"]
+
 ---
 # Source: espalier/templates/flowschemas.yaml
 # What a user's request waits for: access reviews, live reads of the tree, and quota records.
@@ -2218,6 +2247,7 @@ metadata:
     app.kubernetes.io/name: espalier
 spec:
   selfSigned: {}
+
 ---
 # Source: espalier/templates/cert-manager.yaml
 apiVersion: cert-manager.io/v1
@@ -2229,6 +2259,7 @@ metadata:
     app.kubernetes.io/name: espalier
 spec:
   ca: {secretName: hnc-cert-manager-ca}
+
 ---
 # Source: espalier/templates/admission/guards.yaml
 apiVersion: admissionregistration.k8s.io/v1
@@ -2293,6 +2324,7 @@ spec:
       has(namespaceObject.metadata.annotations) && 'hnc.x-k8s.io/halted' in namespaceObject.metadata.annotations && variables.operator
     reason: Forbidden
     messageExpression: "'cannot delete ' + 'object propagated from namespace \"' + variables.origin + '\"' + '; change its source in that namespace instead'"
+
 ---
 # Source: espalier/templates/admission/guards.yaml
 apiVersion: admissionregistration.k8s.io/v1
@@ -2357,6 +2389,7 @@ spec:
       has(namespaceObject.metadata.annotations) && 'hnc.x-k8s.io/halted' in namespaceObject.metadata.annotations && variables.operator
     reason: Forbidden
     messageExpression: "'cannot delete ' + 'object placed by add-on \"' + variables.origin + '\"' + '; ask an operator to change that Addon instead'"
+
 ---
 # Source: espalier/templates/admission/guards.yaml
 apiVersion: admissionregistration.k8s.io/v1
@@ -2375,6 +2408,7 @@ spec:
       resources: ["resourcequotas/*"]
       operations: [CREATE, UPDATE, DELETE]
       scope: Namespaced
+    namespaceSelector: {}
     objectSelector:
       matchExpressions:
       - {key: hnc.x-k8s.io/hrq, operator: Exists}
@@ -2426,6 +2460,7 @@ spec:
       variables.operator
     reason: Forbidden
     message: cannot modify the status of a ResourceQuota that backs hierarchical quotas; Kubernetes counts the usage itself
+
 ---
 # Source: espalier/templates/manager-fence.yaml
 # RBAC cannot say "every namespace but these", so a policy does.
@@ -2494,6 +2529,7 @@ spec:
     message: >-
       Espalier's manager may not write in an excluded namespace. To have it managed, take it out of the chart values
       hncExcludeNamespaces and excludedNamespaceRegex.
+
 ---
 # Source: espalier/templates/manager-fence.yaml
 # Whoever may rewrite a mutating webhook can rewrite anybody's requests. The manager needs only its CA bundle.
@@ -2522,6 +2558,7 @@ spec:
         hook.clientConfig.?service == old.clientConfig.?service && hook.clientConfig.?url == old.clientConfig.?url))
     reason: Forbidden
     message: Espalier's manager may not change what a mutating webhook matches or calls. Change the chart instead.
+
 ---
 # Source: espalier/templates/admission/guards.yaml
 apiVersion: admissionregistration.k8s.io/v1
@@ -2534,6 +2571,7 @@ metadata:
 spec:
   policyName: hnc-copies
   validationActions: [Deny]
+
 ---
 # Source: espalier/templates/admission/guards.yaml
 apiVersion: admissionregistration.k8s.io/v1
@@ -2546,6 +2584,7 @@ metadata:
 spec:
   policyName: hnc-addon-objects
   validationActions: [Deny]
+
 ---
 # Source: espalier/templates/admission/guards.yaml
 apiVersion: admissionregistration.k8s.io/v1
@@ -2570,6 +2609,7 @@ metadata:
 spec:
   policyName: hnc-manager-fence
   validationActions: [Deny]
+
 ---
 # Source: espalier/templates/manager-fence.yaml
 apiVersion: admissionregistration.k8s.io/v1

@@ -449,6 +449,7 @@ spec:
     storage: true
     subresources:
       status: {}
+
 ---
 # Source: espalier/templates/crds.yaml
 apiVersion: apiextensions.k8s.io/v1
@@ -671,6 +672,7 @@ spec:
     storage: true
     subresources:
       status: {}
+
 ---
 # Source: espalier/templates/crds.yaml
 apiVersion: apiextensions.k8s.io/v1
@@ -877,6 +879,7 @@ spec:
     storage: true
     subresources:
       status: {}
+
 ---
 # Source: espalier/templates/crds.yaml
 apiVersion: apiextensions.k8s.io/v1
@@ -1200,6 +1203,7 @@ spec:
     storage: true
     subresources:
       status: {}
+
 ---
 # Source: espalier/templates/crds.yaml
 apiVersion: apiextensions.k8s.io/v1
@@ -1431,6 +1435,7 @@ metadata:
   labels:
     app.kubernetes.io/name: espalier
 rules: []
+
 ---
 # Source: espalier/templates/rbac-manager.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -1496,6 +1501,7 @@ rules:
   resources: [validatingadmissionpolicybindings]
   resourceNames: [hnc-copies, hnc-addon-objects]
   verbs: [get, list, watch, patch]
+
 ---
 # Source: espalier/templates/rbac-manager.yaml
 # Further kinds: Kubernetes fills in the rules from every ClusterRole with this label.
@@ -1509,6 +1515,7 @@ aggregationRule:
   clusterRoleSelectors:
   - matchLabels:
       hnc.x-k8s.io/aggregate-to-manager: "true"
+
 ---
 # Source: espalier/templates/rbac-users.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -1522,6 +1529,7 @@ rules:
 - apiGroups: [hnc.x-k8s.io]
   resources: [hierarchyconfigurations, subnamespaceanchors, hierarchicalresourcequotas]
   verbs: [get, list, watch, create, update, patch, delete, deletecollection]
+
 ---
 # Source: espalier/templates/rbac-users.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -1535,6 +1543,7 @@ rules:
 - apiGroups: [hnc.x-k8s.io]
   resources: [hierarchyconfigurations, subnamespaceanchors, hierarchicalresourcequotas]
   verbs: [get, list, watch]
+
 ---
 # Source: espalier/templates/rbac-users.yaml
 # Not Addons, whose objects may be Secrets.
@@ -1549,6 +1558,7 @@ rules:
 - apiGroups: [hnc.x-k8s.io]
   resources: [hierarchyconfigurations, subnamespaceanchors, hierarchicalresourcequotas, hncconfigurations]
   verbs: [get, list, watch]
+
 ---
 # Source: espalier/templates/rbac-users.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -1562,6 +1572,7 @@ rules:
   resources: [hncconfigurations]
   resourceNames: [config]
   verbs: [get]
+
 ---
 # Source: espalier/templates/rbac-hnc-leftovers.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -1586,6 +1597,7 @@ subjects:
 - kind: ServiceAccount
   name: "hnc-controller-manager"
   namespace: "hnc-system"
+
 ---
 # Source: espalier/templates/rbac-manager.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -1599,6 +1611,7 @@ subjects:
 - kind: ServiceAccount
   name: "hnc-controller-manager"
   namespace: "hnc-system"
+
 ---
 # Source: espalier/templates/rbac-users.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -1628,6 +1641,7 @@ rules:
   resources: [leases]
   resourceNames: ["controller-leader-election-helper"]
   verbs: [get, update]
+
 ---
 # Source: espalier/templates/rbac-manager.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -1659,6 +1673,7 @@ spec:
   ports:
   - port: 443
     targetPort: webhook-server
+
 ---
 # Source: espalier/templates/services.yaml
 apiVersion: v1
@@ -1817,6 +1832,7 @@ webhooks:
     apiVersions: [v1]
     resources: [namespaces]
     operations: [CREATE, UPDATE]
+    scope: "*"
   matchConditions:
   - name: not-the-manager
     expression: "request.userInfo.username != \"system:serviceaccount:hnc-system:hnc-controller-manager\""
@@ -1842,6 +1858,7 @@ webhooks:
     apiVersions: [v1alpha2]
     resources: [subnamespaceanchors]
     operations: [CREATE, UPDATE]
+    scope: "*"
   namespaceSelector:
     matchLabels:
       hnc.x-k8s.io/included-namespace: "true"
@@ -1874,6 +1891,7 @@ webhooks:
     apiVersions: [v1alpha2]
     resources: [hierarchyconfigurations]
     operations: [CREATE, UPDATE]
+    scope: "*"
   matchConditions:
   - name: not-the-manager
     expression: "request.userInfo.username != \"system:serviceaccount:hnc-system:hnc-controller-manager\""
@@ -1892,6 +1910,7 @@ webhooks:
     apiVersions: [v1alpha2]
     resources: [hierarchyconfigurations]
     operations: [DELETE]
+    scope: "*"
   namespaceSelector:
     matchLabels:
       hnc.x-k8s.io/included-namespace: "true"
@@ -1912,6 +1931,7 @@ webhooks:
     apiVersions: [v1alpha2]
     resources: [subnamespaceanchors]
     operations: [CREATE, UPDATE]
+    scope: "*"
   matchConditions:
   - name: not-the-manager
     expression: "request.userInfo.username != \"system:serviceaccount:hnc-system:hnc-controller-manager\""
@@ -1930,6 +1950,7 @@ webhooks:
     apiVersions: [v1alpha2]
     resources: [subnamespaceanchors]
     operations: [DELETE]
+    scope: "*"
   namespaceSelector:
     matchLabels:
       hnc.x-k8s.io/included-namespace: "true"
@@ -1952,6 +1973,7 @@ webhooks:
     apiVersions: [v1alpha2]
     resources: [hncconfigurations]
     operations: [CREATE, UPDATE, DELETE]
+    scope: "*"
   matchConditions:
   - name: not-the-manager
     expression: "request.userInfo.username != \"system:serviceaccount:hnc-system:hnc-controller-manager\""
@@ -1971,6 +1993,7 @@ webhooks:
     apiVersions: [v1alpha2]
     resources: [addons]
     operations: [CREATE, UPDATE]
+    scope: "*"
   matchConditions:
   - name: not-the-manager
     expression: "request.userInfo.username != \"system:serviceaccount:hnc-system:hnc-controller-manager\""
@@ -1994,6 +2017,7 @@ webhooks:
     apiVersions: [v1alpha2]
     resources: [addons]
     operations: [CREATE, UPDATE]
+    scope: "*"
   matchConditions:
   - name: not-the-manager
     expression: "request.userInfo.username != \"system:serviceaccount:hnc-system:hnc-controller-manager\""
@@ -2016,6 +2040,7 @@ webhooks:
     # The subresources keep edits to labels and annotations too.
     resources: [namespaces, namespaces/status, namespaces/finalize]
     operations: [CREATE, UPDATE, DELETE]
+    scope: "*"
   matchConditions:
   - name: not-the-manager
     expression: "request.userInfo.username != \"system:serviceaccount:hnc-system:hnc-controller-manager\""
@@ -2070,6 +2095,7 @@ webhooks:
     apiVersions: [v1alpha2]
     resources: [hierarchicalresourcequotas]
     operations: [CREATE, UPDATE]
+    scope: "*"
   matchConditions:
   - name: not-the-manager
     expression: "request.userInfo.username != \"system:serviceaccount:hnc-system:hnc-controller-manager\""
@@ -2087,6 +2113,7 @@ webhooks:
     apiVersions: [v1alpha2]
     resources: [hierarchicalresourcequotas]
     operations: [DELETE]
+    scope: "*"
   namespaceSelector:
     matchLabels:
       hnc.x-k8s.io/included-namespace: "true"
@@ -2139,6 +2166,7 @@ spec:
       resources: [leases]
       verbs: [get, create, update]
       namespaces: ["hnc-system"]
+
 ---
 # Source: espalier/templates/flowschemas.yaml
 # What a user's request waits for: access reviews, live reads of the tree, and quota records.
@@ -2233,6 +2261,7 @@ spec:
       has(namespaceObject.metadata.annotations) && 'hnc.x-k8s.io/halted' in namespaceObject.metadata.annotations && variables.operator
     reason: Forbidden
     messageExpression: "'cannot delete ' + 'object propagated from namespace \"' + variables.origin + '\"' + '; change its source in that namespace instead'"
+
 ---
 # Source: espalier/templates/admission/guards.yaml
 apiVersion: admissionregistration.k8s.io/v1
@@ -2297,6 +2326,7 @@ spec:
       has(namespaceObject.metadata.annotations) && 'hnc.x-k8s.io/halted' in namespaceObject.metadata.annotations && variables.operator
     reason: Forbidden
     messageExpression: "'cannot delete ' + 'object placed by add-on \"' + variables.origin + '\"' + '; ask an operator to change that Addon instead'"
+
 ---
 # Source: espalier/templates/admission/guards.yaml
 apiVersion: admissionregistration.k8s.io/v1
@@ -2315,6 +2345,7 @@ spec:
       resources: ["resourcequotas/*"]
       operations: [CREATE, UPDATE, DELETE]
       scope: Namespaced
+    namespaceSelector: {}
     objectSelector:
       matchExpressions:
       - {key: hnc.x-k8s.io/hrq, operator: Exists}
@@ -2366,6 +2397,7 @@ spec:
       variables.operator
     reason: Forbidden
     message: cannot modify the status of a ResourceQuota that backs hierarchical quotas; Kubernetes counts the usage itself
+
 ---
 # Source: espalier/templates/manager-fence.yaml
 # RBAC cannot say "every namespace but these", so a policy does.
@@ -2435,6 +2467,7 @@ spec:
     message: >-
       Espalier's manager may not write in an excluded namespace. To have it managed, take it out of the chart values
       hncExcludeNamespaces and excludedNamespaceRegex.
+
 ---
 # Source: espalier/templates/manager-fence.yaml
 # Whoever may rewrite a mutating webhook can rewrite anybody's requests. The manager needs only its CA bundle.
@@ -2463,6 +2496,7 @@ spec:
         hook.clientConfig.?service == old.clientConfig.?service && hook.clientConfig.?url == old.clientConfig.?url))
     reason: Forbidden
     message: Espalier's manager may not change what a mutating webhook matches or calls. Change the chart instead.
+
 ---
 # Source: espalier/templates/admission/guards.yaml
 apiVersion: admissionregistration.k8s.io/v1
@@ -2475,6 +2509,7 @@ metadata:
 spec:
   policyName: hnc-copies
   validationActions: [Deny]
+
 ---
 # Source: espalier/templates/admission/guards.yaml
 apiVersion: admissionregistration.k8s.io/v1
@@ -2487,6 +2522,7 @@ metadata:
 spec:
   policyName: hnc-addon-objects
   validationActions: [Deny]
+
 ---
 # Source: espalier/templates/admission/guards.yaml
 apiVersion: admissionregistration.k8s.io/v1
@@ -2511,6 +2547,7 @@ metadata:
 spec:
   policyName: hnc-manager-fence
   validationActions: [Deny]
+
 ---
 # Source: espalier/templates/manager-fence.yaml
 apiVersion: admissionregistration.k8s.io/v1

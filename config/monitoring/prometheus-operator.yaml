@@ -19,6 +19,8 @@ spec:
     interval: "30s"
     # A quota's namespace label would otherwise be renamed, to make way for the pod's.
     honorLabels: true
+
+
 ---
 # Source: espalier/templates/monitoring/prometheus-rule.yaml
 apiVersion: monitoring.coreos.com/v1
@@ -118,3 +120,5 @@ spec:
       labels: {severity: warning}
       annotations:
         summary: A replica's webhook certificate, or its CA, ends within 7 days.
+
+

@@ -51,12 +51,6 @@ func (a *Admission) validateAnchor(ctx context.Context, r *request, before, afte
 	if err := invalid("SubnamespaceAnchor", after.Name, problems); err != nil {
 		return err
 	}
-	if after.Spec.DeletionPolicy == api.DeletionPolicyRetain && old.Spec.DeletionPolicy != api.DeletionPolicyRetain {
-		if err := a.require(ctx, r, namespaceCreationRight(),
-			"deletionPolicy: Retain can leave %q as a full namespace, so it needs the right to create namespaces; ask someone who has it", after.Name); err != nil {
-			return err
-		}
-	}
 	var err error
 	if before == nil {
 		err = a.validateNewAnchor(ctx, r, after)
@@ -66,12 +60,27 @@ func (a *Admission) validateAnchor(ctx context.Context, r *request, before, afte
 	if err != nil {
 		return err
 	}
+	if err := a.checkRetain(ctx, r, before, after); err != nil {
+		return err
+	}
 	for _, key := range []string{api.AnnotationAdoptOrphans, api.AnnotationClaimLapsed} {
 		if differs(old.Annotations, after.Annotations, key) {
 			return a.requireOperator(ctx, r, "the annotation %s is not a tenant's to change", key)
 		}
 	}
 	return nil
+}
+
+// checkRetain judges a deletionPolicy that becomes Retain. A move may carry it over from the anchor that it replaces.
+func (a *Admission) checkRetain(ctx context.Context, r *request, before, after *api.SubnamespaceAnchor) error {
+	if before == nil && after.Spec.Claim != nil {
+		before = a.view.Node(after.Name).Anchor
+	}
+	if after.Spec.DeletionPolicy != api.DeletionPolicyRetain || before != nil && before.Spec.DeletionPolicy == api.DeletionPolicyRetain {
+		return nil
+	}
+	return a.require(ctx, r, namespaceCreationRight(),
+		"deletionPolicy: Retain can leave %q as a full namespace, so it needs the right to create namespaces; ask someone who has it", after.Name)
 }
 
 func entriesOf(anchor *api.SubnamespaceAnchor) policy.Entries {

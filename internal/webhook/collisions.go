@@ -5,6 +5,7 @@ import (
 	"errors"
 	"iter"
 	"slices"
+	"time"
 
 	"github.com/go-logr/logr"
 	"golang.org/x/sync/errgroup"
@@ -20,6 +21,21 @@ import (
 // can miss an object made moments ago; propagation then finds the collision, and loses nothing by it.
 const liveNamespaces = 8
 
+// freshen makes as many of the reads as it can in a moment. The cache does for the rest,
+// so that a kind that is slow or failing holds up no request.
+func freshen(ctx context.Context, reads []func(context.Context) error) {
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	var running errgroup.Group
+	running.SetLimit(liveNamespaces)
+	for _, read := range reads {
+		running.Go(func() error { return read(ctx) })
+	}
+	if err := running.Wait(); err != nil {
+		logr.FromContextOrDiscard(ctx).V(1).Info("Checking for collisions from the cache", "error", err)
+	}
+}
+
 // checkSubtreeCollisions refuses a change to the tree that would bring a source to a user's own object.
 func (a *Admission) checkSubtreeCollisions(ctx context.Context, after tree.Graph, name string) error {
 	settings := a.view.Settings()
@@ -30,17 +46,15 @@ func (a *Admission) checkSubtreeCollisions(ctx context.Context, after tree.Graph
 		nearest = append(nearest, ancestor.Name)
 	}
 	kinds := slices.DeleteFunc(slices.Clone(a.view.Kinds().Tracked), func(t view.Tracked) bool { return !t.Rule.Spec.Mode.Propagates() || !t.Synced() })
-	var reads errgroup.Group
-	reads.SetLimit(liveNamespaces)
-	for _, tracked := range kinds {
-		for _, namespace := range nearest {
-			// A kind that cannot be listed must not hold up a move: the cache will do for it.
-			reads.Go(func() error { return tracked.RefreshAll(ctx, client.InNamespace(namespace), view.OwnObjects()) })
+	var reads []func(context.Context) error
+	for _, namespace := range nearest {
+		for _, tracked := range kinds {
+			reads = append(reads, func(ctx context.Context) error {
+				return tracked.RefreshAll(ctx, client.InNamespace(namespace), view.OwnObjects())
+			})
 		}
 	}
-	if err := reads.Wait(); err != nil {
-		logr.FromContextOrDiscard(ctx).Error(err, "Checking for collisions from the cache")
-	}
+	freshen(ctx, reads)
 
 	for _, check := range a.subtreeChecks {
 		if err := check(ctx, after, members); err != nil {

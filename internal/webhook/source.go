@@ -4,8 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/go-logr/logr"
-	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -68,14 +66,11 @@ func (a *Admission) checkShadowed(ctx context.Context, r *request, tracked view.
 func (a *Admission) checkDescendants(ctx context.Context, tracked view.Tracked, proposed *propagate.Object) error {
 	descendants := a.view.Subtree(proposed.Namespace)[1:]
 	if len(descendants) <= liveNamespaces {
-		var reads errgroup.Group
+		var reads []func(context.Context) error
 		for _, namespace := range descendants {
-			reads.Go(func() error { return tracked.Refresh(ctx, namespace, proposed.Name) })
+			reads = append(reads, func(ctx context.Context) error { return tracked.Refresh(ctx, namespace, proposed.Name) })
 		}
-		if err := reads.Wait(); err != nil {
-			// This check fails open, and so does its read.
-			logr.FromContextOrDiscard(ctx).Error(err, "Checking for collisions from the cache")
-		}
+		freshen(ctx, reads)
 	}
 	descendants = slices.DeleteFunc(descendants, func(namespace string) bool {
 		holder := tracked.Get(namespace, proposed.Name)

@@ -16,13 +16,15 @@ clientConfig:
   expression: {{ printf "request.userInfo.username != %s" (include "espalier.managerUser" . | toJson) | toJson }}
 {{- end }}
 
-{{/* A rule for one of our own resources. Takes (list resource operations). */}}
+{{/* A rule for one of our own resources. Takes (list resource operations).
+The list is atomic, so a default that is left out would conflict in a server-side apply. */}}
 {{- define "espalier.ownRule" -}}
 rules:
 - apiGroups: [hnc.x-k8s.io]
   apiVersions: [v1alpha2]
   resources: [{{ index . 0 }}]
   operations: [{{ index . 1 }}]
+  scope: "*"
 {{- end }}
 
 {{- define "espalier.managedOnly" -}}

@@ -31,7 +31,9 @@ spec:
       operations: [CREATE, UPDATE, DELETE]
       scope: Namespaced
     {{- /* A forged backing quota would count against a tree from anywhere. */}}
-    {{- if not .quota }}
+    {{- if .quota }}
+    namespaceSelector: {}
+    {{- else }}
     {{- include "espalier.managedOnly" $ | nindent 4 }}
     {{- end }}
     objectSelector:

@@ -20,6 +20,7 @@ webhooks:
     apiVersions: [v1]
     resources: [namespaces]
     operations: [CREATE, UPDATE]
+    scope: "*"
   matchConditions:
   {{- include "espalier.notManager" . | nindent 2 }}
   - name: new-or-losing-its-label

@@ -45,6 +45,7 @@ webhooks:
     # The subresources keep edits to labels and annotations too.
     resources: [namespaces, namespaces/status, namespaces/finalize]
     operations: [CREATE, UPDATE, DELETE]
+    scope: "*"
   matchConditions:
   {{- include "espalier.notManager" . | nindent 2 }}
   # Anything else never reaches the manager, and so works while it is down.
