@@ -38,12 +38,15 @@ func NewRootCommand(streams genericiooptions.IOStreams) *cobra.Command {
 		newCreateCommand(s),
 		newDeleteCommand(s),
 		newDescribeCommand(s),
+		newDoctorCommand(s),
 		newExplainCommand(s),
 		newGetCommand(s),
+		newMigrateCommand(s),
 		newMoveCommand(s),
 		newReleaseCommand(s),
 		newSetCommand(s),
 		newTreeCommand(s),
+		newUninstallCommand(s),
 		newVersionCommand(s),
 	)
 	return root
