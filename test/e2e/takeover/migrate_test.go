@@ -1,0 +1,116 @@
+package takeover
+
+import (
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+	"testing"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+	"github.com/espalier-k8s/espalier/test/chart"
+	"github.com/espalier-k8s/espalier/test/cluster"
+	"github.com/espalier-k8s/espalier/test/e2e"
+)
+
+func TestMigrateKeepsAnOperatorsOwnSettings(t *testing.T) {
+	c := suite.Cluster(t)
+	refused := func(fragment string, args ...string) {
+		t.Helper()
+		result := c.Admin.HNS(t.Context(), args...)
+		e2e.Must(t, errors.Join(e2e.Equal(result.ExitCode, 1), e2e.Contains(result.Stdout+result.Stderr, fragment)))
+	}
+	refused("HNC does not run here", "migrate")
+
+	h := installHNC(t, c, variant{Flags: []string{
+		"-excluded-namespace", "vault", "--excluded-namespace=a,b", "--included-namespace-regex=cart|shop|ops|lab",
+		"--managed-namespace-label", `example\.com/.*`, "--managed-namespace-annotation=example.com/.*",
+		"--managed-namespace-annotation=a: #{{ b }}'\n- c", "--unpropagated-annotation=example.com/private",
+		"--nopropagation-label=local=true", "--hrq-sync-interval=5m", "--debug-logs", "--from-a-fork=1\nimage: evil",
+	}})
+	state := seed(t, c)
+	for _, command := range [][]string{{"migrate", "--cleanup"}, {"uninstall"}, {"doctor"}} {
+		refused("HNC", command...)
+	}
+	e2e.Must(t, e2e.Edit(t, c.Admin, manager(t, c), func(d *appsv1.Deployment) {
+		d.Spec.Template.Spec.NodeSelector = map[string]string{"pool": "system"}
+		d.Spec.Template.Spec.Containers[0].Resources.Limits[corev1.ResourceMemory] = resource.MustParse("2Gi")
+	}))
+	e2e.Must(t, e2e.Edit(t, c.Admin, e2e.Configuration(), func(config *api.HNCConfiguration) {
+		config.Spec.Resources = append(config.Spec.Resources,
+			api.ResourceSpec{Resource: "poddisruptionbudget"}, api.ResourceSpec{Resource: "networkpolicies"},
+			api.ResourceSpec{Resource: "podtemplates", Mode: api.Ignore})
+	}))
+	// HNC kept an orphan's inherited access.
+	stale := e2e.Binding("lab", "campus-admins", "admin", "anyone")
+	stale.Labels = map[string]string{api.LabelInheritedFrom: "campus"}
+	e2e.Create(t, c.Admin, stale)
+
+	var plan struct {
+		Grants      []struct{ Resource, Command string }
+		Differences []string
+	}
+	result := c.Admin.HNS(t.Context(), "migrate", "-o", "json")
+	e2e.Must(t, errors.Join(result.Err, json.Unmarshal([]byte(result.Stdout), &plan)))
+	e2e.Must(t, e2e.Contains(strings.Join(plan.Differences, "\n"),
+		"matches cart-dev only because", `"a,b" is no namespace's name`, "--from-a-fork", "--max-reconciles",
+		"would enforce them: shop/budget", "another parent: lab.", "missing: rolebindings.rbac.authorization.k8s.io lab/campus-admins.",
+		"Flux: configmaps cart/settings, cart-dev/settings.", "Flux: secrets cart/shared, cart-dev/shared, ops/shared."))
+	e2e.Must(t, e2e.Equal(len(plan.Grants), 1))
+	e2e.Must(t, e2e.Equal(plan.Grants[0].Resource, "poddisruptionbudgets.policy"))
+
+	values := c.Admin.HNS(t.Context(), "migrate")
+	e2e.Must(t, errors.Join(values.Err, e2e.Contains(values.Stdout, plan.Grants[0].Command)))
+	follow(t, c, plan.Grants[0].Command)
+	e2e.Must(t, c.Apply(t.Context(), chart.Manifest(t, values.Stdout)))
+	h.server.Close()
+	e2e.Must(t, c.Scale(t.Context(), 1))
+
+	e2e.Await(t, c.Admin, e2e.Configuration(), func(config *api.HNCConfiguration) error {
+		return e2e.Equal(config.Status.Settings, &api.ManagerSettings{
+			ExcludedNamespaces:          []string{"kube-system", "kube-public", "hnc-system", "kube-node-lease", "vault"},
+			IncludedNamespaceRegex:      ".*(?:^cart|shop|ops|lab$).*",
+			ManagedNamespaceLabels:      []string{`example\.com/.*`},
+			ManagedNamespaceAnnotations: []string{"example.com/.*", "a: #{{ b }}'\n- c"},
+			UnpropagatedAnnotations:     []string{"example.com/private"},
+			NoPropagationLabels:         []string{"cattle.io/creator=norman", "local=true"},
+		})
+	})
+	pod := manager(t, c).Spec.Template.Spec
+	e2e.Must(t, errors.Join(
+		e2e.Contains(strings.Join(pod.Containers[0].Args, " "), "--enable-hrq=false", "--hrq-sync-interval=5m", "--debug-logs=true"),
+		e2e.Equal(pod.NodeSelector, map[string]string{"pool": "system"}), e2e.Equal(pod.Containers[0].Resources.Limits.Memory().String(), "2Gi")))
+
+	// What it foretold happens, and nothing else.
+	e2e.AwaitGone(t, c.Admin, stale)
+	treeWorks(t, c)
+	for _, o := range slices.DeleteFunc(state, func(o object) bool { return o.GetKind() == "HNCConfiguration" }) {
+		e2e.Eventually(t, "what HNC left to be kept", func() error { return survives(t, c, o) })
+	}
+	e2e.Must(t, e2e.Equal(diagnose(t, c.Admin).problems("grants"), nil))
+	cleanupSparesAMountedSecret(t, c)
+	uninstall(t, c)
+}
+
+// An apply cannot prune HNC's volume if another tool installed it.
+func cleanupSparesAMountedSecret(t *testing.T, c *cluster.Cluster) {
+	secret := e2e.Secret(home, "hnc-webhook-server-cert", "")
+	e2e.Must(t, e2e.Edit(t, c.Admin, manager(t, c), func(d *appsv1.Deployment) {
+		d.Spec.Template.Spec.Volumes = []corev1.Volume{{Name: "cert", VolumeSource: corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: secret.Name}}}}
+	}))
+	cleanUp(t, c, nil)
+	e2e.Must(t, c.Admin.Delete(t.Context(), secret))
+}
+
+// uninstall is the first step of the way back.
+func uninstall(t *testing.T, c *cluster.Cluster) {
+	t.Helper()
+	e2e.Must(t, c.Admin.HNS(t.Context(), "uninstall").Err)
+	c.KillAll()
+	e2e.Must(t, client.IgnoreNotFound(c.Admin.Delete(t.Context(), e2e.Secret(home, "webhook-server-cert", ""))))
+}
