@@ -106,10 +106,7 @@ func (a *Addon) grantedBy(template *Template) (needs []Need) {
 }
 
 func (a *Addon) placesRole(writtenName string) bool {
-	return slices.ContainsFunc(a.inTargets, func(t *Template) bool {
-		metadata, _ := t.source["metadata"].(fields)
-		return t.is(propagate.Roles()) && metadata["name"] == writtenName
-	})
+	return slices.ContainsFunc(a.inTargets, func(t *Template) bool { return t.is(propagate.Roles()) && t.Name() == writtenName })
 }
 
 func varies(text string) bool { return strings.Contains(text, opening) }

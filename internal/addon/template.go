@@ -41,6 +41,9 @@ func (t *Template) is(kind propagate.Kind) bool {
 	return t.Kind.GroupKind() == kind.GroupVersionKind().GroupKind()
 }
 
+// Name is the object's name as it is written, variables and all.
+func (t *Template) Name() string { return (&unstructured.Unstructured{Object: t.source}).GetName() }
+
 // Equal reports whether both were written the same.
 func (t *Template) Equal(other *Template) bool { return reflect.DeepEqual(t.source, other.source) }
 

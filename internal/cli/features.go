@@ -19,7 +19,7 @@ type feature struct {
 }
 
 func features() []feature {
-	return []feature{}
+	return []feature{addonFeature()}
 }
 
 func (s *session) prepareFeatures(ctx context.Context, now *survey.Snapshot) error {

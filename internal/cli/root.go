@@ -33,6 +33,7 @@ func NewRootCommand(streams genericiooptions.IOStreams) *cobra.Command {
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError{err} })
 	s.addFlags(root)
 	root.AddCommand(
+		newAddonCommand(s),
 		newAdoptCommand(s),
 		newConfigCommand(s),
 		newCreateCommand(s),

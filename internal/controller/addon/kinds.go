@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -20,22 +19,6 @@ import (
 	"github.com/espalier-k8s/espalier/internal/work"
 )
 
-func parseKinds(record string) []schema.GroupKind {
-	kinds := sets.New[schema.GroupKind]()
-	for name := range strings.FieldsFuncSeq(record, func(r rune) bool { return r == ',' || r == ' ' }) {
-		kinds.Insert(schema.ParseGroupKind(name))
-	}
-	return sortedKinds(kinds)
-}
-
-func formatKinds(kinds []schema.GroupKind) string {
-	names := make([]string, len(kinds))
-	for i, kind := range kinds {
-		names[i] = kind.String()
-	}
-	return strings.Join(names, ",")
-}
-
 // recordKinds enters a kind in the HNCConfiguration before its first object is placed, and strikes it after its last has gone.
 func (c *Controller) recordKinds(ctx context.Context) (err error) {
 	stored := c.registry.configurations.Get("", api.ConfigurationName)
@@ -43,7 +26,7 @@ func (c *Controller) recordKinds(ctx context.Context) (err error) {
 	if stored == nil || current.idle() {
 		return nil
 	}
-	recorded := parseKinds(stored.Annotations[api.AnnotationAddonKinds])
+	recorded := addon.RecordedKinds(stored)
 	placed, wanted := current.placedKinds(), sets.New(recorded...)
 	for kind := range placed {
 		if _, unwatched := current.watched(kind); unwatched == nil {
@@ -60,7 +43,7 @@ func (c *Controller) recordKinds(ctx context.Context) (err error) {
 		}
 	}
 	var failure error
-	if kinds := sortedKinds(wanted); !slices.Equal(kinds, recorded) {
+	if kinds := addon.SortedKinds(wanted); !slices.Equal(kinds, recorded) {
 		failure = c.writeRecord(ctx, stored, kinds)
 	}
 	if !work.Stale(failure) {
@@ -96,7 +79,7 @@ func (c *Controller) writeRecord(ctx context.Context, stored *api.HNCConfigurati
 	record := []byte("null")
 	if len(kinds) > 0 {
 		// A string always encodes.
-		record, _ = json.Marshal(formatKinds(kinds))
+		record, _ = json.Marshal(addon.Record(kinds))
 	}
 	patch := fmt.Appendf(nil, `{"metadata":{"resourceVersion":%q,"annotations":{%q:%s}}}`, stored.ResourceVersion, api.AnnotationAddonKinds, record)
 	patched := &api.HNCConfiguration{ObjectMeta: metav1.ObjectMeta{Name: stored.Name}}

@@ -3,7 +3,6 @@
 package addon
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -98,7 +97,7 @@ func (r *Registry) configurationChanged(before, after *api.HNCConfiguration) {
 	if after == nil {
 		return
 	}
-	recorded := parseKinds(after.Annotations[api.AnnotationAddonKinds])
+	recorded := addon.RecordedKinds(after)
 	r.publish("", func(next *state) bool {
 		same := slices.Equal(next.recorded, recorded)
 		next.recorded = recorded
@@ -157,7 +156,7 @@ func (r *Registry) advance(change func(next *state) bool) bool {
 	next.revision++
 	// The labels come before the revision that vouches for them.
 	r.view.SetImposer(next.set)
-	r.view.Require(propagate.MarkAddon, sortedKinds(next.placedKinds().Insert(next.recorded...))...)
+	r.view.Require(propagate.MarkAddon, addon.SortedKinds(next.placedKinds().Insert(next.recorded...))...)
 	r.current.Store(&next)
 	return true
 }
@@ -177,9 +176,3 @@ func (s *state) placedKinds() sets.Set[schema.GroupKind] {
 
 // idle reports whether there is no add-on, and nothing left of one.
 func (s *state) idle() bool { return len(s.set.All())+len(s.recorded) == 0 }
-
-func sortedKinds(kinds sets.Set[schema.GroupKind]) []schema.GroupKind {
-	sorted := kinds.UnsortedList()
-	slices.SortFunc(sorted, func(a, b schema.GroupKind) int { return cmp.Compare(a.String(), b.String()) })
-	return sorted
-}

@@ -61,12 +61,12 @@ func (c *Controller) describe(status *api.AddonStatus, a *addon.Addon, current s
 		was = ready.Reason
 	}
 	wasReady, catchingUp := was == api.ReasonReady || was == api.ReasonDisabled, c.census.behind.Len() > 0
-	status.ObservedGeneration, status.Targets = a.Generation, int32(t.targets.Len()) //nolint:gosec // No cluster has 2^31 namespaces.
+	status.ObservedGeneration, status.Targets = a.Generation, int32(t.targets.Len())
 	// After a restart, or a change to another add-on, the failures come in one by one. Half of them would be news that is none.
 	if catchingUp && status.Failed > 0 && was != "" && was != api.ReasonProgressing && (obstacle == nil || obstacle.Reason == was) {
 		return
 	}
-	status.Failed, status.Failures = int32(len(t.failures)), firstFailures(t) //nolint:gosec // As above.
+	status.Failed, status.Failures = int32(len(t.failures)), firstFailures(t)
 
 	ready := metav1.Condition{Type: api.ConditionReady, Status: metav1.ConditionFalse, Reason: api.ReasonProgressing, ObservedGeneration: a.Generation}
 	switch {

@@ -1,0 +1,198 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+	"github.com/espalier-k8s/espalier/internal/addon"
+	"github.com/espalier-k8s/espalier/internal/cli/terminal"
+)
+
+// wholeCluster stands where a gap has no namespace.
+const wholeCluster = "the cluster"
+
+type addonReport struct {
+	addonSummary
+
+	ServiceAccount string `json:"serviceAccount,omitempty"`
+	// Namespaces are those that it chooses, whether or not it is on.
+	Namespaces      []string           `json:"namespaces,omitempty"`
+	Rights          []addonRights      `json:"rights,omitempty"`
+	NamespaceLabels map[string]string  `json:"namespaceLabels,omitempty"`
+	Objects         []string           `json:"objects,omitempty"`
+	Failures        []api.AddonFailure `json:"failures,omitempty"`
+	// Unreadable is what the caller could not read.
+	Unreadable []string `json:"unreadable,omitempty"`
+}
+
+// addonRights is one role that the account holds in some namespaces, or with none in the whole cluster.
+type addonRights struct {
+	Role       string              `json:"role"`
+	Namespaces []string            `json:"namespaces,omitempty"`
+	Rules      []rbacv1.PolicyRule `json:"rules,omitempty"`
+}
+
+func newAddonDescribeCommand(s *session) *cobra.Command {
+	var as format
+	cmd := &cobra.Command{
+		Use:   "describe NAME",
+		Short: "Show an add-on's targets, and where its account has which rights",
+		Long: `Show an add-on's targets, and where its account has which rights. The rights are read from the add-on's Roles and
+RoleBindings as they stand, and from any ClusterRoleBinding that names the account.`,
+		Example:           "  kubectl hns addon describe ambassador",
+		Args:              argCount(1, 1),
+		ValidArgsFunction: s.completeAddons(),
+		RunE: s.connected(func(ctx context.Context, args []string) error {
+			result, err := s.describeAddon(ctx, args[0])
+			if err != nil {
+				return err
+			}
+			return s.print(as, result)
+		}),
+	}
+	as.addFlag(cmd)
+	return cmd
+}
+
+func (s *session) describeAddon(ctx context.Context, name string) (*addonReport, error) {
+	stored, err := s.readAddon(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	defer s.Progress("Reading the targets")()
+	a := addon.Compile(stored)
+	result := &addonReport{
+		addonSummary: summarizeAddon(stored), ServiceAccount: a.AccountName(), NamespaceLabels: a.Spec.NamespaceLabels, Failures: a.Status.Failures,
+		Objects: linesOf(a.Objects(), func(object *addon.Template) string { return object.Kind.Kind + "/" + object.Name() }),
+	}
+	now, err := s.snapshot(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if !now.ListsNamespaces() {
+		now.Gaps.Add("namespaces", wholeCluster)
+	}
+	if err := errors.Join(now.Read(ctx, now.Names()...), now.ReadAnchors(ctx, now.Names())); err != nil {
+		return nil, err
+	}
+	for _, namespace := range now.Names() {
+		if lineage := now.Settings.Trace(now, namespace); lineage.Self().Active() && a.Targets(addon.Consider(lineage)) {
+			result.Namespaces = append(result.Namespaces, namespace)
+		}
+	}
+	if a.Spec.Home != nil {
+		result.Rights, err = rightsOf(a, func(resource string, list client.ObjectList, options ...client.ListOption) error {
+			err := s.client.List(ctx, list, options...)
+			if apierrors.IsForbidden(err) {
+				now.Gaps.Add(resource, wholeCluster)
+				return nil
+			}
+			return err
+		})
+	}
+	result.Unreadable = s.warnOfGaps(now.Gaps)
+	return result, err
+}
+
+func rightsOf(a *addon.Addon, list func(resource string, into client.ObjectList, options ...client.ListOption) error) (rights []addonRights, err error) {
+	var (
+		roles       rbacv1.RoleList
+		bindings    rbacv1.RoleBindingList
+		clusterWide rbacv1.ClusterRoleBindingList
+	)
+	placed := client.MatchingLabels{api.LabelAddon: a.Name}
+	if err := errors.Join(list("roles", &roles, placed), list("rolebindings", &bindings, placed), list("clusterrolebindings", &clusterWide)); err != nil {
+		return nil, err
+	}
+	rules := map[client.ObjectKey][]rbacv1.PolicyRule{}
+	for _, role := range roles.Items {
+		rules[client.ObjectKeyFromObject(&role)] = role.Rules
+	}
+	namesAccount := func(subjects []rbacv1.Subject, namespace string) bool {
+		return slices.ContainsFunc(subjects, func(subject rbacv1.Subject) bool {
+			return subject.Kind == rbacv1.ServiceAccountKind && subject.Name == a.AccountName() && cmp.Or(subject.Namespace, namespace) == a.HomeName()
+		})
+	}
+	for _, binding := range bindings.Items {
+		if !namesAccount(binding.Subjects, binding.Namespace) {
+			continue
+		}
+		held := addonRights{Role: binding.RoleRef.Kind + "/" + binding.RoleRef.Name}
+		if binding.RoleRef.Kind == "Role" {
+			held.Rules = rules[client.ObjectKey{Namespace: binding.Namespace, Name: binding.RoleRef.Name}]
+		}
+		i := slices.IndexFunc(rights, func(other addonRights) bool {
+			return other.Role == held.Role && equality.Semantic.DeepEqual(other.Rules, held.Rules)
+		})
+		if i < 0 {
+			i, rights = len(rights), append(rights, held)
+		}
+		rights[i].Namespaces = append(rights[i].Namespaces, binding.Namespace)
+	}
+	for _, binding := range clusterWide.Items {
+		if namesAccount(binding.Subjects, "") {
+			rights = append(rights, addonRights{Role: "ClusterRole/" + binding.RoleRef.Name})
+		}
+	}
+	return rights, nil
+}
+
+func (r addonRights) lines() []string {
+	where := "in the whole cluster, not through the add-on"
+	if len(r.Namespaces) > 0 {
+		where = "in " + strings.Join(r.Namespaces, ", ")
+	}
+	return append([]string{r.Role + " " + where}, linesOf(r.Rules, ruleLine)...)
+}
+
+func ruleLine(rule rbacv1.PolicyRule) string {
+	var resources []string
+	for _, group := range rule.APIGroups {
+		for _, resource := range rule.Resources {
+			resources = append(resources, schema.GroupResource{Group: group, Resource: resource}.String())
+		}
+	}
+	line := fmt.Sprintf("  %s: %s", strings.Join(rule.Verbs, ", "), strings.Join(resources, ", "))
+	if len(rule.ResourceNames) > 0 {
+		line += " named " + strings.Join(rule.ResourceNames, ", ")
+	}
+	return line
+}
+
+func (r *addonReport) writeText(out *terminal.Stream) error {
+	state := "enabled"
+	if !r.Enabled {
+		state = "disabled"
+	}
+	out.Linef("Add-on %s is %s", r.Name, state)
+	out.Linef("%s: %s", r.Reason, r.Message)
+	rights := section{Title: fmt.Sprintf("Rights of ServiceAccount %s/%s", r.Home, r.ServiceAccount)}
+	for _, held := range r.Rights {
+		rights.Lines = append(rights.Lines, held.lines()...)
+	}
+	if r.Home != "" && len(r.Rights) == 0 {
+		rights.Lines = []string{"none found"}
+	}
+	writeSections(out,
+		section{"Targets", []string{cmp.Or(strings.Join(r.Namespaces, ", "), "none found")}},
+		rights,
+		section{"Namespace labels", linesOf(slices.Sorted(maps.Keys(r.NamespaceLabels)), func(key string) string { return key + "=" + r.NamespaceLabels[key] })},
+		section{"Objects", r.Objects},
+		section{fmt.Sprintf("First failures (namespaces that fail: %d)", r.Failed), linesOf(r.Failures, func(f api.AddonFailure) string {
+			return fmt.Sprintf("%s (%s): %s", f.Namespace, f.Reason, f.Message)
+		})})
+	return nil
+}
