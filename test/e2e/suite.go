@@ -37,7 +37,7 @@ type Suite struct {
 func (s *Suite) Run(m *testing.M) int {
 	log.SetLogger(logr.Discard())
 	// These tests mostly wait, so the number of cores is too low a default. The command line still overrides it.
-	if err := flag.Set("test.parallel", "16"); err != nil {
+	if err := flag.Set("test.parallel", "10"); err != nil {
 		panic(err)
 	}
 	code := m.Run()

@@ -42,12 +42,13 @@ func Root(t testing.TB, c *cluster.Cluster) string {
 	return name
 }
 
-// Child makes a full namespace under parent, as an operator, and waits until it has the parent's tree label.
+// Child makes a full namespace under parent, and waits until it has the parent's tree label. It skips the
+// admission of the move, whose live reads would be most of a test's cost: use SetParent to test that.
 func Child(t testing.TB, c *cluster.Cluster, parent string) string {
 	t.Helper()
 	name := Name("full")
 	Create(t, c.Admin, Namespace(name))
-	Must(t, SetParent(t, c.Admin, name, parent))
+	Must(t, SetParent(t, Unchecked(t, c), name, parent))
 	AwaitBelow(t, c, name, parent)
 	return name
 }

@@ -1,5 +1,5 @@
 // Package disruption tests what stops the manager or changes the whole cluster. The tests take turns on one
-// cluster, and each leaves it with the manifest applied and two replicas ready.
+// cluster, and each leaves it with its CRDs installed and two replicas ready.
 package disruption
 
 import (

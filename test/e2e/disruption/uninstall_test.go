@@ -19,6 +19,15 @@ func crd(resource string) *apiextensionsv1.CustomResourceDefinition {
 	return &apiextensionsv1.CustomResourceDefinition{ObjectMeta: e2e.Meta("", resource+"."+api.Group)}
 }
 
+func reinstall(t *testing.T, c *cluster.Cluster, resources ...string) {
+	t.Helper()
+	args := []string{"create"}
+	for _, resource := range resources {
+		args = append(args, "-f", "config/chart/files/crds/"+api.Group+"_"+resource+".yaml")
+	}
+	e2e.Must(t, c.Admin.Kubectl(t.Context(), args...).Err)
+}
+
 func TestDeletingTheCRDsDeletesNothingElse(t *testing.T) {
 	c := exclusive(t)
 	root := e2e.Root(t, c)
@@ -47,7 +56,7 @@ func TestDeletingTheCRDsDeletesNothingElse(t *testing.T) {
 		return errors.Join(e2e.Equal(deletions, nil), e2e.Unchanged(t, c, fullCopies...))
 	})
 
-	e2e.Must(t, c.Apply(t.Context(), cluster.DefaultManifest))
+	reinstall(t, c, api.ResourceHierarchies, api.ResourceAnchors, api.ResourceConfigurations)
 	e2e.Must(t, e2e.Equal(e2e.Await(t, c.Admin, e2e.Configuration()).Spec, api.HNCConfigurationSpec{}))
 	propagateData(t, c)
 	for name, parent := range map[string]string{sub: root, leaf: sub} {
@@ -83,7 +92,7 @@ func TestDeletionOlderThanItsCRDOnlyReleasesTheAnchor(t *testing.T) {
 		e2e.Must(t, c.Admin.Patch(t.Context(), anchors, client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`))))
 		e2e.AwaitGone(t, c.Admin, anchors)
 		e2e.AwaitNextSecond(t)
-		e2e.Must(t, c.Apply(t.Context(), cluster.DefaultManifest))
+		reinstall(t, c, api.ResourceAnchors)
 		e2e.Await(t, c.Admin, anchor, deleting)
 	})
 	e2e.AwaitGone(t, c.Admin, anchor)
