@@ -85,7 +85,7 @@ func (c *Cluster) StartAPIServer(ctx context.Context) error {
 		"--authorization-mode=RBAC", "--service-account-issuer=local-cluster",
 		"--service-account-key-file=tokens.key", "--service-account-signing-key-file=tokens.key",
 		"--audit-policy-file=audit-policy.yaml", "--audit-log-path="+filepath.Join(logsDir, auditLog),
-		"--audit-log-maxsize=100000", "--profiling=false")
+		"--audit-log-maxsize=100000", "--allow-privileged", "--profiling=false")
 	if err != nil {
 		return err
 	}
