@@ -95,14 +95,20 @@ func TestBreakingTheGlass(t *testing.T) {
 	e2e.Eventually(t, "the hierarchy to open", func() error { return f.tenant.Create(t.Context(), anchor) })
 	e2e.Must(t, f.Admin.Delete(t.Context(), e2e.Namespace(full)))
 
+	deleteCopy := func() error { return f.tenant.Delete(t.Context(), configMap(f.child, sourceName), client.DryRunAll) }
+	e2e.Refused(t, deleteCopy(), http.StatusForbidden, "propagated from")
+	guard := &admissionv1.ValidatingAdmissionPolicyBinding{ObjectMeta: e2e.Meta("", "hnc-copies")}
+	e2e.Must(t, f.Admin.Delete(t.Context(), guard))
+	e2e.Eventually(t, "copies to open", deleteCopy)
+
 	e2e.Must(t, f.Scale(t.Context(), 2))
 	e2e.Await(t, f.tenant, anchor, e2e.AnchorReady)
 	e2e.Eventually(t, "propagation", f.editSource(t))
-	e2e.Must(t, errors.Join(e2e.Absent(t, f.Admin, validating), e2e.Absent(t, f.Admin, mutating)))
+	e2e.Must(t, errors.Join(e2e.Absent(t, f.Admin, validating), e2e.Absent(t, f.Admin, mutating), e2e.Absent(t, f.Admin, guard)))
 
 	e2e.Must(t, f.Apply(t.Context(), cluster.DefaultManifest))
 	e2e.Eventually(t, "admission to be back", func() error {
 		refused := e2e.Refusal(f.Admin.Delete(t.Context(), e2e.Namespace(f.child), client.DryRunAll), http.StatusForbidden, "is a subnamespace")
-		return errors.Join(refused, traffic.Admission(f.tenant)(t.Context()))
+		return errors.Join(refused, e2e.Refusal(deleteCopy(), http.StatusForbidden, "propagated from"), traffic.Admission(f.tenant)(t.Context()))
 	})
 }

@@ -158,7 +158,8 @@ func furtherKindNeedsAGrant(t *testing.T, c *cluster.Cluster) {
 	e2e.Must(t, e2e.Absent(t, c.Admin, template(child)))
 
 	// The command is run as an operator would paste it.
-	e2e.Must(t, c.Admin.Run(t.Context(), "", "sh", "-ec", message[strings.Index(message, "kubectl "):]).Err)
+	_, arguments, _ := strings.Cut(message, "kubectl ")
+	e2e.Must(t, c.Admin.Run(t.Context(), "", "sh", "-ec", "kubectl "+arguments).Err)
 	e2e.Within(t, promised, "the kind to start", func() error {
 		_, err := e2e.Read(t, c.Admin, template(child))
 		return errors.Join(err, e2e.Equal(e2e.Get(t, c.Admin, e2e.Configuration()).Status.Conditions, nil))
