@@ -15,7 +15,7 @@ import (
 
 // TestModesChangeWithNoFailedRequest follows "Changing the mode" in docs/certificates.md.
 func TestModesChangeWithNoFailedRequest(t *testing.T) {
-	c := fresh(t, cluster.DefaultManifest)
+	c := fresh(t)
 	installCertManagerCRDs(t, c)
 	e2e.Must(t, c.Scale(t.Context(), 2))
 

@@ -27,13 +27,12 @@ const (
 	expiryMetric = "hnc_certificate_expiry_timestamp_seconds"
 )
 
-// fresh returns the cluster with that manifest applied, no replica, and no certificate.
-func fresh(t *testing.T, manifest string) *cluster.Cluster {
+// fresh returns the cluster with no replica and no certificate. Each test leaves the default manifest applied.
+func fresh(t *testing.T) *cluster.Cluster {
 	t.Helper()
 	c := suite.Cluster(t)
 	c.KillAll()
 	e2e.Must(t, c.Admin.DeleteAllOf(t.Context(), &corev1.Secret{}, client.InNamespace(namespace)))
-	e2e.Must(t, c.Apply(t.Context(), manifest))
 	editBundles(t, c, func([]byte) []byte { return nil })
 	return c
 }

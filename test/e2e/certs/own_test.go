@@ -19,7 +19,9 @@ const (
 )
 
 func TestOwnSecretIsServedAndNeverWritten(t *testing.T) {
-	c := fresh(t, ownManifest)
+	c := fresh(t)
+	e2e.Must(t, c.Apply(t.Context(), ownManifest))
+	defer func() { e2e.Must(t, c.Apply(t.Context(), cluster.DefaultManifest)) }()
 	e2e.Must(t, e2e.Absent(t, c.Admin, secret(ownSecret, nil)))
 	earlier, err := c.ManagerWrites()
 	e2e.Must(t, err)
@@ -87,7 +89,7 @@ func badSecretsAreNamed(t *testing.T, c *cluster.Cluster, good *pki.Certificate)
 	mismatched := good.Files()
 	mismatched["tls.key"] = []byte(ca.Key)
 	store(t, c, ownSecret, mismatched)
-	named("does not match")
+	named("does not match the first certificate")
 	withoutCA := fromNewCA(t).Files()
 	delete(withoutCA, "ca.crt")
 	store(t, c, ownSecret, withoutCA)
@@ -99,7 +101,7 @@ func badSecretsAreNamed(t *testing.T, c *cluster.Cluster, good *pki.Certificate)
 }
 
 func TestFilesAreReloaded(t *testing.T) {
-	c, dir := fresh(t, cluster.DefaultManifest), t.TempDir()
+	c, dir := fresh(t), t.TempDir()
 	write := func(certificate *pki.Certificate) {
 		for name, content := range certificate.Files() {
 			e2e.Must(t, os.WriteFile(filepath.Join(dir, name), content, 0o600))

@@ -7,13 +7,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/espalier-k8s/espalier/test/cluster"
 	"github.com/espalier-k8s/espalier/test/e2e"
 	"github.com/espalier-k8s/espalier/test/e2e/traffic"
 )
 
 func TestCertificateAndCARenewWithNoFailedRequest(t *testing.T) {
-	c := fresh(t, cluster.DefaultManifest)
+	c := fresh(t)
 	e2e.Must(t, c.Scale(t.Context(), 2, "--cert-duration=20s", "--ca-duration=30s", "--cert-renew-before=12s"))
 	replicas := c.Replicas()
 
@@ -43,7 +42,7 @@ func TestCertificateAndCARenewWithNoFailedRequest(t *testing.T) {
 
 func TestRunningReplicasHealDamage(t *testing.T) {
 	const promised = 10 * time.Second
-	c := fresh(t, cluster.DefaultManifest)
+	c := fresh(t)
 	e2e.Must(t, c.Scale(t.Context(), 2))
 	healed := func() error { return servingSelfSigned(t, c) }
 
