@@ -167,7 +167,7 @@ func doctorOnBrokenTrees(t *testing.T, c *cluster.Cluster) {
 
 	want := []expected{
 		fault("grants", "may not get, list, watch, create, update, patch, delete podtemplates"),
-		fault("namespaces", orphan+" is halted (ParentMissing)", below, "kubectl hns set "+orphan+" --root"),
+		fault("namespaces", orphan+" is halted (IllegalParent)", below, "kubectl hns set "+orphan+" --root"),
 		fault("copies", child, api.ReasonCollision, "settings", "rename or delete"),
 		warning("anchors", below, api.ReasonNameTaken),
 		fault("anchors", sub, "example.com/slow", "kubectl describe namespace "+sub),

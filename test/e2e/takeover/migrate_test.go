@@ -28,7 +28,7 @@ func TestMigrateKeepsAnOperatorsOwnSettings(t *testing.T) {
 	refused("HNC does not run here", "migrate")
 
 	h := installHNC(t, c, variant{Flags: []string{
-		"-excluded-namespace", "vault", "--excluded-namespace=a,b", "--included-namespace-regex=cart|shop|ops|lab",
+		"-excluded-namespace", "vault", "--excluded-namespace=a,b", "--included-namespace-regex=cart|shop|ops|campus|lab",
 		"--managed-namespace-label", `example\.com/.*`, "--managed-namespace-annotation=example.com/.*",
 		"--managed-namespace-annotation=a: #{{ b }}'\n- c", "--unpropagated-annotation=example.com/private",
 		"--nopropagation-label=local=true", "--hrq-sync-interval=5m", "--debug-logs", "--from-a-fork=1\nimage: evil",
@@ -74,7 +74,7 @@ func TestMigrateKeepsAnOperatorsOwnSettings(t *testing.T) {
 	e2e.Await(t, c.Admin, e2e.Configuration(), func(config *api.HNCConfiguration) error {
 		return e2e.Equal(config.Status.Settings, &api.ManagerSettings{
 			ExcludedNamespaces:          []string{"kube-system", "kube-public", "hnc-system", "kube-node-lease", "vault"},
-			IncludedNamespaceRegex:      ".*(?:^cart|shop|ops|lab$).*",
+			IncludedNamespaceRegex:      ".*(?:^cart|shop|ops|campus|lab$).*",
 			ManagedNamespaceLabels:      []string{`example\.com/.*`},
 			ManagedNamespaceAnnotations: []string{"example.com/.*", "a: #{{ b }}'\n- c"},
 			UnpropagatedAnnotations:     []string{"example.com/private"},
