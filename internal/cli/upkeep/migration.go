@@ -66,6 +66,7 @@ func (c *Cluster) PlanMigration(ctx context.Context) (*Migration, error) {
 		return nil, err
 	}
 	p := &planner{Cluster: c, hierarchy: h, settings: c.flags.settings(c.namespace), Migration: Migration{Grants: []Grant{}}}
+	p.keepNamespace()
 	p.keepScope()
 	p.keepQuotas()
 	p.keepPod()

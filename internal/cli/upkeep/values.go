@@ -18,7 +18,9 @@ import (
 
 // Values are those of the chart that an install of HNC can call for.
 type Values struct {
-	Namespace string `json:"namespace,omitempty"`
+	// Namespace is never omitted, since Helm would take that of the current context.
+	Namespace       string `json:"namespace"`
+	CreateNamespace *bool  `json:"createNamespace,omitempty"`
 	// These two are never omitted, since the chart's defaults are not empty.
 	ExcludedNamespaces  []string `json:"hncExcludeNamespaces"`
 	NoPropagationLabels []string `json:"noPropagationLabels"`
@@ -56,6 +58,16 @@ type Values struct {
 	} `json:"manager,omitzero"`
 }
 
+// keepNamespace leaves a namespace that HNC's manifest did not make to its owner. The chart's would enforce a Pod Security profile there.
+func (p *planner) keepNamespace() {
+	p.Values.Namespace = p.namespace
+	if !slices.ContainsFunc(p.hierarchy.namespaces.Items, func(namespace corev1.Namespace) bool {
+		return namespace.Name == p.namespace && namespace.Labels["control-plane"] == "controller-manager"
+	}) {
+		p.Values.CreateNamespace = new(false)
+	}
+}
+
 // keepScope carries over the flags that decide what is managed and what propagates.
 func (p *planner) keepScope() {
 	names, labelKeys, annotationKeys := sets.New[string](), sets.New[string](), sets.New[string]()
@@ -86,9 +98,6 @@ func (p *planner) keepScope() {
 	}
 	if !slices.Contains(v.ExcludedNamespaces, p.namespace) {
 		p.differ("The manager's own namespace, %s, is never managed.", p.namespace)
-	}
-	if p.namespace != defaultNamespace {
-		v.Namespace = p.namespace
 	}
 	v.IncludedNamespaceRegex = s.IncludedNamespaceRegex
 	v.NoPropagationLabels = append([]string{}, s.NoPropagationLabels...)
@@ -131,7 +140,7 @@ func (p *planner) keepQuotas() {
 	case !enabled:
 		p.differ("Hierarchical quotas are turned on. There are none yet.")
 	case len(quotas) > 0:
-		p.differ("To change a HierarchicalResourceQuota, one must now be admin of its namespace's parent, or may write ResourceQuotas there: %s.", some(quotas))
+		p.differ("To change a HierarchicalResourceQuota, one must now be admin of its namespace's parent, or have the right to write ResourceQuotas there: %s.", some(quotas))
 	}
 }
 

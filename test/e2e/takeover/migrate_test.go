@@ -3,6 +3,7 @@ package takeover
 import (
 	"encoding/json"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -46,6 +47,8 @@ func TestMigrateKeepsAnOperatorsOwnSettings(t *testing.T) {
 			api.ResourceSpec{Resource: "poddisruptionbudget"}, api.ResourceSpec{Resource: "networkpolicies"},
 			api.ResourceSpec{Resource: "podtemplates", Mode: api.Ignore})
 	}))
+	shared := map[string]string{corev1.LabelMetadataName: home, "owner": "platform"}
+	e2e.Must(t, e2e.Edit(t, c.Admin, e2e.Namespace(home), func(ns *corev1.Namespace) { ns.Labels = maps.Clone(shared) }))
 	// HNC kept an orphan's inherited access.
 	stale := e2e.Binding("lab", "campus-admins", "admin", "anyone")
 	stale.Labels = map[string]string{api.LabelInheritedFrom: "campus"}
@@ -67,7 +70,7 @@ func TestMigrateKeepsAnOperatorsOwnSettings(t *testing.T) {
 	values := c.Admin.HNS(t.Context(), "migrate")
 	e2e.Must(t, errors.Join(values.Err, e2e.Contains(values.Stdout, plan.Grants[0].Command)))
 	follow(t, c, plan.Grants[0].Command)
-	e2e.Must(t, c.Apply(t.Context(), chart.Manifest(t, values.Stdout)))
+	e2e.Must(t, c.Apply(t.Context(), chart.Manifest(t, values.Stdout, "--namespace=that-of-my-context")))
 	h.server.Close()
 	e2e.Must(t, c.Scale(t.Context(), 1))
 
@@ -81,6 +84,7 @@ func TestMigrateKeepsAnOperatorsOwnSettings(t *testing.T) {
 			NoPropagationLabels:         []string{"cattle.io/creator=norman", "local=true"},
 		})
 	})
+	e2e.Must(t, e2e.Equal(e2e.Get(t, c.Admin, e2e.Namespace(home)).Labels, shared))
 	pod := manager(t, c).Spec.Template.Spec
 	e2e.Must(t, errors.Join(
 		e2e.Contains(strings.Join(pod.Containers[0].Args, " "), "--enable-hrq=false", "--hrq-sync-interval=5m", "--debug-logs=true"),
