@@ -6,7 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 )
 
-// AnnotationAddonKinds, on the HNCConfiguration, lists the kinds of which add-ons have objects in the cluster,
+// AnnotationAddonKinds on the HNCConfiguration lists the kinds of which add-ons have objects in the cluster,
 // joined by commas. It outlives an Addon, so that the manager finds all there is to take back.
 const AnnotationAddonKinds = "hnc.x-k8s.io/addon-kinds"
 

@@ -6,6 +6,7 @@ whoever switches the add-on off, and no upgrade switches it back on.
 {{- $served := .Capabilities.APIVersions.Has "hnc.x-k8s.io/v1alpha2/Addon" }}
 {{- $marks := dict "meta.helm.sh/release-name" .Release.Name "meta.helm.sh/release-namespace" .Release.Namespace }}
 {{- $specs := dict }}
+{{- $hooks := dict }}
 
 {{- /* Helm does not remove a hook that is no longer wanted. Adopted with an empty spec, it places nothing, and goes with the next upgrade. */}}
 {{- if $served }}
@@ -13,6 +14,7 @@ whoever switches the add-on off, and no upgrade switches it back on.
 {{- $annotations := .metadata.annotations | default dict }}
 {{- if and (hasKey $annotations "helm.sh/hook") (deepEqual (pick $annotations "meta.helm.sh/release-name" "meta.helm.sh/release-namespace") $marks) }}
 {{- $_ := set $specs .metadata.name (dict "targets" (dict "subtrees" list)) }}
+{{- $_ = set $hooks .metadata.name $annotations }}
 {{- end }}
 {{- end }}
 {{- end }}
@@ -33,6 +35,12 @@ whoever switches the add-on off, and no upgrade switches it back on.
 {{- end }}
 
 {{- range $name, $spec := $specs }}
+{{- $digest := toJson $spec | sha256sum }}
+{{- $hook := get $hooks $name | default dict }}
+{{- $adopting := eq (get $hook "hnc.x-k8s.io/hook-revision") (sub $.Release.Revision 1 | toString) }}
+{{- if and $adopting (hasPrefix "v3." $.Capabilities.HelmVersion.Version) (ne (get $hook "hnc.x-k8s.io/hook-spec") $digest) }}
+{{- fail (printf "addons.%s: this upgrade adopts the Addon, and Helm 3 would drop the change to it; first upgrade once with the installed chart and --reuse-values, or use Helm 4" $name) }}
+{{- end }}
 ---
 apiVersion: hnc.x-k8s.io/v1alpha2
 kind: Addon
@@ -44,6 +52,8 @@ metadata:
   {{- if not $served }}
   annotations:
     helm.sh/hook: post-install,post-upgrade
+    hnc.x-k8s.io/hook-revision: {{ $.Release.Revision | quote }}
+    hnc.x-k8s.io/hook-spec: {{ $digest | quote }}
     {{- toYaml $marks | nindent 4 }}
   {{- end }}
 spec:

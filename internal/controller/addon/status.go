@@ -95,8 +95,13 @@ func (c *Controller) describe(status *api.AddonStatus, a *addon.Addon, current s
 func (c *Controller) obstacle(a *addon.Addon, current snapshot) *tree.Problem {
 	if a.On() {
 		obstacle := a.Obstacle(current)
-		if refusal := c.refusalOf(a.HomeName()); refusal != "" && obstacle != nil && obstacle.Reason == api.ReasonHomeMissing {
+		if obstacle == nil || obstacle.Reason != api.ReasonHomeMissing || !a.Spec.Home.IsCreated() || current.Node(a.HomeName()).Exists() {
+			return obstacle
+		}
+		if refusal := c.refusalOf(a.HomeName()); refusal != "" {
 			obstacle.Message += ", and could not be created: " + refusal
+		} else {
+			obstacle.Reason, obstacle.Message = api.ReasonProgressing, fmt.Sprintf("Creating the home %q", a.HomeName())
 		}
 		return obstacle
 	}

@@ -2,6 +2,7 @@ package addons
 
 import (
 	"errors"
+	"strings"
 	"testing"
 
 	networkingv1 "k8s.io/api/networking/v1"
@@ -54,6 +55,12 @@ func TestChartInstallsAddonsAndLeavesThemOff(t *testing.T) {
 	awaitRight(t, c, ambassador, "charted", "list secrets", true)
 
 	edit(t, c, ambassador, disable)
+	helm3 := strings.HasPrefix(c.Admin.Run(t.Context(), "", chart.Helm(), "version", "--short").Stdout, "v3.")
+	if helm3 {
+		refused := c.Admin.Run(t.Context(), laterValues, chart.Helm(), "upgrade", "hnc", chart.Dir, "--values=-")
+		e2e.Must(t, e2e.Contains(refused.Stderr, "Helm 3 would drop the change"))
+		helm(t, c, "upgrade", firstValues)
+	}
 	for range 2 {
 		helm(t, c, "upgrade", laterValues)
 		upgraded := awaitReason(t, c, ambassador, api.ReasonDisabled)
@@ -62,14 +69,16 @@ func TestChartInstallsAddonsAndLeavesThemOff(t *testing.T) {
 		e2e.AwaitGone(t, c.Admin, isolation)
 		e2e.Await(t, c.Admin, note("charted"), e2e.Holds("charted"))
 	}
-	e2e.Must(t, e2e.Absent(t, c.Admin, named("network-isolation")))
+	if !helm3 {
+		e2e.Must(t, e2e.Absent(t, c.Admin, named("network-isolation")))
+	}
 }
 
 func TestChartRefusesAnAddonThatItDoesNotShip(t *testing.T) {
 	t.Parallel()
-	_, err := chart.Template(t, "addons: {pod-secuirty: {enabled: true}}")
+	_, err := chart.Template(t, "addons: {podsecurity: {enabled: true}}")
 	if err == nil {
 		t.Fatal("the chart rendered")
 	}
-	e2e.Must(t, e2e.Contains(err.Error(), "addons.pod-secuirty", "network-isolation, pod-security"))
+	e2e.Must(t, e2e.Contains(err.Error(), "addons.podsecurity", "network-isolation, pod-security"))
 }

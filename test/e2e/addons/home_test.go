@@ -5,8 +5,10 @@ import (
 	"strings"
 	"testing"
 
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/test/e2e"
@@ -111,4 +113,17 @@ func TestExcludedHomeIsLeftToTheUser(t *testing.T) {
 	awaitReason(t, c, addon, api.ReasonReady)
 	awaitRight(t, c, addon, root, "get pods", true)
 	e2e.Must(t, c.Admin.Delete(t.Context(), addon))
+}
+
+func TestRefusedHomeIsReportedAndMadeLater(t *testing.T) {
+	c := parallel(t)
+	addon := fullAddon(t, e2e.Root(t, c))
+	home := addon.Spec.Home.Namespace
+	lift := e2e.Impose(t, c, e2e.Ban{
+		Operation: admissionv1.Create, Resource: "namespaces", When: "object.metadata.name == '" + home + "'", Message: "no such name",
+		Probe: func() error { return c.Admin.Create(t.Context(), e2e.Namespace(home), client.DryRunAll) },
+	})
+	awaitReason(t, c, create(t, c, addon), api.ReasonHomeMissing, "could not be created", "no such name")
+	lift()
+	awaitReason(t, c, addon, api.ReasonReady)
 }

@@ -19,13 +19,19 @@ import (
 	"github.com/espalier-k8s/espalier/test/e2e"
 )
 
-// shipped reads one of the project's add-ons, and gives it another name than the chart does.
-func shipped(t *testing.T, name string) *api.Addon {
+func readFile(t *testing.T, path string) []byte {
 	t.Helper()
 	checkout, err := cluster.Checkout()
 	e2e.Must(t, err)
-	manifest, err := os.ReadFile(filepath.Join(checkout, "config", "addons", name+".yaml"))
+	content, err := os.ReadFile(filepath.Join(checkout, path))
 	e2e.Must(t, err)
+	return content
+}
+
+// shipped reads one of the project's add-ons, and gives it another name than the chart does.
+func shipped(t *testing.T, name string) *api.Addon {
+	t.Helper()
+	manifest := readFile(t, "config/addons/"+name+".yaml")
 	addon := &api.Addon{}
 	e2e.Must(t, errors.Join(yaml.UnmarshalStrict(manifest, addon), e2e.Equal(addon.Name, name), e2e.Equal(addon.Spec.Enabled, nil)))
 	addon.Name = e2e.Name("shipped")
@@ -130,4 +136,15 @@ func TestLoadBalancerControllerGetsItsNamespacedRights(t *testing.T) {
 	}
 	awaitRight(t, c, addon, account.Namespace, "update leases.coordination.k8s.io", true)
 	awaitRight(t, c, addon, chosen, "get secrets", false)
+}
+
+func TestTheManualsExampleWorks(t *testing.T) {
+	c := parallel(t)
+	_, example, _ := strings.Cut(string(readFile(t, "docs/addons.md")), "## Writing one\n\n```yaml\n")
+	example, _, _ = strings.Cut(example, "```")
+	e2e.Create(t, c.Admin, e2e.Namespace("shop"))
+	e2e.Must(t, c.Admin.Run(t.Context(), example, "kubectl", "apply", "-f", "-").Err)
+	awaitRight(t, c, awaitReason(t, c, named("scraper"), api.ReasonReady), "shop", "watch pods", true)
+	policy := e2e.Await(t, c.Admin, &networkingv1.NetworkPolicy{ObjectMeta: e2e.Meta("shop", "from-scraper")})
+	e2e.Must(t, e2e.Equal(policy.Spec.Ingress[0].From[0].NamespaceSelector.MatchLabels[corev1.LabelMetadataName], "scraper"))
 }
