@@ -74,8 +74,26 @@ func (h rotatorHost) Add(runnable manager.Runnable) error {
 		if err := part.Watch(eventsource.Func(h.tick)); err != nil {
 			return err
 		}
+		runnable = abandoned{part}
 	}
 	return h.Manager.Add(runnable)
+}
+
+// abandoned is not waited for at shutdown. A renewal ignores its context and can retry past a pod's
+// grace period; it is one atomic write, so nothing is left half done.
+type abandoned struct{ manager.Runnable }
+
+func (abandoned) NeedLeaderElection() bool { return false }
+
+func (a abandoned) Start(ctx context.Context) error {
+	ended := make(chan error, 1)
+	go func() { ended <- a.Runnable.Start(ctx) }()
+	select {
+	case err := <-ended:
+		return err
+	case <-ctx.Done():
+		return nil
+	}
 }
 
 func (h rotatorHost) tick(ctx context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {

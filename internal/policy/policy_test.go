@@ -12,7 +12,7 @@ import (
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/internal/policy"
 	"github.com/espalier-k8s/espalier/internal/tree"
-	"github.com/espalier-k8s/espalier/internal/tree/treetest"
+	"github.com/espalier-k8s/espalier/test/treetest"
 )
 
 // expectError wants an error with this text in it, or none if the text is empty.

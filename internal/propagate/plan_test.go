@@ -14,7 +14,7 @@ import (
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/internal/propagate"
-	"github.com/espalier-k8s/espalier/internal/tree/treetest"
+	"github.com/espalier-k8s/espalier/test/treetest"
 )
 
 // model holds the objects of one kind, by "namespace/name", and carries out plans on them.

@@ -57,8 +57,8 @@ func (c TreeChange) ReachesDescendants() bool {
 	if !slices.Equal(labelsBefore, labelsAfter) || !slices.Equal(annotationsBefore, annotationsAfter) {
 		return true
 	}
-	return c.After.External() && !(maps.Equal(c.Before.Namespace.Labels, c.After.Namespace.Labels) &&
-		maps.Equal(c.Before.Namespace.Annotations, c.After.Namespace.Annotations))
+	return c.After.External() && (!maps.Equal(c.Before.Namespace.Labels, c.After.Namespace.Labels) ||
+		!maps.Equal(c.Before.Namespace.Annotations, c.After.Namespace.Annotations))
 }
 
 // Holders are the namespaces that gained or lost a child or an anchor by the change.

@@ -10,7 +10,7 @@ import (
 	"pgregory.net/rapid"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/espalier-k8s/espalier/internal/tree/treetest"
+	"github.com/espalier-k8s/espalier/test/treetest"
 )
 
 // The watch, relists and the answers to our own requests arrive in any order. Once the watch has caught up,

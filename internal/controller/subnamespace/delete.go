@@ -50,8 +50,9 @@ func (c *Controller) finalize(ctx context.Context, anchor *api.SubnamespaceAncho
 }
 
 func (c *Controller) retain(ctx context.Context, anchor *api.SubnamespaceAnchor, node tree.Node) error {
-	if node.Spec().Parent != anchor.Namespace {
-		return fmt.Errorf("%w: the HierarchyConfiguration of %q must name its parent before the annotation goes", work.ErrStale, node.Name)
+	if spec := node.Spec(); spec.Parent != anchor.Namespace ||
+		!slices.Equal(spec.Labels, anchor.Spec.Labels) || !slices.Equal(spec.Annotations, anchor.Spec.Annotations) {
+		return fmt.Errorf("%w: the HierarchyConfiguration of %q must mirror its anchor before the annotation goes", work.ErrStale, node.Name)
 	}
 	err := c.annotate(ctx, node, func(annotations map[string]string) { delete(annotations, api.AnnotationSubnamespaceOf) })
 	if err != nil {
