@@ -47,7 +47,7 @@ func (a argo) is(t testing.TB, status string, fragments ...string) func(object) 
 	return func(o object) error {
 		got := a.judge(t, o)
 		if got.status != status || got.message == "" {
-			return fmt.Errorf("Argo CD finds %s %+v, want %s with a message", id(o), got, status) //nolint:staticcheck // A name.
+			return fmt.Errorf("Argo CD finds %s %+v, want %s with a message", id(o), got, status)
 		}
 		return e2e.Contains(got.message, fragments...)
 	}

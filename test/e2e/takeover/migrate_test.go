@@ -38,6 +38,7 @@ func TestMigrateKeepsAnOperatorsOwnSettings(t *testing.T) {
 	for _, command := range [][]string{{"migrate", "--cleanup"}, {"uninstall"}, {"doctor"}} {
 		refused("HNC", command...)
 	}
+	migrateKeepsOwnCertificates(t, c)
 	e2e.Must(t, e2e.Edit(t, c.Admin, manager(t, c), func(d *appsv1.Deployment) {
 		d.Spec.Template.Spec.NodeSelector = map[string]string{"pool": "system"}
 		d.Spec.Template.Spec.Containers[0].Resources.Limits[corev1.ResourceMemory] = resource.MustParse("2Gi")
@@ -99,6 +100,32 @@ func TestMigrateKeepsAnOperatorsOwnSettings(t *testing.T) {
 	e2e.Must(t, e2e.Equal(diagnose(t, c.Admin).problems("grants"), nil))
 	cleanupSparesAMountedSecret(t, c)
 	uninstall(t, c)
+}
+
+// migrateKeepsOwnCertificates renders the values for an HNC that is set up otherwise, and then puts it back.
+func migrateKeepsOwnCertificates(t *testing.T, c *cluster.Cluster) {
+	rendered := func() string {
+		values := c.Admin.HNS(t.Context(), "migrate")
+		manifest, err := chart.Template(t, values.Stdout)
+		e2e.Must(t, errors.Join(values.Err, err))
+		return string(manifest)
+	}
+	setArgs := func(args ...string) {
+		e2e.Must(t, e2e.Edit(t, c.Admin, manager(t, c), func(d *appsv1.Deployment) { d.Spec.Template.Spec.Containers[0].Args = args }))
+	}
+	defer setArgs(manager(t, c).Spec.Template.Spec.Containers[0].Args...)
+	setArgs("--metrics-addr=:9090", "--webhook-server-port=443")
+	e2e.Must(t, e2e.Contains(rendered(), `"--cert-secret-name=hnc-webhook-server-cert"`, `"--metrics-addr=:9090"`, `"--webhook-server-port=9443"`))
+
+	const certificate = `{"apiVersion": "cert-manager.io/v1", "kind": "Certificate", "metadata": {"name": "own", "namespace": "hnc-system"},
+		"spec": {"issuerRef": {"kind": "ClusterIssuer", "name": "corporate"}}}`
+	e2e.Must(t, c.Admin.Run(t.Context(), certificate, "kubectl", "create", "-f", "-").Err)
+	annotate := func(edit string) {
+		e2e.Must(t, c.Admin.Kubectl(t.Context(), "annotate", "validatingwebhookconfiguration", api.ValidatingWebhooksName, edit).Err)
+	}
+	annotate("cert-manager.io/inject-ca-from=hnc-system/own")
+	defer annotate("cert-manager.io/inject-ca-from-")
+	e2e.Must(t, e2e.Contains(rendered(), "kind: ClusterIssuer\n    name: corporate"))
 }
 
 // An apply cannot prune HNC's volume if another tool installed it.

@@ -37,6 +37,10 @@ func TestTakeover(t *testing.T) {
 		{"default", variant{}, applyDefault, nil, []string{secret}},
 		{"HA", variant{HA: true, Flags: stateFlags()}, applyValues(), nil, []string{"Deployment hnc-system/hnc-controller-manager-ha", secret}},
 		{"cert-manager", variant{CertManager: true, Flags: stateFlags()}, applyWithInjector, nil, []string{"Certificate hnc-system/hnc-resourcelist"}},
+		{"cert-manager to self-signed", variant{CertManager: true}, applyDefault, nil, []string{
+			"Certificate hnc-system/hnc-resourcelist", "Certificate hnc-system/hnc-serving-cert",
+			"Issuer hnc-system/hnc-selfsigned-issuer", "Secret hnc-system/webhook-server-cert",
+		}},
 		{"last commit by server-side apply", variant{LastCommit: true, Flags: stateFlags()}, applyValues("--server-side", "--force-conflicts"), nil, []string{
 			"APIService v1alpha2.resources.hnc.x-k8s.io", "Deployment hnc-system/hnc-resourcelist-apiextension",
 			"Service hnc-system/hnc-resourcelist", "ClusterRole hnc-resourcelist", secret, "Secret hnc-system/hnc-resourcelist",
