@@ -110,10 +110,14 @@ func (s *Survey) ReadSubtrees(ctx context.Context, tops ...string) ([]string, er
 		if err := s.Read(ctx, level...); err != nil {
 			return nil, err
 		}
+		if err := s.readAnchored(ctx, level); err != nil {
+			return nil, err
+		}
 		var next []string
 		for _, name := range level {
-			next = append(next, slices.DeleteFunc(s.KnownChildren(name), met.Has)...)
-			met.Insert(next...)
+			children := slices.DeleteFunc(s.KnownChildren(name), met.Has)
+			met.Insert(children...)
+			next = append(next, children...)
 		}
 		level = next
 	}
@@ -125,6 +129,21 @@ func (s *Survey) ReadSubtrees(ctx context.Context, tops ...string) ([]string, er
 		queue = append(queue, children...)
 	}
 	return sets.List(members), nil
+}
+
+// readAnchored finds the subnamespaces that are too new for their parent's status, where no list has shown them.
+func (s *Survey) readAnchored(ctx context.Context, parents []string) error {
+	if s.allNamespaces {
+		return nil
+	}
+	if err := s.ReadAnchors(ctx, parents); err != nil {
+		return err
+	}
+	return s.Read(ctx, slices.DeleteFunc(s.AnchorNames(), func(name string) bool {
+		return s.visited.Has(name) || !slices.ContainsFunc(s.AnchorsNamed(name), func(anchor *api.SubnamespaceAnchor) bool {
+			return anchor.Status.State == api.AnchorOk && slices.Contains(parents, anchor.Namespace)
+		})
+	})...)
 }
 
 // ReadUpwards reads name and its ancestors, as far as they can be read, and returns them, nearest first.

@@ -1,0 +1,113 @@
+package delegation
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"strings"
+	"testing"
+
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/cli-runtime/pkg/genericiooptions"
+
+	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+	"github.com/espalier-k8s/espalier/internal/cli"
+	"github.com/espalier-k8s/espalier/internal/cli/survey"
+	"github.com/espalier-k8s/espalier/test/e2e"
+)
+
+func service(namespace, name string) *corev1.Service {
+	object := &corev1.Service{ObjectMeta: e2e.Meta(namespace, name), Spec: corev1.ServiceSpec{Type: corev1.ServiceTypeExternalName, ExternalName: "example.com"}}
+	object.Labels = map[string]string{"app": name}
+	return object
+}
+
+// firstColumns keeps the namespace and name of each row.
+func firstColumns(table string) []string {
+	var rows []string
+	for line := range strings.Lines(table) {
+		rows = append(rows, strings.Join(strings.Fields(line)[:2], " "))
+	}
+	return rows
+}
+
+func TestGetListsASubtreeWithTheCallersRights(t *testing.T) {
+	c, ana := parallel(t)
+	// Her access does not reach one of the children.
+	bob := e2e.NewUser(t, c)
+	open, closed := create(t, ana.User, ana.Root, "open"), create(t, ana.User, ana.Root, "shut")
+	binding := e2e.Binding(ana.Root, "bob", "admin", bob.Name)
+	binding.Annotations = map[string]string{api.AnnotationTreeSelect: "!" + closed}
+	e2e.Create(t, ana, binding, service(ana.Root, "web"), service(open, "web"), service(open, "db"), service(closed, "web"))
+	e2e.AwaitAdmin(t, bob, open)
+	readable := []string{"NAMESPACE NAME", ana.Root + " web", open + " db", open + " web"}
+
+	all := succeeds(t, ana.User, "get", "svc", "-n", ana.Root)
+	e2e.Must(t, e2e.Equal(firstColumns(all.Stdout), append(readable, closed+" web")))
+	e2e.Must(t, e2e.Equal(all.Stderr, ""))
+	header := func(table string) string { return strings.Join(strings.Fields(strings.Split(table, "\n")[0]), " ") }
+	e2e.Must(t, e2e.Equal(header(all.Stdout), "NAMESPACE NAME TYPE CLUSTER-IP EXTERNAL-IP PORT(S) AGE"))
+	e2e.Must(t, e2e.Contains(header(succeeds(t, ana.User, "get", "service", "-n", open, "-o", "wide").Stdout), "AGE SELECTOR"))
+	for _, spelling := range []string{"deploy", "Deployment", "deployments.apps", "apps.deployments", "deployments.v1.apps"} {
+		prints(t, "NAMESPACE   NAME   READY   UP-TO-DATE   AVAILABLE   AGE\n", ana.User, "get", spelling, "-n", open)
+	}
+	prints(t, "service/db\n", ana.User, "get", "svc", "-n", ana.Root, "-l", "app=db", "-o", "name")
+	prints(t, "db web", ana.User, "get", "svc", "-n", open, "-o", "jsonpath={.items[*].metadata.name}")
+	e2e.Must(t, e2e.Equal(len(decoded[corev1.ServiceList](t, succeeds(t, ana.User, "get", "svc", "-n", ana.Root, "-o", "json")).Items), 4))
+
+	e2e.Eventually(t, "the hidden child to be named", func() error {
+		return e2e.Contains(succeeds(t, bob, "get", "svc", "-n", ana.Root).Stderr, "may not read", "services", "in "+closed)
+	})
+	e2e.Must(t, e2e.Equal(firstColumns(succeeds(t, inContext(t, bob, open), "get", "svc", "-A").Stdout), readable))
+	fails(t, bob, "get", "svc", "-A")("pass -n")
+	fails(t, bob, "get", "svc", "-n", closed)("may not list services")
+	e2e.Must(t, e2e.Contains(strings.Join(firstColumns(succeeds(t, c.Admin, "get", "svc", "-A").Stdout), ","), "default kubernetes", closed+" web"))
+	fails(t, c.Admin, "get", "svc", "-n", "no-such-namespace")("not found")
+	fails(t, ana.User, "get", "nodes", "-n", open)("cluster-scoped")
+	fails(t, ana.User, "get", "gizmos", "-n", open)("no resource type")
+}
+
+func TestGetReadsEveryPage(t *testing.T) {
+	_, ana := parallel(t)
+	const count = survey.PageSize + 1
+	var writers errgroup.Group
+	writers.SetLimit(8)
+	for i := range count {
+		writers.Go(func() error {
+			return ana.Create(t.Context(), &corev1.ServiceAccount{ObjectMeta: e2e.Meta(ana.Root, fmt.Sprintf("account-%d", i))})
+		})
+	}
+	e2e.Must(t, writers.Wait())
+	for _, format := range []string{"name", "wide"} {
+		e2e.Must(t, e2e.Equal(strings.Count(succeeds(t, ana.User, "get", "sa", "-n", ana.Root, "-o", format).Stdout, "account-"), count))
+	}
+}
+
+func TestGetWatchesUntilInterrupted(t *testing.T) {
+	_, ana := parallel(t)
+	child := create(t, ana.User, ana.Root, "a")
+	e2e.Create(t, ana, service(ana.Root, "first"))
+	ctx, interrupt := context.WithTimeout(t.Context(), e2e.Patience)
+	defer interrupt()
+	output, stdout := io.Pipe()
+	status := make(chan int, 1)
+	go func() {
+		defer stdout.Close()
+		status <- cli.Run(ctx, commandLine(ana.User, []string{"get", "svc", "-n", ana.Root, "-w"}), genericiooptions.IOStreams{Out: stdout, ErrOut: stdout})
+	}()
+	lines := bufio.NewReader(output)
+	next := func(want string) {
+		t.Helper()
+		line, err := lines.ReadString('\n')
+		e2e.Must(t, err)
+		e2e.Must(t, e2e.Equal(firstColumns(line), []string{want}))
+	}
+	next("NAMESPACE NAME")
+	next(ana.Root + " first")
+	e2e.Create(t, ana, service(child, "second"))
+	next(child + " second")
+	interrupt()
+	e2e.Must(t, e2e.Equal(<-status, 0))
+}
