@@ -1,0 +1,51 @@
+package soak
+
+import (
+	"slices"
+
+	"github.com/espalier-k8s/espalier/test/soak/model"
+)
+
+// hold marks a move or a deletion that is admitted, and that the manager has yet to carry out. Another that
+// crossed it could rightly end in two ways, so none is sent. All other requests race with it.
+type hold struct {
+	// namespaces, and those above them, stay where they are.
+	namespaces []string
+	// transit is the namespace that is on its way, if any, and route is that way if it follows a claim.
+	transit string
+	route   route
+	done    func(snapshot) bool
+}
+
+func (r *run) liftHolds() {
+	r.holds = slices.DeleteFunc(r.holds, func(h hold) bool {
+		done := h.done(r.cluster)
+		if done {
+			r.claims[h.route]++
+		}
+		return done
+	})
+}
+
+// held reports whether the place of a namespace must be left as it is for now.
+func (r *run) held(name string) bool { return r.halted(name) || r.inTransit(name) || r.crossed(name) }
+
+func (r *run) halted(name string) bool { return r.world.Namespaces[r.world.Root(name)].Orphan }
+
+func (r *run) inTransit(name string) bool {
+	return slices.ContainsFunc(r.holds, func(h hold) bool { return r.world.Within(name, h.transit) })
+}
+
+func (r *run) crossed(name string) bool {
+	return slices.ContainsFunc(r.holds, func(h hold) bool {
+		return slices.ContainsFunc(h.namespaces, func(held string) bool { return r.world.Within(held, name) })
+	})
+}
+
+func (r *run) unborn(name string) bool { return r.cluster[model.NamespaceRef(name)] == nil }
+
+func gone(refs ...model.Ref) func(snapshot) bool {
+	return func(cluster snapshot) bool {
+		return !slices.ContainsFunc(refs, func(ref model.Ref) bool { return cluster[ref] != nil })
+	}
+}
