@@ -1,0 +1,62 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+    tags: ["v*"]
+  pull_request:
+
+permissions:
+  contents: read
+
+concurrency:
+  group: ${{ github.ref }}
+  cancel-in-progress: ${{ github.event_name == 'pull_request' }}
+
+jobs:
+  test:
+    name: Kubernetes ${{ matrix.kubernetes }}
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    strategy:
+      fail-fast: false
+      matrix:
+        kubernetes: ["1.30", "1.34", "1.37"]
+    env:
+      K8S_VERSION: ${{ matrix.kubernetes }}
+    steps:
+    - uses: actions/checkout@v4
+      with: {persist-credentials: false}
+    - uses: actions/setup-go@v5
+      with: {go-version: "1.26", check-latest: true}
+    - name: Keep the tools and the control plane
+      uses: actions/cache@v4
+      with:
+        path: ~/.cache/espalier
+        key: espalier-${{ matrix.kubernetes }}-${{ hashFiles('test/tools/*/go.sum', 'test/cluster/binaries.go', 'test/cluster/source.go') }}
+    - run: .ci/run
+
+  release:
+    if: github.ref_type == 'tag'
+    needs: test
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    permissions:
+      contents: write
+      packages: write
+    env:
+      VERSION: ${{ github.ref_name }}
+      RELEASE_URL: ${{ github.server_url }}/${{ github.repository }}/releases/download
+      GH_TOKEN: ${{ github.token }}
+    steps:
+    - uses: actions/checkout@v4
+      with: {persist-credentials: false}
+    - uses: actions/setup-go@v5
+      # A release is built from source alone, with nothing that another run has left.
+      with: {go-version: "1.26", check-latest: true, cache: false}
+    - name: Build, and push the image
+      run: |
+        docker login ghcr.io --username "$GITHUB_ACTOR" --password-stdin <<< "$GH_TOKEN"
+        make push IMAGE="ghcr.io/${GITHUB_REPOSITORY,,}/manager"
+    - name: Publish the files
+      run: gh release create "$VERSION" dist/* --verify-tag --generate-notes --prerelease=${{ contains(github.ref_name, '-') }}
