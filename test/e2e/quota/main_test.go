@@ -54,7 +54,9 @@ func notReady(reason string, fragments ...string) func(*api.HierarchicalResource
 }
 
 func shows(summary string) func(*api.HierarchicalResourceQuota) error {
-	return func(quota *api.HierarchicalResourceQuota) error { return e2e.Equal(quota.Status.RequestsSummary, summary) }
+	return func(quota *api.HierarchicalResourceQuota) error {
+		return e2e.Equal(quota.Status.RequestsSummary, summary)
+	}
 }
 
 func newSecret(namespace string) *corev1.Secret { return e2e.Secret(namespace, e2e.Name("secret"), "") }

@@ -1,6 +1,7 @@
 package quota_test
 
 import (
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -200,7 +201,7 @@ func TestLostReservationIsFreed(t *testing.T) {
 	c := suite.Cluster(t)
 	root := e2e.Root(t, c)
 	unlucky := e2e.Child(t, c, root)
-	budget := limit(t, c.Admin, hrq(root, "budget", secrets(1)))
+	limit(t, c.Admin, hrq(root, "budget", secrets(1)))
 
 	// Webhooks are called side by side, so ours reserves while this one, which trusts no CA, fails the write.
 	breaker := &admissionv1.ValidatingWebhookConfiguration{ObjectMeta: e2e.Meta("", e2e.Name("breaker")), Webhooks: []admissionv1.ValidatingWebhook{{
@@ -218,7 +219,9 @@ func TestLostReservationIsFreed(t *testing.T) {
 	}, http.StatusInternalServerError, "breaker.example.com")
 
 	e2e.Refused(t, c.Admin.Create(t.Context(), newSecret(unlucky)), http.StatusInternalServerError, "breaker.example.com")
-	full(t, c.Admin, root, budget)
-	e2e.Within(t, time.Minute, "the reservation to be freed", func() error { return c.Admin.Create(t.Context(), newSecret(root)) })
+	e2e.Within(t, time.Minute, "the reservation to be voided", func() error {
+		return e2e.Contains(fmt.Sprint(e2e.Get(t, c.Admin, backing(unlucky)).Annotations), api.AnnotationQuotaFenced)
+	})
+	use(t, c.Admin, root, 1)
 	e2e.Must(t, c.Admin.Delete(t.Context(), breaker))
 }

@@ -22,6 +22,7 @@ func TestTenantSplitsHerBudgetButCannotLiftIt(t *testing.T) {
 	member := e2e.NewUser(t, c)
 	e2e.GrantAdmin(t, c, member, team)
 	budget := limit(t, c.Admin, hrq(tenant.Root, "budget", secrets(5)))
+	tenant.Warnings()
 	share := limit(t, tenant, hrq(team, "share", secrets(2)))
 	e2e.Must(t, e2e.Equal(tenant.Warnings(), nil))
 
