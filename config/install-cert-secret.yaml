@@ -2136,6 +2136,7 @@ webhooks:
     apiVersions: [v1]
     resources: [resourcequotas/status]
     operations: [UPDATE]
+    scope: "*"
   namespaceSelector:
     matchLabels:
       hnc.x-k8s.io/included-namespace: "true"

@@ -19,7 +19,7 @@ type feature struct {
 }
 
 func features() []feature {
-	return []feature{addonFeature()}
+	return []feature{quotaFeature(), addonFeature()}
 }
 
 func (s *session) prepareFeatures(ctx context.Context, now *survey.Snapshot) error {

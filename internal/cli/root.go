@@ -44,6 +44,7 @@ func NewRootCommand(streams genericiooptions.IOStreams) *cobra.Command {
 		newGetCommand(s),
 		newMigrateCommand(s),
 		newMoveCommand(s),
+		newQuotaCommand(s),
 		newReleaseCommand(s),
 		newSetCommand(s),
 		newTreeCommand(s),

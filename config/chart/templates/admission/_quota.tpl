@@ -25,6 +25,7 @@
     apiVersions: [v1]
     resources: [resourcequotas/status]
     operations: [UPDATE]
+    scope: "*"
   {{- include "espalier.managedOnly" . | nindent 2 }}
   objectSelector:
     matchExpressions:
