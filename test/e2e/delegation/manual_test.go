@@ -1,7 +1,6 @@
 package delegation
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"regexp"
@@ -13,33 +12,48 @@ import (
 	"github.com/espalier-k8s/espalier/test/e2e"
 )
 
-// The pages tell one story. Each sh block is run, as the page's reader or as the user that its fence names, and
-// must fail if the fence says so. A text block right after it is its output, in which "..." stands for anything.
+// The two pages tell one story.
 func TestTheManualsCommandsWork(t *testing.T) {
 	c := suite.Cluster(t)
 	ana, err := c.NewUser("ana", "shop-admins")
 	e2e.Must(t, err)
-	users := map[string]*cluster.User{"operator": c.Admin, "ana": ana}
 	original := e2e.Get(t, c.Admin, e2e.Configuration()).Spec
 	defer e2e.EditConfiguration(t, c, func(spec *api.HNCConfigurationSpec) { *spec = original })
 
-	blocks := regexp.MustCompile("(?s)```sh(?: as=(\\w+))?( fails)?\n(.*?)```\n(?:\n```text\n(.*?)```)?")
+	follow(t, page(t, "docs/delegation.md"), map[string]*cluster.User{"": c.Admin, "ana": ana})
+	follow(t, page(t, "docs/tenants.md"), map[string]*cluster.User{"": ana, "operator": c.Admin})
+}
+
+func TestTheReadmesTourWorks(t *testing.T) {
+	t.Parallel()
+	_, rest, _ := strings.Cut(page(t, "README.md"), "## Five-minute tour")
+	tour, _, _ := strings.Cut(rest, "\n## ")
+	follow(t, tour, map[string]*cluster.User{"": suite.Cluster(t).Admin})
+}
+
+func page(t *testing.T, path string) string {
+	t.Helper()
+	text, err := os.ReadFile("../../../" + path)
+	e2e.Must(t, err)
+	return string(text)
+}
+
+// follow runs each sh block as the user that its fence names, if any. It must fail if the fence says so.
+// A text block right after it is its output, in which "..." stands for anything.
+func follow(t *testing.T, text string, users map[string]*cluster.User) {
+	t.Helper()
+	blocks := regexp.MustCompile("(?s)```sh(?: as=(\\w+))?( fails)?\n(.*?)```\n(?:\n```text\n(.*?)```)?").FindAllStringSubmatch(text, -1)
+	e2e.Must(t, e2e.Equal(len(blocks), max(1, strings.Count(text, "```sh"))))
 	readsOnly := regexp.MustCompile(`^(kubectl hns (tree|describe|explain|get|config describe|.*--dry-run).*\n)+$`)
-	for _, page := range [][2]string{{"delegation.md", "operator"}, {"tenants.md", "ana"}} {
-		text, err := os.ReadFile("../../../docs/" + page[0])
-		e2e.Must(t, err)
-		found := blocks.FindAllStringSubmatch(string(text), -1)
-		e2e.Must(t, e2e.Equal(len(found), strings.Count(string(text), "```sh")))
-		for _, block := range found {
-			user, script := users[cmp.Or(block[1], page[1])], block[3]
-			run := func() error {
-				return checkBlock(user.Run(t.Context(), "", "sh", "-ec", script), block[2] != "", block[4])
-			}
-			if readsOnly.MatchString(script) {
-				e2e.Eventually(t, script, run)
-			} else if err := run(); err != nil {
-				t.Fatalf("%s:\n%s%v", page[0], script, err)
-			}
+	for _, block := range blocks {
+		user, script := users[block[1]], block[3]
+		run := func() error {
+			return checkBlock(user.Run(t.Context(), "", "sh", "-ec", script), block[2] != "", block[4])
+		}
+		if readsOnly.MatchString(script) {
+			e2e.Eventually(t, script, run)
+		} else if err := run(); err != nil {
+			t.Fatalf("%s%v", script, err)
 		}
 	}
 }
