@@ -100,6 +100,17 @@ data: {changed: new}
 secrets: [{name: shared}]`)
 }
 
+func TestAnUpdateKeepsNoAccessThatIsUnaccountedFor(t *testing.T) {
+	const unattributed = `metadata: {managedFields: [{manager: m, fieldsV1: {f:metadata: {}}}]}`
+	for kind, access := range map[propagate.Kind]string{
+		propagate.Roles():        `rules: [{verbs: ["*"]}]`,
+		propagate.RoleBindings(): `subjects: [{kind: User, name: mallory}]`,
+	} {
+		merged := propagate.Merge(kind, parse(t, `{metadata: {name: x}}`), parse(t, "{"+unattributed+", "+access+"}"))
+		expectBody(t, merged, `metadata: {labels: {}, annotations: {}}`)
+	}
+}
+
 func TestOnlyAnImpossibleUpdateReplaces(t *testing.T) {
 	for _, tc := range []struct {
 		kind           propagate.Kind

@@ -18,7 +18,12 @@ import (
 // filled in by a mutating webhook or by the server. A field that some client wrote is drift, and goes.
 func Merge(kind Kind, wanted, actual *unstructured.Unstructured) *unstructured.Unstructured {
 	writers := writersOf(actual, func(string) bool { return true })
-	merged := withContent(actual, mergeFields(contentOf(wanted), contentOf(actual), writers))
+	content := contentOf(wanted)
+	// A client can write its own managedFields, so they vouch for no rule and no subject.
+	if !kind.GivesAccess() {
+		content = mergeFields(content, contentOf(actual), writers)
+	}
+	merged := withContent(actual, content)
 
 	keep := func(section string, current map[string]string) map[string]string {
 		written := writers.below("metadata").below(section)
