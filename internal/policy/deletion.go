@@ -22,7 +22,7 @@ func Deletion(graph tree.Graph, name string) Cascade {
 		for _, child := range activeChildren(graph, cascade.Deleted[i]) {
 			switch {
 			case child.Name == name:
-			case child.Anchor != nil && child.Anchor.Spec.DeletionPolicy != api.DeletionPolicyRetain:
+			case goesWithAnchor(child):
 				cascade.Deleted = append(cascade.Deleted, child.Name)
 			default:
 				cascade.Orphaned = append(cascade.Orphaned, child.Name)
@@ -30,6 +30,19 @@ func Deletion(graph tree.Graph, name string) Cascade {
 		}
 	}
 	return cascade
+}
+
+// Cascading lists those of the namespaces that are on their way out, and have yet to take a subnamespace with them.
+func Cascading(graph tree.Graph, names []string) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		node := graph.Node(name)
+		going := node.Terminating() || goesWithAnchor(node) && node.Anchor.DeletionTimestamp != nil
+		return !going || !slices.ContainsFunc(activeChildren(graph, name), goesWithAnchor)
+	})
+}
+
+func goesWithAnchor(node tree.Node) bool {
+	return node.Anchor != nil && node.Anchor.Spec.DeletionPolicy != api.DeletionPolicyRetain
 }
 
 // AnchorDeletionBlockers are the children, full or sub, that keep the anchor of name from being deleted.

@@ -177,6 +177,10 @@ func (a *Admission) validateAnchorDeletion(ctx context.Context, r *request, anch
 		return err
 	}
 	node := a.view.Node(anchor.Name)
+	if anchor.Spec.Claim != nil && policy.CheckClaim(anchor, node) == nil && node.SubnamespaceOf() != r.Namespace && a.view.Node(r.Namespace).Active() {
+		return a.requireOperator(ctx, r, "the claim on %q is about to act, and deleting its anchor then would delete the namespace; "+
+			"wait until it has moved, and move it back", anchor.Name)
+	}
 	if node.SubnamespaceOf() != r.Namespace || !node.Active() || !a.view.Settings().Manages(node) || !a.view.Node(r.Namespace).Active() {
 		return nil
 	}

@@ -51,6 +51,12 @@ func (a *Admission) validateHierarchy(ctx context.Context, r *request, before, a
 		}
 	}
 
+	if old.AllowCascadingDeletion && !after.Spec.AllowCascadingDeletion {
+		if err := a.checkNoCascade(ctx, r); err != nil {
+			return err
+		}
+	}
+
 	to := self.WithSpec(after.Spec)
 	switch parent := self.SubnamespaceOf(); {
 	case moved && self.External() && after.Spec.Parent != "":
@@ -74,11 +80,31 @@ func (a *Admission) validateHierarchy(ctx context.Context, r *request, before, a
 // validateHierarchyDeletion treats the loss of a parent link as becoming a root.
 func (a *Admission) validateHierarchyDeletion(ctx context.Context, r *request, lineage tree.Lineage, old api.HierarchyConfigurationSpec) error {
 	self := lineage.Self()
-	if old.Parent == "" || !lineage.Managed || !self.Active() || self.External() {
+	if !lineage.Managed || !self.Active() {
+		return nil
+	}
+	if old.AllowCascadingDeletion {
+		if err := a.checkNoCascade(ctx, r); err != nil {
+			return err
+		}
+	}
+	if old.Parent == "" || self.External() {
 		return nil
 	}
 	// A subnamespace keeps its parent, but loses the rules that were set on it.
 	return a.checkMove(ctx, r, move{to: tree.Node{Name: self.Name}})
+}
+
+// checkNoCascade keeps a tenant from stopping a deletion halfway, which would leave her orphans.
+func (a *Admission) checkNoCascade(ctx context.Context, r *request) error {
+	if err := a.view.RefreshBelow(ctx, r.Namespace); err != nil {
+		return err
+	}
+	going := policy.Cascading(a.view, a.view.Subtree(r.Namespace))
+	if len(going) == 0 {
+		return nil
+	}
+	return a.requireOperator(ctx, r, "allowCascadingDeletion must stay set until the deletion of %s has reached every subnamespace", some(going))
 }
 
 // checkRules judges a namePattern that has changed.

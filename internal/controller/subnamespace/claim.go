@@ -46,8 +46,12 @@ func (c *Controller) move(ctx context.Context, anchor *api.SubnamespaceAnchor) (
 	if err := errors.Join(c.view.Refresh(ctx, anchor.Namespace), c.view.Confirm(ctx, anchor.Name)); err != nil {
 		return "", err
 	}
-	node := c.view.Node(anchor.Name)
-	if node.SubnamespaceOf() == anchor.Namespace {
+	// The claim may have been withdrawn.
+	if err := c.view.Anchors.Refresh(ctx, anchor.Namespace, anchor.Name); err != nil {
+		return "", err
+	}
+	node, current := c.view.Node(anchor.Name), c.view.Anchors.Get(anchor.Namespace, anchor.Name)
+	if node.SubnamespaceOf() == anchor.Namespace || current == nil || current.ResourceVersion != anchor.ResourceVersion {
 		return "", work.ErrStale
 	}
 	if cause := c.checkMove(anchor, node); cause != nil {

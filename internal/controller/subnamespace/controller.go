@@ -116,6 +116,9 @@ func (c *Controller) reconcileAnchor(ctx context.Context, anchor *api.Subnamespa
 	node := c.view.Node(anchor.Name)
 	if node.SubnamespaceOf() == anchor.Namespace {
 		c.holders.Store(anchor.UID, struct{}{})
+		if c.view.Node(anchor.Namespace).Terminating() {
+			return c.followParent(ctx, anchor)
+		}
 		return errors.Join(c.retirePredecessor(ctx, anchor, node), c.reportReadiness(ctx, anchor))
 	}
 	if node.Exists() {

@@ -88,3 +88,15 @@ func (c *Controller) deleteNamespace(ctx context.Context, anchor *api.Subnamespa
 	}
 	return nil
 }
+
+// followParent deletes an anchor whose own namespace is being deleted. Kubernetes would get to it only after
+// the last pod there has gone, and until then a pinned pod would keep the subtree alive, outside its tree.
+func (c *Controller) followParent(ctx context.Context, anchor *api.SubnamespaceAnchor) error {
+	if err := c.view.Namespaces.Refresh(ctx, "", anchor.Namespace); err != nil {
+		return err
+	}
+	if !c.view.Node(anchor.Namespace).Terminating() {
+		return work.ErrStale
+	}
+	return client.IgnoreNotFound(c.view.Client.Delete(ctx, anchor.DeepCopy(), client.Preconditions{UID: &anchor.UID}))
+}

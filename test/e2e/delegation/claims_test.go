@@ -56,6 +56,7 @@ func TestACrashLeavesAMoveDoneOrNotBegun(t *testing.T) {
 	// The others are admitted, and nothing acts on them.
 	restartManager(t, c, "--webhooks-only")
 	fails(t, ana.User, "move", unbegun, "--to", left, "--wait", "--timeout", "300ms")("timed out", "has not seen the anchor")
+	e2e.Refused(t, ana.Delete(t.Context(), e2e.Anchor(left, unbegun)), http.StatusForbidden, "about to act")
 	succeeds(t, ana.User, "move", contested, "--to", left)
 	succeeds(t, ana.User, "move", contested, "--to", right)
 	e2e.Must(t, subnamespaceOf(ana.Root)(e2e.Get(t, ana, e2e.Namespace(unbegun))))
