@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"sync"
@@ -119,7 +120,7 @@ func metadataListOf(kind schema.GroupVersionKind) *metav1.PartialObjectMetadataL
 }
 
 // Mirror adds a store of whole objects of a typed kind, which the view runs and waits for. Call it before Start.
-// The objects lack managedFields and kubectl's last-applied annotation, so patch them: never Update from one.
+// The objects lack managedFields and others' annotations, so patch them: never Update from one.
 func Mirror[O, L any, PO interface {
 	*O
 	Summary
@@ -136,7 +137,11 @@ func Mirror[O, L any, PO interface {
 		NewList:   func() client.ObjectList { return PL(new(L)) },
 		Summarize: func(object client.Object) PO {
 			object.SetManagedFields(nil)
-			delete(object.GetAnnotations(), corev1.LastAppliedConfigAnnotation)
+			// Tenants could fill the memory with them. Only on a namespace can one be managed.
+			_, isNamespace := object.(*corev1.Namespace)
+			maps.DeleteFunc(object.GetAnnotations(), func(key, _ string) bool {
+				return key == corev1.LastAppliedConfigAnnotation || !isNamespace && !tree.OwnKey(key)
+			})
 			typed, _ := object.(PO)
 			return typed
 		},

@@ -5,6 +5,7 @@ package propagation
 import (
 	"cmp"
 	"context"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -114,7 +115,7 @@ func (c *Controller) objectChanged(kind propagate.Kind, before, after *propagate
 		return
 	}
 	namespace := cmp.Or(after, before).Namespace
-	if after != nil && after.RestoredAt > c.lastRestored.Load() {
+	if before == nil && after.RestoredAt > c.lastRestored.Load() && c.guarded(kind, after) {
 		c.lastRestored.Store(after.RestoredAt)
 	}
 	lane := work.Bulk
@@ -136,6 +137,18 @@ func (c *Controller) objectChanged(kind propagate.Kind, before, after *propagate
 	if tracked, found := c.view.Kinds().Find(kind.GroupResource()); found && tracked.Rule.Spec.Mode != api.Ignore {
 		c.queue.Add(lane, c.view.Subtree(namespace)[1:]...)
 	}
+}
+
+// guarded reports whether only an operator can have created a marked object. Any other is no sign of a restore.
+func (c *Controller) guarded(kind propagate.Kind, object *propagate.Object) bool {
+	tracked, found := c.view.Kinds().Find(kind.GroupResource())
+	if !found || !c.view.Settings().Manages(c.view.Node(object.Namespace)) {
+		return false
+	}
+	if object.Origin.Mark == propagate.MarkCopy {
+		return tracked.Rule.Spec.Mode != api.Ignore
+	}
+	return slices.Contains(tracked.RequiredFor, object.Origin.Mark)
 }
 
 // recall returns what earlier turns learned about a namespace. Only its current turn may use it.

@@ -20,7 +20,7 @@ type memory struct {
 	// agreed holds objects that differ from what is wanted only by what the server fills in.
 	agreed map[target]agreement
 	// adopted holds objects that somebody else created, and that have since been seen with their source.
-	adopted map[types.UID]struct{}
+	adopted map[target]types.UID
 	// warned holds what was last said in an event about each source.
 	warned map[types.UID]string
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/internal/propagate"
 	"github.com/espalier-k8s/espalier/internal/view"
@@ -102,8 +104,10 @@ func (p *pass) plan() bool {
 		p.steps = append(p.steps, steps...)
 	}
 	if lineage.Self().Terminating() {
-		// Kubernetes is emptying it. Only access that a finalizer would keep alive is still ours to take.
-		p.steps = slices.DeleteFunc(p.steps, func(s propagate.Step) bool { return s.Action != propagate.Delete || !s.Have.Terminating })
+		// Kubernetes is emptying it, but a finalizer can hold that up for ever. Access must not outlast its source.
+		p.steps = slices.DeleteFunc(p.steps, func(s propagate.Step) bool {
+			return !s.Kind.GivesAccess() || !slices.Contains([]propagate.Action{propagate.Delete, propagate.Update, propagate.Shrink}, s.Action)
+		})
 	}
 	// Quotas first, since they must be there before what they count.
 	slices.SortStableFunc(p.steps, func(a, b propagate.Step) int { return rank(a) - rank(b) })
@@ -155,13 +159,16 @@ func suppliesFor(tracked view.Tracked, supplies []propagate.Supply) []propagate.
 
 // spareRestored puts off deleting what a restore has brought back ahead of its source.
 func (p *pass) spareRestored(tracked view.Tracked, steps []propagate.Step) []propagate.Step {
+	maps.DeleteFunc(p.memory.adopted, func(t target, _ types.UID) bool {
+		return t.kind == tracked.Rule.Kind && tracked.Get(p.turn.Key, t.name) == nil
+	})
 	doomed := map[string]bool{}
 	steps = slices.DeleteFunc(steps, func(step propagate.Step) bool {
 		if step.Action != propagate.Delete || step.Have.RestoredAt == 0 {
 			return false
 		}
 		doomed[step.Name] = true
-		_, adopted := p.memory.adopted[step.Have.UID]
+		adopted := p.memory.adopted[targetOf(step)] == step.Have.UID
 		left := time.Until(time.Unix(max(step.Have.RestoredAt, p.lastRestored.Load()), 0).Add(p.restoreGrace))
 		if adopted || left <= 0 {
 			return false
@@ -172,7 +179,7 @@ func (p *pass) spareRestored(tracked view.Tracked, steps []propagate.Step) []pro
 	if p.to.Managed && !p.to.Halted() {
 		for object := range tracked.In(p.turn.Key) {
 			if object.RestoredAt != 0 && !doomed[object.Name] && (object.Origin.Mark != propagate.MarkCopy || tracked.Rule.Spec.Mode.Propagates()) {
-				put(&p.memory.adopted, object.UID, struct{}{})
+				put(&p.memory.adopted, target{tracked.Rule.Kind, object.Name}, object.UID)
 			}
 		}
 	}

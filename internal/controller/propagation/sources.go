@@ -16,17 +16,21 @@ import (
 
 const (
 	rememberedSources = 1024
-	bodyLifetime      = time.Hour
+	// Of sources past largeBody bytes, fewer are remembered: tenants must not be able to fill the memory.
+	rememberedLargeSources = 16
+	largeBody              = 16 << 10
+	bodyLifetime           = time.Hour
 	// readLifetime is how long one live read vouches for deleting the copies of a source.
 	readLifetime = time.Second
 )
 
 // sources reads sources live, once for all their copies.
 type sources struct {
-	view    *view.View
-	flights singleflight.Group
-	bodies  *cache.LRUExpireCache
-	checked *cache.LRUExpireCache
+	view        *view.View
+	flights     singleflight.Group
+	bodies      *cache.LRUExpireCache
+	largeBodies *cache.LRUExpireCache
+	checked     *cache.LRUExpireCache
 }
 
 // rendered is a source's copy, with the summary of the version that it was made from.
@@ -36,7 +40,10 @@ type rendered struct {
 }
 
 func newSources(v *view.View) *sources {
-	return &sources{view: v, bodies: cache.NewLRUExpireCache(rememberedSources), checked: cache.NewLRUExpireCache(rememberedSources)}
+	return &sources{
+		view: v, checked: cache.NewLRUExpireCache(rememberedSources),
+		bodies: cache.NewLRUExpireCache(rememberedSources), largeBodies: cache.NewLRUExpireCache(rememberedLargeSources),
+	}
 }
 
 func sourceKey(kind propagate.Kind, namespace, name string) string {
@@ -49,9 +56,11 @@ func (s *sources) body(ctx context.Context, objects *view.Objects, want *propaga
 		return want.Body, want.Digest, nil
 	}
 	key := sourceKey(objects.Kind, want.Source.Namespace, want.Name)
-	cached, _ := s.bodies.Get(key)
-	if r, found := cached.(rendered); found && r.source.Digest == want.Digest {
-		return r.body, want.Digest, nil
+	for _, bodies := range []*cache.LRUExpireCache{s.bodies, s.largeBodies} {
+		cached, _ := bodies.Get(key)
+		if r, found := cached.(rendered); found && r.source.Digest == want.Digest {
+			return r.body, want.Digest, nil
+		}
 	}
 	result, err, _ := s.flights.Do("body/"+key, func() (any, error) {
 		source, found, err := objects.Read(ctx, want.Source.Namespace, want.Name)
@@ -62,7 +71,15 @@ func (s *sources) body(ctx context.Context, objects *view.Objects, want *propaga
 			return nil, work.ErrStale
 		}
 		r := rendered{source: s.view.Copier.Summarize(objects.Kind, source), body: s.view.Copier.Copy(objects.Kind, source)}
-		s.bodies.Add(key, r, bodyLifetime)
+		encoded, err := r.body.MarshalJSON()
+		if err != nil {
+			return nil, err
+		}
+		bodies := s.bodies
+		if len(encoded) > largeBody {
+			bodies = s.largeBodies
+		}
+		bodies.Add(key, r, bodyLifetime)
 		return r, nil
 	})
 	if err != nil {
@@ -101,5 +118,6 @@ func (s *sources) check(ctx context.Context, objects *view.Objects, namespace, n
 func (s *sources) forget(kind propagate.Kind, namespace, name string) {
 	key := sourceKey(kind, namespace, name)
 	s.bodies.Remove(key)
+	s.largeBodies.Remove(key)
 	s.checked.Remove(key)
 }

@@ -4,7 +4,9 @@ import (
 	"errors"
 	"testing"
 
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
@@ -62,6 +64,50 @@ func TestDeletingARootCascades(t *testing.T) {
 
 	e2e.Must(t, tenant.Delete(t.Context(), e2e.Namespace(tenant.Root)))
 	e2e.AwaitGone(t, c.Admin, e2e.Namespace(leaf), e2e.Namespace(sub), e2e.Namespace(tenant.Root))
+}
+
+func TestATenantCannotStopACascadeHalfway(t *testing.T) {
+	c := parallel(t)
+	tenant := e2e.NewTenant(t, c)
+	sub := e2e.Subnamespace(t, tenant, tenant.Root)
+	deep := e2e.Subnamespace(t, tenant, sub)
+	leaf := e2e.Subnamespace(t, tenant, deep)
+	allowCascade(t, tenant, tenant.Root)
+	// Recent versions of Kubernetes delete nothing else in a namespace while a pod is left.
+	pod := &corev1.Pod{ObjectMeta: e2e.Meta(sub, "pinned"), Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "app", Image: "app"}}}}
+	pod.Finalizers = []string{pin}
+	e2e.Eventually(t, "a pod", func() error { return c.Admin.Create(t.Context(), pod) })
+	lift := e2e.Impose(t, c, e2e.Ban{
+		Operation: admissionv1.Delete, Resource: "namespaces", Message: "held", When: "request.name == '" + deep + "'",
+		Probe: func() error { return c.Admin.Delete(t.Context(), e2e.Namespace(deep), client.DryRunAll) },
+	})
+
+	e2e.Must(t, tenant.Delete(t.Context(), e2e.Anchor(tenant.Root, sub)))
+	forbid := func(spec *api.HierarchyConfigurationSpec) { spec.AllowCascadingDeletion = false }
+	e2e.Refused(t, e2e.EditHierarchy(t, tenant, tenant.Root, forbid), 403, "must stay set", sub)
+	e2e.Refused(t, tenant.Delete(t.Context(), e2e.Hierarchy(tenant.Root)), 403, "must stay set")
+
+	lift()
+	e2e.AwaitGone(t, c.Admin, e2e.Namespace(leaf))
+	e2e.Must(t, e2e.EditHierarchy(t, tenant, tenant.Root, forbid))
+	setFinalizers(t, c.Admin, pod)
+}
+
+func TestAccessIsStillTakenFromATerminatingNamespace(t *testing.T) {
+	c := parallel(t)
+	root := e2e.Root(t, c)
+	full := e2e.Child(t, c, root)
+	grant := e2e.Binding(root, "grant", "view", "bob")
+	grant.Subjects = append(grant.Subjects, e2e.Binding(root, "grant", "view", "carol").Subjects...)
+	e2e.Create(t, c.Admin, grant)
+	pinned := e2e.AwaitCopy(t, c, grant, full)
+	setFinalizers(t, c.Admin, pinned, pin)
+	e2e.Must(t, c.Admin.Delete(t.Context(), e2e.Namespace(full)))
+	e2e.Await(t, c.Admin, pinned, func(b *rbacv1.RoleBinding) error { return e2e.Equal(b.DeletionTimestamp != nil, true) })
+
+	e2e.Must(t, e2e.Edit(t, c.Admin, grant, func(b *rbacv1.RoleBinding) { b.Subjects = b.Subjects[:1] }))
+	e2e.Await(t, c.Admin, pinned, func(b *rbacv1.RoleBinding) error { return e2e.Equal(len(b.Subjects) < 2, true) })
+	setFinalizers(t, c.Admin, pinned)
 }
 
 func TestSubtreeSurvivesAnAnchorDeletedPastAdmission(t *testing.T) {
