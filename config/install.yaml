@@ -2199,6 +2199,38 @@ spec:
       namespaces: ["hnc-system"]
 
 ---
+# Source: espalier/templates/admission/addon-roles.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: hnc-addon-roles
+  labels:
+    app.kubernetes.io/name: espalier
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    matchPolicy: Equivalent
+    resourceRules:
+    - apiGroups: [rbac.authorization.k8s.io]
+      apiVersions: ["*"]
+      resources: [rolebindings]
+      operations: [CREATE]
+      scope: Namespaced
+    namespaceSelector:
+      matchLabels:
+        hnc.x-k8s.io/included-namespace: "true"
+    objectSelector: {}
+  matchConditions:
+  - name: not-the-manager
+    expression: "request.userInfo.username != \"system:serviceaccount:hnc-system:hnc-controller-manager\""
+  validations:
+  - expression: >-
+      object.roleRef.kind != 'Role' || !object.roleRef.name.startsWith('hnc-addon:') ||
+      authorizer.group('hnc.x-k8s.io').resource('hncconfigurations').name('config').check('update').allowed()
+    reason: Forbidden
+    message: cannot bind a Role whose name starts with "hnc-addon:", which is for the add-on alone; bind a Role of your own
+
+---
 # Source: espalier/templates/admission/guards.yaml
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
@@ -2497,6 +2529,18 @@ spec:
         hook.clientConfig.?service == old.clientConfig.?service && hook.clientConfig.?url == old.clientConfig.?url))
     reason: Forbidden
     message: Espalier's manager may not change what a mutating webhook matches or calls. Change the chart instead.
+
+---
+# Source: espalier/templates/admission/addon-roles.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: hnc-addon-roles
+  labels:
+    app.kubernetes.io/name: espalier
+spec:
+  policyName: hnc-addon-roles
+  validationActions: [Deny]
 
 ---
 # Source: espalier/templates/admission/guards.yaml

@@ -166,6 +166,10 @@ func (a *Addon) parse(path *field.Path, raw []byte) (*Template, field.ErrorList)
 	if problems = trimMetadata(path.Child("metadata"), metadata); len(problems) > 0 {
 		return nil, problems
 	}
+	// Rights are checked once, and a key that is harmless there could spell "rules" in some namespace.
+	if (t.is(propagate.Roles()) || t.is(propagate.RoleBindings())) && hasVariableKey(t.source) {
+		return nil, field.ErrorList{field.Forbidden(path, "a Role or RoleBinding takes no variable in the name of a field; spell it out")}
+	}
 	// The server may have escaped the text in another way than this encoder does.
 	text, _ := json.Marshal(t.source)
 	if a.Spec.Home == nil && namesHome(string(text)) {

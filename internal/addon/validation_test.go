@@ -9,6 +9,9 @@ func TestProblemsNameTheField(t *testing.T) {
 	configMap := func(metadata string) string {
 		return "objects: [" + note + ", {apiVersion: v1, kind: ConfigMap, metadata: {" + metadata + "}}]"
 	}
+	access := func(kind, rest string) string {
+		return "objects: [{apiVersion: rbac.authorization.k8s.io/v1, kind: " + kind + ", metadata: {name: x}, " + rest + "}]"
+	}
 	const housed = "home: {namespace: edge}\n"
 	for spec, want := range map[string]string{
 		"objects: [{}]": "spec.objects[0].apiVersion: Required",
@@ -24,6 +27,8 @@ func TestProblemsNameTheField(t *testing.T) {
 		configMap("name: x, labels: {a: $(other)}"):                                      "spec.objects[1].metadata.labels: Invalid",
 		configMap("name: x, labels: {hnc.x-k8s.io/addon: other}"):                        "Espalier's own",
 		configMap("name: $(HOME)"):                                                       "spec.objects[1]: Invalid value: \"$(HOME)\": the add-on has no home",
+		access("Role", "$(ROOT): []"):                                                    "no variable in the name of a field",
+		access("RoleBinding", "roleRef: {$(NAMESPACE): x}"):                              "no variable in the name of a field",
 		"namespaceLabels: {a: $(HOME)}":                                                  "spec.namespaceLabels[a]: Invalid value: \"$(HOME)\"",
 		"namespaceLabels: {a: two words}":                                                "spec.namespaceLabels[a]: Invalid",
 		"namespaceLabels: {$(ROOT).tree.hnc.x-k8s.io/depth: '1'}":                        "Forbidden",

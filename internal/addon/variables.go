@@ -64,3 +64,18 @@ func (v Variables) expandAll(decoded value) value {
 func namesHome(text string) bool {
 	return Variables{Home: "a"}.Expand(text) != Variables{}.Expand(text)
 }
+
+// hasVariableKey looks everywhere but in metadata.
+func hasVariableKey(decoded value) bool {
+	switch typed := decoded.(type) {
+	case []value:
+		return slices.ContainsFunc(typed, hasVariableKey)
+	case fields:
+		for key, inner := range typed {
+			if key != "metadata" && (strings.Contains(key, opening) || hasVariableKey(inner)) {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -126,7 +126,7 @@ func (d *doctor) checkAdmission(ctx context.Context) (string, error) {
 }
 
 func (d *doctor) checkPolicies(ctx context.Context) error {
-	names := []string{"hnc-copies", "hnc-addon-objects", "hnc-manager-fence", "hnc-manager-bundle-only"}
+	names := []string{"hnc-copies", "hnc-addon-objects", "hnc-addon-roles", "hnc-manager-fence", "hnc-manager-bundle-only"}
 	if d.flags.on("enable-hrq", true) {
 		names = append(names, "hnc-backing-quotas")
 	}

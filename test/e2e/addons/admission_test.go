@@ -119,6 +119,16 @@ func TestWriterMustHoldWhatTheAddonGives(t *testing.T) {
 	e2e.Refused(t, change(func(spec *api.AddonSpec) { spec.Enabled = nil }), http.StatusForbidden, "get secrets")
 }
 
+func TestATenantCannotBindAnAddonsRole(t *testing.T) {
+	c := parallel(t)
+	tenant := e2e.NewTenant(t, c)
+	addon := install(t, c, fullAddon(t, tenant.Root))
+	binding := e2e.Binding(tenant.Root, "along", roleOf(addon, tenant.Root).Name, tenant.Name)
+	binding.RoleRef.Kind = "Role"
+	e2e.EventuallyRefused(t, func() error { return tenant.Create(t.Context(), binding, client.DryRunAll) }, http.StatusForbidden, "for the add-on alone")
+	e2e.Create(t, c.Admin, binding)
+}
+
 func TestCollisionsAreRefused(t *testing.T) {
 	c := parallel(t)
 	root, mover := e2e.Root(t, c), e2e.Root(t, c)

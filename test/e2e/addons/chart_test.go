@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	networkingv1 "k8s.io/api/networking/v1"
+	"sigs.k8s.io/yaml"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/test/chart"
@@ -54,6 +55,9 @@ func TestChartInstallsAddonsAndLeavesThemOff(t *testing.T) {
 	e2e.Must(t, errors.Join(e2e.Equal(accountOf(ambassador).ObjectMeta, e2e.Meta("edge", "ambassador")), e2e.Absent(t, c.Admin, named("pod-security"))))
 	awaitRight(t, c, ambassador, "charted", "list secrets", true)
 
+	table := strings.Fields(c.Admin.Kubectl(t.Context(), "get", "addons", "ambassador").Stdout)
+	e2e.Must(t, e2e.Contains(strings.Join(table, " "), "NAME ENABLED READY REASON TARGETS FAILED HOME AGE ambassador true True Ready 1 0 edge"))
+
 	edit(t, c, ambassador, disable)
 	helm3 := strings.HasPrefix(c.Admin.Run(t.Context(), "", chart.Helm(), "version", "--short").Stdout, "v3.")
 	if helm3 {
@@ -71,6 +75,28 @@ func TestChartInstallsAddonsAndLeavesThemOff(t *testing.T) {
 	}
 	if !helm3 {
 		e2e.Must(t, e2e.Absent(t, c.Admin, named("network-isolation")))
+	}
+}
+
+func TestChartMergesValuesOverAShippedAddon(t *testing.T) {
+	t.Parallel()
+	const enforce, roleARN = "pod-security.kubernetes.io/enforce", "eks.amazonaws.com/role-arn"
+	for name, test := range map[string]struct {
+		values string
+		change func(*api.AddonSpec)
+	}{
+		"pod-security": {"targets: {exclude: [storage]}, namespaceLabels: {" + enforce + ": restricted}", func(spec *api.AddonSpec) {
+			spec.Targets.Exclude, spec.NamespaceLabels[enforce] = []string{"storage"}, "restricted"
+		}},
+		"aws-load-balancer-controller": {"home: {serviceAccount: {annotations: {" + roleARN + ": mine}}}", func(spec *api.AddonSpec) {
+			spec.Home.ServiceAccount.Annotations[roleARN] = "mine"
+		}},
+	} {
+		manifest, err := chart.Template(t, "addons: {"+name+": {enabled: true, "+test.values+"}}", "--show-only=templates/addons.yaml")
+		rendered, want := &api.Addon{}, shipped(t, name).Spec
+		e2e.Must(t, errors.Join(err, yaml.UnmarshalStrict(manifest, rendered)))
+		test.change(&want)
+		e2e.Must(t, e2e.Equal(rendered.Spec, want))
 	}
 }
 

@@ -145,19 +145,26 @@ func TestPolicyComesFirstAndGoesLast(t *testing.T) {
 	awaitReason(t, c, addon, api.ReasonDisabled)
 	e2e.Must(t, errors.Join(e2e.Absent(t, c.Admin, note(sub)), e2e.Absent(t, c.Admin, accountOf(addon))))
 
-	var order []string
-	for _, write := range managerWrites(t, c) {
-		if write.Namespace == sub && write.Code < http.StatusMultipleChoices && slices.Contains([]string{"configmaps", "rolebindings", "namespaces"}, write.Resource) {
-			order = append(order, write.Verb+" "+write.Resource)
+	order := func() string {
+		var writes []string
+		for _, write := range managerWrites(t, c) {
+			if write.Namespace == sub && write.Code < http.StatusMultipleChoices && slices.Contains([]string{"configmaps", "rolebindings", "namespaces"}, write.Resource) {
+				writes = append(writes, write.Verb+" "+write.Resource)
+			}
 		}
+		return strings.Join(writes, ", ")
 	}
 	// The namespace is born with its label, so the only patch is the one that takes it away.
-	e2e.Must(t, e2e.Equal(strings.Join(order, ", "), "create configmaps, create rolebindings, delete rolebindings, patch namespaces, delete configmaps"))
+	const placing, takingBack = "create configmaps, create rolebindings, ", "delete rolebindings, patch namespaces, delete configmaps"
+	e2e.Must(t, e2e.Equal(order(), placing+takingBack))
 
 	edit(t, c, addon, func(spec *api.AddonSpec) { spec.Enabled = nil })
 	awaitRight(t, c, addon, sub, "get pods", true)
 	e2e.Must(t, c.Admin.Delete(t.Context(), addon))
 	awaitBare(t, c, addon, sub)
+	e2e.Eventually(t, "the same order on deletion", func() error {
+		return e2e.Equal(order(), placing+takingBack+", patch namespaces, "+placing+takingBack)
+	})
 	e2e.AwaitGone(t, c.Admin, accountOf(addon))
 	e2e.Must(t, e2e.Equal(e2e.Get(t, c.Admin, e2e.Namespace(addon.Spec.Home.Namespace)).Status.Phase, corev1.NamespaceActive))
 }
