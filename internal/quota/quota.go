@@ -108,6 +108,13 @@ func HeldByAll(source Source, holders []string) []*Quota {
 	return slices.DeleteFunc(all, func(q *Quota) bool { return len(q.Hard) == 0 })
 }
 
+// LimitsQuotas reports whether the quota counts ResourceQuotas, the backing ones among them.
+func (q *Quota) LimitsQuotas() bool {
+	_, legacy := q.Hard[corev1.ResourceQuotas]
+	_, counted := q.Hard["count/"+corev1.ResourceQuotas]
+	return legacy || counted
+}
+
 func names(list corev1.ResourceList) []corev1.ResourceName { return slices.Sorted(maps.Keys(list)) }
 
 // A Quantity can share its digits with a copy, so plus and minus never work in place.

@@ -47,8 +47,10 @@ type Admission struct {
 	advisors []MoveAdvisor
 	// subtreeChecks look for collisions with what is not inherited, when a subtree moves or is relabelled.
 	subtreeChecks []func(ctx context.Context, after tree.Graph, members []string) error
-	results       *prometheus.CounterVec
-	latency       *prometheus.HistogramVec
+	// graftChecks judge a root that gains a parent.
+	graftChecks []func(ctx context.Context, r *request, name string) error
+	results     *prometheus.CounterVec
+	latency     *prometheus.HistogramVec
 }
 
 // Register serves the webhooks for hierarchies, namespaces, sources and the configuration.

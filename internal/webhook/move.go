@@ -46,6 +46,13 @@ func (a *Admission) checkMove(ctx context.Context, r *request, m move) error {
 		return nil
 	}
 
+	if before.Self().Exists() && before.Self().Parent() == "" {
+		for _, check := range a.graftChecks {
+			if err := check(ctx, r, name); err != nil {
+				return err
+			}
+		}
+	}
 	if before.Self().Exists() {
 		if err := a.view.RefreshBelow(ctx, name); err != nil {
 			return err

@@ -42,6 +42,24 @@ func (a *Admission) ServeQuotas(keeper QuotaKeeper) {
 	serve(a, "/validate-hnc-x-k8s-io-v1alpha2-hrq", q.validateQuota)
 	serve(a, "/validate-hnc-x-k8s-io-v1alpha2-resourcequotasstatus", q.validateCharge)
 	a.Consult(q)
+	a.graftChecks = append(a.graftChecks, q.checkGraft)
+}
+
+// checkGraft keeps the admin of a root from getting at its budget by way of a parent of her own.
+func (a quotaAdmission) checkGraft(ctx context.Context, r *request, name string) error {
+	if err := a.keeper.Refresh(ctx, name); err != nil {
+		return err
+	}
+	held := quota.HeldByAll(a.keeper, []string{name})
+	if len(held) == 0 {
+		return nil
+	}
+	return a.require(ctx, r, resourceQuotaRight(name),
+		"the admins of a parent could change the budget %q of %q; ask someone who may update ResourceQuotas there to give it one", held[0].Name, name)
+}
+
+func resourceQuotaRight(namespace string) authorizationv1.ResourceAttributes {
+	return authorizationv1.ResourceAttributes{Namespace: namespace, Verb: "update", Version: "*", Resource: "resourcequotas"}
 }
 
 func (a quotaAdmission) validateCharge(ctx context.Context, r *request, before, after *corev1.ResourceQuota) error {
@@ -93,6 +111,12 @@ func (a quotaAdmission) validateQuota(ctx context.Context, r *request, before, a
 	if err := a.checkLimits(ctx, q, len(after.Spec.Hard)); err != nil {
 		return err
 	}
+	if q.LimitsQuotas() {
+		if err := a.require(ctx, r, resourceQuotaRight(namespace),
+			"a limit on ResourceQuotas could keep out those that back other budgets; leave it out, or ask someone who may update ResourceQuotas in %q", namespace); err != nil {
+			return err
+		}
+	}
 	path := quota.Path(lineage)
 	ancestors := path[:max(len(path)-1, 0)]
 	if err := a.keeper.Refresh(ctx, ancestors...); err != nil {
@@ -111,7 +135,7 @@ func (a quotaAdmission) requireBudgetRight(ctx context.Context, r *request, node
 		}
 		who = "an admin of its parent " + parent + ", or " + who
 	}
-	return a.require(ctx, r, authorizationv1.ResourceAttributes{Namespace: node.Name, Verb: "update", Version: "*", Resource: "resourcequotas"},
+	return a.require(ctx, r, resourceQuotaRight(node.Name),
 		"user %q is not authorized to change the budget of namespace %q; ask %s", r.UserInfo.Username, node.Name, who)
 }
 

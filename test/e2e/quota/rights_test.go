@@ -36,6 +36,21 @@ func TestTenantSplitsHerBudgetButCannotLiftIt(t *testing.T) {
 		e2e.Refused(t, err, http.StatusForbidden, "not authorized to change the budget")
 	}
 
+	for _, name := range []corev1.ResourceName{"resourcequotas", "count/resourcequotas"} {
+		e2e.Refused(t, tenant.Create(t.Context(), hrq(team, "crowded", api.Quantities{name: "1"})), http.StatusForbidden, "a limit on ResourceQuotas")
+	}
+
+	// Nor does a second root help her.
+	other := e2e.Root(t, c)
+	e2e.GrantAdmin(t, c, tenant.User, other)
+	claim := e2e.Anchor(other, tenant.Root)
+	claim.Spec.Claim = &api.Claim{UID: e2e.Get(t, c.Admin, e2e.Namespace(tenant.Root)).UID}
+	for _, err := range []error{e2e.SetParent(t, tenant, tenant.Root, other), tenant.Create(t.Context(), claim)} {
+		e2e.Refused(t, err, http.StatusForbidden, `could change the budget "budget"`)
+	}
+	e2e.Must(t, e2e.SetParent(t, tenant, other, tenant.Root))
+	tenant.Warnings()
+
 	e2e.Must(t, e2e.Edit(t, tenant, share, raise))
 	e2e.Must(t, e2e.Contains(strings.Join(tenant.Warnings(), "\n"), "secrets=9 exceeds the 5", tenant.Root))
 
