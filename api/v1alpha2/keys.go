@@ -66,6 +66,9 @@ const (
 	MaxDepth = 100
 	// MaxManagedEntries is the most labels, and the most annotations, in one spec.
 	MaxManagedEntries = 256
+	// MaxManagedAnnotationBytes is the most that a namespace inherits in annotations, keys included.
+	// It leaves a quarter of what Kubernetes allows to the namespace's others.
+	MaxManagedAnnotationBytes = 192 << 10
 )
 
 // Names that the manager and the install manifest agree on.

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -30,8 +29,8 @@ func CheckEntries(settings tree.Settings, before, after Entries) field.ErrorList
 	problems := checkList(labelsPath, "--managed-namespace-label", settings.Labels, before.Labels, after.Labels, validation.IsValidLabelValue)
 	problems = append(problems, checkList(annotationsPath, "--managed-namespace-annotation", settings.Annotations,
 		before.Annotations, after.Annotations, func(string) []string { return nil })...)
-	if size := totalSize(after.Annotations); size > apivalidation.TotalAnnotationSizeLimitB && size > totalSize(before.Annotations) {
-		problems = append(problems, field.TooLong(annotationsPath, "", apivalidation.TotalAnnotationSizeLimitB))
+	if size := totalSize(after.Annotations); size > api.MaxManagedAnnotationBytes && size > totalSize(before.Annotations) {
+		problems = append(problems, field.TooLong(annotationsPath, "", api.MaxManagedAnnotationBytes))
 	}
 	return problems
 }

@@ -176,7 +176,7 @@ func TestEntriesAreJudgedByWhatChanges(t *testing.T) {
 	for want, entries := range map[string]policy.Entries{
 		"spec.labels[example.com/a]": {Labels: []api.MetaKVP{{Key: "example.com/a", Value: "two words"}}},
 		"at most 256":                {Annotations: make([]api.MetaKVP, api.MaxManagedEntries+1)},
-		"262144":                     {Annotations: []api.MetaKVP{{Key: "example.com/a", Value: strings.Repeat("x", 1<<18)}}},
+		"196608":                     {Annotations: []api.MetaKVP{{Key: "example.com/a", Value: strings.Repeat("x", 192<<10)}}},
 	} {
 		expectError(t, policy.CheckEntries(settings, policy.Entries{}, entries).ToAggregate(), want)
 	}

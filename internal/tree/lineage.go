@@ -148,6 +148,9 @@ func (l Lineage) Problems() []Problem {
 	}
 	if keys := rejectedKeys(annotations, l.settings.usableAnnotation); keys != "" {
 		bad(api.ReasonIllegalManagedAnnotation, "Skipped, because it is invalid or no --managed-namespace-annotation pattern covers it: "+keys)
+	} else if _, skipped := l.fitAnnotations(); len(skipped) > 0 {
+		bad(api.ReasonIllegalManagedAnnotation, fmt.Sprintf("Skipped, because a namespace inherits at most %d KiB of annotations; shorten some: %s",
+			api.MaxManagedAnnotationBytes>>10, strings.Join(skipped, ", ")))
 	}
 	if overrides := l.Overrides(); len(overrides) > 0 {
 		bad(api.ReasonOverriddenByAncestor, strings.Join(overrides, "; "))

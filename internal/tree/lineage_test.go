@@ -2,6 +2,8 @@ package tree_test
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -123,6 +125,23 @@ func TestMetadata(t *testing.T) {
 				t.Error(diff)
 			}
 		})
+	}
+}
+
+func TestAnnotationsThatDoNotFitGiveWayToTheRoots(t *testing.T) {
+	world := treetest.Parse(t, "a b<a c<b")
+	half := strings.Repeat("x", api.MaxManagedAnnotationBytes/2)
+	for name, entry := range map[string]api.MetaKVP{
+		"a": {Key: "example.com/root", Value: half}, "b": {Key: "example.com/middle", Value: half}, "c": {Key: "example.com/leaf", Value: "x"},
+	} {
+		world.EditSpec(name, func(spec *api.HierarchyConfigurationSpec) { spec.Annotations = []api.MetaKVP{entry} })
+	}
+	lineage := world.Trace("c")
+	if diff := cmp.Diff([]string{"example.com/leaf", "example.com/root"}, slices.Sorted(maps.Keys(lineage.Metadata().Annotations))); diff != "" {
+		t.Error(diff)
+	}
+	if problems := lineage.Problems(); len(problems) != 1 || !strings.HasSuffix(problems[0].Message, "192 KiB of annotations; shorten some: example.com/middle") {
+		t.Errorf("got %v", problems)
 	}
 }
 

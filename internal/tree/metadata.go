@@ -1,6 +1,7 @@
 package tree
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -130,10 +131,29 @@ func (l Lineage) ManagedLabels() map[string]Inherited {
 
 // ManagedAnnotations is ManagedLabels for annotations.
 func (l Lineage) ManagedAnnotations() map[string]Inherited {
-	return l.inherit(l.settings.usableAnnotation, func(n Node) ([]api.MetaKVP, map[string]string) {
+	fitting, _ := l.fitAnnotations()
+	return fitting
+}
+
+// fitAnnotations gives the room to the root first. A namespace with too many could not be written at all,
+// and would miss its labels with them.
+func (l Lineage) fitAnnotations() (fitting map[string]Inherited, skipped []string) {
+	fitting = l.inherit(l.settings.usableAnnotation, func(n Node) ([]api.MetaKVP, map[string]string) {
 		_, annotations := n.Declared()
 		return annotations, n.Namespace.Annotations
 	})
+	room := api.MaxManagedAnnotationBytes
+	for _, key := range slices.SortedFunc(maps.Keys(fitting), func(a, b string) int {
+		return cmp.Or(l.Distance(fitting[b].From)-l.Distance(fitting[a].From), strings.Compare(a, b))
+	}) {
+		if size := len(key) + len(fitting[key].Value); size <= room {
+			room -= size
+		} else {
+			delete(fitting, key)
+			skipped = append(skipped, key)
+		}
+	}
+	return fitting, skipped
 }
 
 func (l Lineage) inherit(usable func(api.MetaKVP) bool, read func(Node) (declared []api.MetaKVP, direct map[string]string)) map[string]Inherited {
