@@ -54,9 +54,13 @@ jobs:
     - uses: actions/setup-go@v5
       # A release is built from source alone, with nothing that another run has left.
       with: {go-version: "1.26", check-latest: true, cache: false}
+    - run: make test-release
     - name: Build, and push the image
+      env:
+        REGISTRY: ${{ vars.REGISTRY }}
       run: |
-        docker login ghcr.io --username "$GITHUB_ACTOR" --password-stdin <<< "$GH_TOKEN"
-        make push IMAGE="ghcr.io/${GITHUB_REPOSITORY,,}/manager"
+        docker login "${REGISTRY:?set this repository variable to the host of the GitHub container registry}" \
+          --username "$GITHUB_ACTOR" --password-stdin <<< "$GH_TOKEN"
+        make push IMAGE="$REGISTRY/${GITHUB_REPOSITORY,,}/manager"
     - name: Publish the files
       run: gh release create "$VERSION" dist/* --verify-tag --generate-notes --prerelease=${{ contains(github.ref_name, '-') }}

@@ -75,7 +75,7 @@ manager:
 
 func TestValuesOfHNCsChartAreAccepted(t *testing.T) {
 	pod := renderPod(t, `
-image: {repository: gcr.io/k8s-staging-multitenancy/hnc-manager, tag: v1.1.0, imagePullPolicy: IfNotPresent}
+image: {repository: registry.example.com/k8s-staging-multitenancy/hnc-manager, tag: v1.1.0, imagePullPolicy: IfNotPresent}
 hncExcludeNamespaces: [hnc-system, kube-system, legacy]
 hrq: {enabled: false}
 manager: &manager
