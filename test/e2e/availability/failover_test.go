@@ -86,7 +86,10 @@ func TestAPIServerRestartIsRiddenOut(t *testing.T) {
 
 	f.KillAPIServer()
 	e2e.Eventually(t, "the outage to outlast the lease", func() error { return e2e.Contains(leader.Log(), "The controllers have stopped") })
-	stayed := errors.Join(leader.Probe(t.Context(), "/readyz"), follower.Probe(t.Context(), "/readyz"))
+	var stayed error
+	for _, path := range []string{"/readyz", "/healthz"} {
+		stayed = errors.Join(stayed, leader.Probe(t.Context(), path), follower.Probe(t.Context(), path))
+	}
 	e2e.Must(t, errors.Join(stayed, f.StartAPIServer(t.Context())))
 
 	traffic.During(t, traffic.Admission(f.tenant), func() { e2e.Eventually(t, "propagation", f.editSource(t)) })

@@ -109,9 +109,11 @@ func TestFilesAreReloaded(t *testing.T) {
 	}
 	first, second := fromNewCA(t), fromNewCA(t)
 	write(first)
-	e2e.Must(t, c.Scale(t.Context(), 2, "--cert-dir="+dir, "--enable-internal-cert-management"))
-	awaitServing(t, c, first)
+	e2e.Must(t, c.Scale(t.Context(), 2))
 	withNoFailure(t, c, func() {
+		e2e.Must(t, c.Roll(t.Context(), "--cert-dir="+dir, "--enable-internal-cert-management"))
+		e2e.Must(t, c.Admin.Delete(t.Context(), selfSignedSecret()))
+		awaitServing(t, c, first)
 		write(second)
 		awaitServing(t, c, second)
 	})
