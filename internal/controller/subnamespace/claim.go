@@ -88,6 +88,10 @@ func (c *Controller) retirePredecessor(ctx context.Context, anchor *api.Subnames
 	if old.Spec.Claim != nil && old.Spec.Claim.UID == node.Namespace.UID && !policy.ClaimSpent(old, node) {
 		return nil
 	}
+	// Nor did a spent claim that has been made again since ever hold the namespace. It lapses, and says why.
+	if old.Spec.Claim != nil && old.Status.State != api.AnchorOk && !old.CreationTimestamp.Before(&anchor.CreationTimestamp) {
+		return nil
+	}
 	if err := c.view.Namespaces.Refresh(ctx, "", anchor.Name); err != nil {
 		return err
 	}

@@ -55,8 +55,10 @@ func TestChartInstallsAddonsAndLeavesThemOff(t *testing.T) {
 	e2e.Must(t, errors.Join(e2e.Equal(accountOf(ambassador).ObjectMeta, e2e.Meta("edge", "ambassador")), e2e.Absent(t, c.Admin, named("pod-security"))))
 	awaitRight(t, c, ambassador, "charted", "list secrets", true)
 
-	table := strings.Fields(c.Admin.Kubectl(t.Context(), "get", "addons", "ambassador").Stdout)
-	e2e.Must(t, e2e.Contains(strings.Join(table, " "), "NAME ENABLED READY REASON TARGETS FAILED HOME AGE ambassador true True Ready 1 0 edge"))
+	e2e.Eventually(t, "kubectl to show the target", func() error {
+		table := strings.Fields(c.Admin.Kubectl(t.Context(), "get", "addons", "ambassador").Stdout)
+		return e2e.Contains(strings.Join(table, " "), "NAME ENABLED READY REASON TARGETS FAILED HOME AGE ambassador true True Ready 1 0 edge")
+	})
 
 	edit(t, c, ambassador, disable)
 	helm3 := strings.HasPrefix(c.Admin.Run(t.Context(), "", chart.Helm(), "version", "--short").Stdout, "v3.")
