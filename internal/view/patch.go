@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -50,4 +51,17 @@ func changedKeys(current, wanted map[string]string) map[string]*string {
 		}
 	}
 	return changes
+}
+
+// WriteStatus replaces an object's status, unless the object has changed since it was read, and leaves the result in it.
+// An update from the view's trimmed object would take the annotations that it lacks from their field managers.
+func (v *View) WriteStatus(ctx context.Context, object client.Object) error {
+	var fields struct{ Status json.RawMessage }
+	encoded, err := json.Marshal(object)
+	if err = cmp.Or(err, json.Unmarshal(encoded, &fields)); err != nil {
+		return fmt.Errorf("encoding a status: %w", err)
+	}
+	patch := fmt.Appendf(nil, `[{"op":"replace","path":"/metadata/resourceVersion","value":%q},{"op":"add","path":"/status","value":%s}]`,
+		object.GetResourceVersion(), fields.Status)
+	return v.Client.Status().Patch(ctx, object, client.RawPatch(types.JSONPatchType, patch))
 }

@@ -13,7 +13,7 @@ rules:
   verbs: [get, list, watch, patch]
 - apiGroups: [hnc.x-k8s.io]
   resources: [hierarchyconfigurations/status, subnamespaceanchors/status, hncconfigurations/status, hierarchicalresourcequotas/status, addons/status]
-  verbs: [update, patch]
+  verbs: [patch]
 - apiGroups: [hnc.x-k8s.io]
   resources: [hierarchyconfigurations, hncconfigurations]
   verbs: [create]

@@ -44,7 +44,7 @@ func (c *Controller) writeStatuses(ctx context.Context) (err error) {
 		if equality.Semantic.DeepEqual(next.Status, stored.Status) {
 			continue
 		}
-		if failure := c.view.Client.Status().Update(ctx, next); failure != nil {
+		if failure := c.view.WriteStatus(ctx, next); failure != nil {
 			err = errors.Join(err, client.IgnoreNotFound(failure))
 			continue
 		}

@@ -46,7 +46,7 @@ func (c *Controller) writeStatus(ctx context.Context, stored *api.HNCConfigurati
 	}
 	next := stored.DeepCopy()
 	next.Status = status
-	if err := c.view.Client.Status().Update(ctx, next); err != nil {
+	if err := c.view.WriteStatus(ctx, next); err != nil {
 		return err
 	}
 	c.view.Configurations.Observe(next)

@@ -201,7 +201,7 @@ func (c *Controller) writeStatus(ctx context.Context, stored *api.HierarchyConfi
 	}
 	next := stored.DeepCopy()
 	next.Status = status
-	if err := c.view.Client.Status().Update(ctx, next); err != nil {
+	if err := c.view.WriteStatus(ctx, next); err != nil {
 		return err
 	}
 	c.view.Hierarchies.Observe(next)

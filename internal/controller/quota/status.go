@@ -49,7 +49,7 @@ func (c *Controller) report(ctx context.Context, hrq *api.HierarchicalResourceQu
 	if equality.Semantic.DeepEqual(*status, hrq.Status) {
 		return nil
 	}
-	if err := c.view.Client.Status().Update(ctx, next); err != nil {
+	if err := c.view.WriteStatus(ctx, next); err != nil {
 		return client.IgnoreNotFound(err)
 	}
 	c.books.hrqs.Observe(next)

@@ -72,7 +72,7 @@ func (c *Controller) report(ctx context.Context, anchor *api.SubnamespaceAnchor,
 	if equality.Semantic.DeepEqual(next.Status, anchor.Status) {
 		return nil
 	}
-	if err := c.view.Client.Status().Update(ctx, next); err != nil {
+	if err := c.view.WriteStatus(ctx, next); err != nil {
 		return err
 	}
 	c.view.Anchors.Observe(next)
