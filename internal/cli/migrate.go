@@ -76,7 +76,7 @@ func (m migration) writeText(out *terminal.Stream) error {
 	if err != nil {
 		return err
 	}
-	out.Linef("# Values for Espalier's chart that keep this HNC's settings. Save them as values.yaml, and add your image.")
+	out.Linef("# Values for Espalier's chart that keep this HNC's settings. Save them as values.yaml.")
 	if _, err := out.Write(values); err != nil {
 		return err
 	}
@@ -92,6 +92,6 @@ func (m migration) writeText(out *terminal.Stream) error {
 	for _, grant := range m.Grants {
 		out.Linef("#   %s", grant.Command)
 	}
-	out.Linef("\n# To take over:\n#   %s\n#   kubectl hns migrate --cleanup\n#   kubectl hns doctor", m.Command)
+	out.Linef("\n# To take over, set IMAGE to the repository that you gave to make push, and run:\n#   %s\n#   kubectl hns migrate --cleanup\n#   kubectl hns doctor", m.Command)
 	return nil
 }

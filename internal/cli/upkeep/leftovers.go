@@ -2,19 +2,30 @@ package upkeep
 
 import (
 	"context"
+	"encoding/base64"
 	"errors"
+	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/util/cert"
 )
 
-const apiServiceName = "v1alpha2.resources.hnc.x-k8s.io"
+const (
+	apiServiceName = "v1alpha2.resources.hnc.x-k8s.io"
+	// scaffoldSecret is kubebuilder's default name, so another operator in the namespace may use it too.
+	scaffoldSecret = "webhook-server-cert"
+)
 
 func apiService() schema.GroupVersionKind { return v1("apiregistration.k8s.io", "APIService") }
 
 // Leftovers lists what HNC installed and Espalier does not use, in the order to delete it.
 func (c *Cluster) Leftovers(ctx context.Context) ([]Object, error) {
+	if c.manager == nil {
+		return nil, fmt.Errorf("there is no Deployment %s/%s, so nothing shows what is still in use; check the context, or install Espalier first",
+			c.namespace, managerName)
+	}
 	if c.runsHNC() {
 		return nil, errors.New("HNC still runs here, and needs all that it installed; install Espalier first, with the values that kubectl hns migrate prints")
 	}
@@ -37,14 +48,14 @@ func (c *Cluster) Leftovers(ctx context.Context) ([]Object, error) {
 		{certManager("Certificate"), "hnc-serving-cert"},
 		{certManager("Issuer"), "hnc-selfsigned-issuer"},
 		{core("Secret"), "hnc-webhook-server-cert"},
-		{core("Secret"), "webhook-server-cert"},
+		{core("Secret"), scaffoldSecret},
 		{core("Secret"), "hnc-resourcelist"},
 	} {
 		o, found, err := c.object(ctx, candidate.kind, candidate.name)
 		switch {
 		case err != nil:
 			return nil, err
-		case !found:
+		case !found, candidate.name == scaffoldSecret && !c.certifiesService(o):
 		case fromChart(o.body) || slices.Contains(used, candidate.name) || slices.Contains(used, o.field("spec", "secretName")):
 			if issuer := o.field("spec", "issuerRef", "name"); issuer != "" {
 				used = append(used, issuer)
@@ -54,6 +65,16 @@ func (c *Cluster) Leftovers(ctx context.Context) ([]Object, error) {
 		}
 	}
 	return leftovers, nil
+}
+
+// certifiesService reports whether a Secret's certificate names the webhook Service. A wildcard proves nothing.
+func (c *Cluster) certifiesService(secret Object) bool {
+	encoded, err := base64.StdEncoding.DecodeString(secret.field("data", corev1.TLSCertKey))
+	if err != nil {
+		return false
+	}
+	chain, err := cert.ParseCertsPEM(encoded)
+	return err == nil && slices.Contains(chain[0].DNSNames, c.serviceHost())
 }
 
 // secretsInUse includes HNC's own volume where the apply could not prune it: no pod would start without that Secret.

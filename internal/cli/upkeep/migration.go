@@ -22,7 +22,7 @@ type Migration struct {
 	Grants []Grant `json:"grants"`
 	// Differences are what will behave differently on this cluster.
 	Differences []string `json:"differences"`
-	// Command installs Espalier, given the values in values.yaml.
+	// Command installs Espalier, given the values in values.yaml and the image's repository in $IMAGE.
 	Command string `json:"command"`
 }
 
@@ -133,11 +133,13 @@ func (p *planner) noteAPIService(ctx context.Context) error {
 }
 
 func (p *planner) chooseCommand() {
+	// No image is published. Without IMAGE the shell stops, where a placeholder would replace HNC with pods that cannot start.
+	const chart = `config/chart --values values.yaml --set image.repository="${IMAGE:?}"`
 	if release := p.helmRelease(); release != "" {
-		p.Command = "helm upgrade " + release + " config/chart --values values.yaml --take-ownership"
+		p.Command = "helm upgrade " + release + " " + chart + " --take-ownership"
 		return
 	}
-	p.Command = "helm template hnc config/chart --values values.yaml | kubectl apply -f -"
+	p.Command = "helm template hnc " + chart + " | kubectl apply -f -"
 	if p.manager.Annotations[corev1.LastAppliedConfigAnnotation] == "" {
 		p.differ("HNC was not installed by a client-side kubectl apply, so one cannot remove its CPU limit, its volume and its annotations. " +
 			"Give the new manifest to the tool that installed it, or first run: kubectl apply set-last-applied --create-annotation -f HNC_MANIFEST")
