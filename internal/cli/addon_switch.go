@@ -48,6 +48,7 @@ func newAddonSwitchCommand(s *session, enabled bool, verb, short, until string) 
 		}),
 	}
 	wait.addFlags(cmd, until)
+	s.markClusterWide(cmd, "the Addon's spec.targets chooses its namespaces")
 	return cmd
 }
 

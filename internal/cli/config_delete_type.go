@@ -23,6 +23,7 @@ func newDeleteTypeCommand(s *session) *cobra.Command {
 	}
 	cmd.Flags().StringVar(&group, "group", "", "The API group, as the entry spells it")
 	cmd.Flags().StringVar(&resource, "resource", "", "The resource, as the entry spells it")
+	s.markClusterWide(cmd, "to propagate from some namespaces only, use set-resource --subtrees")
 	return cmd
 }
 

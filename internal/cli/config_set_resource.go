@@ -76,6 +76,7 @@ has no rights on the kind, this grants them when you may, and prints the command
 	c.given.StringVar(&c.excludeSelector, "exclude-selector", "", "A label selector for sources that stay where they are")
 	c.given.BoolVarP(&c.force, "force", "f", false, "Go straight from Ignore to a mode that propagates")
 	c.dry.addFlags(cmd)
+	s.markClusterWide(cmd, "to propagate from some namespaces only, use --subtrees")
 	completeFlag(cmd, "mode", cobra.FixedCompletions(modeNames(), cobra.ShellCompDirectiveNoFileComp))
 	s.completeNamespaceFlag(cmd, "subtrees")
 	return cmd

@@ -10,9 +10,6 @@ import (
 	"github.com/espalier-k8s/espalier/internal/cli/upkeep"
 )
 
-// upkeepTimeout is for the commands that list whole clusters, and that wait for a webhook which may not answer.
-const upkeepTimeout = time.Minute
-
 // withUpkeep makes a RunE that has found the install.
 func (s *session) withUpkeep(run func(context.Context, *upkeep.Cluster) error) func(*cobra.Command, []string) error {
 	connected := s.connected(func(ctx context.Context, _ []string) error {
@@ -23,7 +20,7 @@ func (s *session) withUpkeep(run func(context.Context, *upkeep.Cluster) error) f
 		return run(ctx, cluster)
 	})
 	return func(cmd *cobra.Command, args []string) error {
-		s.timeout = upkeepTimeout
+		s.timeout = clusterTimeout
 		return connected(cmd, args)
 	}
 }

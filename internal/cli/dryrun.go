@@ -25,14 +25,14 @@ type dryRun struct {
 }
 
 func (d *dryRun) addFlags(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&d.enabled, "dry-run", false, "Change nothing: show what would happen, and ask the server whether it would be admitted")
+	addDryRunFlag(cmd, &d.enabled, "Change nothing: show what would happen, and ask the server whether it would be admitted")
 	d.as.addFlag(cmd)
-	cmd.PreRunE = func(*cobra.Command, []string) error {
+	checkFirst(cmd, func() error {
 		if d.as != "" && !d.enabled {
 			return usagef("-o formats a preview, so it needs --dry-run")
 		}
 		return nil
-	}
+	})
 }
 
 // undecided is the answer of a server that cannot judge a step until an earlier one has really been taken.

@@ -44,8 +44,9 @@ Once Espalier is installed, --cleanup deletes what HNC installed and Espalier do
 		}),
 	}
 	cmd.Flags().BoolVar(&cleanup, "cleanup", false, "Delete HNC's leftovers, its APIService first")
-	cmd.Flags().BoolVar(&dry, "dry-run", false, "With --cleanup, only list what would be deleted")
+	addDryRunFlag(cmd, &dry, "With --cleanup, only list what would be deleted")
 	as.addFlag(cmd)
+	s.markClusterWide(cmd, "it finds the manager's namespace by itself")
 	return cmd
 }
 

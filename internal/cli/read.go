@@ -96,12 +96,15 @@ func (s *session) visibleNamespaces(ctx context.Context, found *survey.Survey) (
 	if err != nil {
 		return nil, err
 	}
+	remedy := "pass -n with one of your own namespaces, or set it in your context"
+	if s.clusterWide {
+		remedy = "set one of your own namespaces in your context"
+	}
 	if len(line) == 0 {
-		return nil, failf("Could not list namespaces: you may not list them, nor read %q to start from; "+
-			"pass -n with one of your own namespaces, or set it in your context", start)
+		return nil, failf("Could not list namespaces: you may not list them, nor read %q to start from; %s", start, remedy)
 	}
 	top := line[len(line)-1]
-	s.Warnf("you may not list namespaces, so this covers only the tree of %s; pass -n to start from another", top)
+	s.Warnf("you may not list namespaces, so this covers only the tree of %s; to start from another, %s", top, remedy)
 	return found.ReadSubtrees(ctx, top)
 }
 

@@ -26,8 +26,12 @@ import (
 	"github.com/espalier-k8s/espalier/internal/version"
 )
 
-// requestTimeout holds unless --request-timeout is given.
-const requestTimeout = 5 * time.Second
+// These hold unless --request-timeout is given.
+const (
+	requestTimeout = 5 * time.Second
+	// clusterTimeout is for the commands that list whole clusters, or whose webhooks do and so may take 30 s.
+	clusterTimeout = time.Minute
+)
 
 // session is what every command shares: the streams, the connection flags and, after connect, the clients.
 type session struct {
@@ -37,6 +41,8 @@ type session struct {
 	connection *genericclioptions.ConfigFlags
 	flags      *pflag.FlagSet
 	timeout    time.Duration
+	// clusterWide is set while a command runs that refuses -n.
+	clusterWide bool
 
 	config    *rest.Config
 	client    client.Client
@@ -55,7 +61,7 @@ func newSession(streams genericiooptions.IOStreams) *session {
 func (s *session) addFlags(root *cobra.Command) {
 	s.flags = root.PersistentFlags()
 	s.connection.AddFlags(s.flags)
-	s.flags.Lookup("request-timeout").Usage = "How long to wait for one request, such as 30s; 0 is no limit. Without this flag 5s, but no limit in get"
+	s.flags.Lookup("request-timeout").Usage = "How long to wait for one request, such as 30s; 0 is no limit. Without this flag 5s, but 1m in doctor and for cluster-wide changes, and no limit in get"
 	s.flags.Lookup("request-timeout").DefValue = ""
 	s.completeNamespaceFlag(root, "namespace")
 }
@@ -68,6 +74,17 @@ func (s *session) connected(run func(ctx context.Context, args []string) error) 
 		}
 		return run(cmd.Context(), args)
 	}
+}
+
+// markClusterWide is for a command that changes the whole cluster. It refuses -n, which would seem to limit the change.
+func (s *session) markClusterWide(cmd *cobra.Command, hint string) {
+	checkFirst(cmd, func() error {
+		if s.flags.Changed("namespace") {
+			return usagef("'%s' acts on the whole cluster, so leave out -n; %s", cmd.Name(), hint)
+		}
+		s.clusterWide, s.timeout = true, clusterTimeout
+		return nil
+	})
 }
 
 // connect makes the clients. It sends no request.

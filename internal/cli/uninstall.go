@@ -41,8 +41,9 @@ After kubectl delete -f or helm uninstall, it frees whatever they left stuck. It
 			return s.uninstall(ctx, cluster, removal, dry)
 		}),
 	}
-	cmd.Flags().BoolVar(&dry, "dry-run", false, "Change nothing: list what would be removed, and ask the server whether it would be admitted")
+	addDryRunFlag(cmd, &dry, "Change nothing: list what would be removed, and ask the server whether it would be admitted")
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "Do not ask, even on a terminal")
+	s.markClusterWide(cmd, "it finds the manager's namespace by itself")
 	return cmd
 }
 

@@ -26,6 +26,12 @@ type waiting struct {
 func (w *waiting) addFlags(cmd *cobra.Command, until string) {
 	cmd.Flags().BoolVar(&w.enabled, "wait", false, "Return only when "+until)
 	cmd.Flags().DurationVar(&w.timeout, "timeout", time.Minute, "How long --wait waits")
+	checkFirst(cmd, func() error {
+		if cmd.Flags().Changed("timeout") && !cmd.Flags().Changed("wait") {
+			return usagef("--timeout bounds --wait, so add that; to bound each request, use --request-timeout")
+		}
+		return nil
+	})
 }
 
 // await polls until check has nothing outstanding to name, or fails.
