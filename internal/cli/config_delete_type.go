@@ -2,46 +2,81 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/spf13/cobra"
+
+	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+	"github.com/espalier-k8s/espalier/internal/propagate"
 )
 
 func newDeleteTypeCommand(s *session) *cobra.Command {
-	var group, resource string
+	var (
+		group, resource string
+		force           bool
+	)
 	cmd := &cobra.Command{
-		Use:     "delete-type --resource RESOURCE [--group GROUP]",
-		Short:   "Stop managing a kind; its copies stay, and become editable",
+		Use:   "delete-type --resource RESOURCE [--group GROUP]",
+		Short: "Stop managing a kind; its copies stay, and become editable",
+		Long: `Stop managing a kind; its copies stay, and become editable.
+
+Roles and RoleBindings are the exception: without an entry, all of them propagate. So deleting an entry that holds
+some back needs --force.`,
 		Example: "  kubectl hns config delete-type --group apps --resource daemonsets",
 		Args:    argCount(0, 0),
 		RunE: s.connected(func(ctx context.Context, _ []string) error {
 			if resource == "" {
 				return usagef("name the kind with --resource")
 			}
-			return retryIfStale(func() error { return s.deleteType(ctx, group, resource) })
+			return retryIfStale(func() error { return s.deleteType(ctx, group, resource, force) })
 		}),
 	}
 	cmd.Flags().StringVar(&group, "group", "", "The API group, as the entry spells it")
 	cmd.Flags().StringVar(&resource, "resource", "", "The resource, as the entry spells it")
+	cmd.Flags().BoolVarP(&force, "force", "f", false, "Delete an entry that holds back Roles or RoleBindings, so that all of them propagate")
 	s.markClusterWide(cmd, "to propagate from some namespaces only, use set-resource --subtrees")
 	return cmd
 }
 
-func (s *session) deleteType(ctx context.Context, group, resource string) error {
+func (s *session) deleteType(ctx context.Context, group, resource string, force bool) error {
 	before, err := s.readConfiguration(ctx)
+	if err != nil {
+		return err
+	}
+	catalog, err := s.catalog()
 	if err != nil {
 		return err
 	}
 	i := entryIndex(before, group, resource)
 	if i < 0 {
 		s.Out.Linef("Nothing to delete; No configuration for type with group: %s, resource: %s", group, resource)
+		if other, _, err := s.findEntry(before, catalog, group, resource); err == nil && other >= 0 {
+			entry := before.Spec.Resources[other]
+			s.Warnf("the kind has an entry in another spelling; to delete that, pass --group=%s --resource=%s", entry.Group, entry.Resource)
+		}
 		return nil
 	}
 	after := before.DeepCopy()
 	after.Spec.Resources = slices.Delete(after.Spec.Resources, i, i+1)
+	if kind, _ := catalog.Find(group, resource); !force && kind.GivesAccess() && widens(kind, before, after, catalog) {
+		return fmt.Errorf("without this entry all %s propagate, which can give access that it holds back now; to see who would gain it, run:\n"+
+			"  kubectl hns config set-resource %s --mode Propagate --subtrees= --exclude-names= --exclude-selector= --dry-run\n"+
+			"To go ahead, add '--force'", kind.Resource, kind)
+	}
 	if err := saveConfiguration(ctx, s.client, before, after); err != nil {
 		return err
 	}
 	s.Out.Linef("Configuration for type with group: %s, resource: %s is deleted", group, resource)
 	return nil
+}
+
+// widens reports whether a kind of which some sources were held back comes to propagate in full.
+func widens(kind propagate.Kind, before, after *api.HNCConfiguration, catalog propagate.Catalog) bool {
+	inFull := func(config *api.HNCConfiguration) bool {
+		rules, _ := propagate.Resolve(config.Spec.Resources, catalog)
+		spec := propagate.RuleFor(rules, kind).Spec
+		return spec.Mode == api.Propagate && len(spec.Subtrees) == 0 && len(spec.ExcludeNames) == 0 && spec.ExcludeSelector == nil
+	}
+	return !inFull(before) && inFull(after)
 }

@@ -56,7 +56,7 @@ func newSetResourceCommand(s *session) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "set-resource RESOURCE",
 		Short: "Choose whether, and from where, a kind propagates",
-		Long: `Choose whether, and from where, a kind propagates.
+		Long: `Choose whether, and from where, a kind propagates. Spell RESOURCE as for kubectl: configmaps, cm or deployments.apps.
 
 Subtrees and exclusions that you do not mention stay as they are; an empty value clears one. If the manager
 has no rights on the kind, this grants them when you may, and prints the command when you may not.`,
@@ -87,10 +87,18 @@ func (c *setResourceCommand) run(ctx context.Context, resource string) error {
 	if err != nil {
 		return err
 	}
-	after, i := before.DeepCopy(), entryIndex(before, c.group, resource)
+	catalog, err := c.catalog()
+	if err != nil {
+		return err
+	}
+	i, fresh, err := c.findEntry(before, catalog, c.group, resource)
+	if err != nil {
+		return err
+	}
+	after := before.DeepCopy()
 	if i < 0 {
 		i = len(after.Spec.Resources)
-		after.Spec.Resources = append(after.Spec.Resources, api.ResourceSpec{Group: c.group, Resource: resource})
+		after.Spec.Resources = append(after.Spec.Resources, fresh)
 	}
 	entry := &after.Spec.Resources[i]
 	wasIgnored := entry.Mode == api.Ignore
@@ -105,13 +113,9 @@ func (c *setResourceCommand) run(ctx context.Context, resource string) error {
 		}
 		c.Warnf("going from Ignore to a mode that propagates needs '--force'")
 	}
-	catalog, err := c.catalog()
-	if err != nil {
-		return err
-	}
 	// First as a dry run, so that a change that is refused anyway grants nothing.
 	answer := saveConfiguration(ctx, c.writer(true), before, after)
-	kind, unknown := catalog.Find(c.group, resource)
+	kind, unknown := catalog.Find(entry.Group, entry.Resource)
 	needsRights := unknown == nil && entry.Mode != api.Ignore
 	switch {
 	case c.dry.enabled && !stale(answer):

@@ -11,9 +11,24 @@ import (
 	"github.com/espalier-k8s/espalier/internal/propagate"
 )
 
-// findKind resolves a namespaced resource as kubectl spells it ("deploy", "deployments.apps"), or with
-// its group first ("apps.deployments").
+// findKind is findResource for a resource that must exist, and be namespaced.
 func (s *session) findKind(text string) (propagate.Kind, error) {
+	mapping, err := s.findResource(text)
+	switch {
+	case err != nil:
+		return propagate.Kind{}, err
+	case mapping == nil:
+		return propagate.Kind{}, fmt.Errorf("the server has no resource type %q; see kubectl api-resources", text)
+	case mapping.Scope.Name() != meta.RESTScopeNameNamespace:
+		return propagate.Kind{}, fmt.Errorf("%q is cluster-scoped, so it is in no namespace; use kubectl get", text)
+	}
+	kind := mapping.GroupVersionKind
+	return propagate.Kind{Group: kind.Group, Version: kind.Version, Resource: mapping.Resource.Resource, Name: kind.Kind}, nil
+}
+
+// findResource resolves a resource as kubectl spells it ("deploy", "deployments.apps"), or with
+// its group first ("apps.deployments"). It returns nil if the server has none.
+func (s *session) findResource(text string) (*meta.RESTMapping, error) {
 	mapper := restmapper.NewShortcutExpander(restmapper.NewDeferredDiscoveryRESTMapper(s.discovery), s.discovery,
 		func(warning string) { s.Warnf("%s", warning) })
 	name := strings.ToLower(text)
@@ -30,16 +45,9 @@ func (s *session) findKind(text string) (propagate.Kind, error) {
 		if meta.IsNoMatchError(err) || spelling.Resource == "" {
 			continue
 		} else if err != nil {
-			return propagate.Kind{}, err
+			return nil, err
 		}
-		mapping, err := mapper.RESTMapping(kind.GroupKind(), kind.Version)
-		if err != nil {
-			return propagate.Kind{}, err
-		}
-		if mapping.Scope.Name() != meta.RESTScopeNameNamespace {
-			return propagate.Kind{}, fmt.Errorf("%q is cluster-scoped, so it is in no namespace; use kubectl get", text)
-		}
-		return propagate.Kind{Group: kind.Group, Version: kind.Version, Resource: mapping.Resource.Resource, Name: kind.Kind}, nil
+		return mapper.RESTMapping(kind.GroupKind(), kind.Version)
 	}
-	return propagate.Kind{}, fmt.Errorf("the server has no resource type %q; see kubectl api-resources", text)
+	return nil, nil
 }
