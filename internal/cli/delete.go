@@ -4,10 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
+	authorizationv1 "k8s.io/api/authorization/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
@@ -48,15 +51,20 @@ func (c *deleteCommand) run(ctx context.Context, name string) error {
 	}
 	// Before anything is written, so that a mistyped parent leaves no namespace open to cascading deletion.
 	anchor, err := c.readAnchor(ctx, parent, name)
+	if apierrors.IsNotFound(err) {
+		err = fmt.Errorf("%w in namespace %q; name the subnamespace's parent with -n", err, parent)
+	}
 	if err != nil {
 		return anchorFailure("delete", err)
 	}
-	// Under any other state the namespace of that name is not this anchor's.
-	cascade := c.cascade && anchor.Status.State == api.AnchorOk
+	// A namespace that stays must not be left open: one that is retained, or under any other state is not this anchor's.
+	retained := anchor.Spec.DeletionPolicy == api.DeletionPolicyRetain
+	cascade := c.cascade && anchor.Status.State == api.AnchorOk && !retained
 	opened := false
 	if cascade {
 		if opened, err = c.setCascade(ctx, c.writer(c.dry.enabled), anchor, true); err != nil {
-			return err
+			// A write whose answer was lost may have been made.
+			return errors.Join(err, c.undoCascade(ctx, anchor, opened))
 		}
 	}
 	err = deleteAnchor(ctx, c.writer(c.dry.enabled), anchor)
@@ -64,11 +72,7 @@ func (c *deleteCommand) run(ctx context.Context, name string) error {
 		return c.preview(ctx, anchor, opened, err)
 	}
 	if err != nil {
-		if opened {
-			_, undoErr := c.setCascade(ctx, c.client, anchor, false)
-			err = errors.Join(err, undoErr)
-		}
-		return err
+		return errors.Join(err, c.undoCascade(ctx, anchor, opened))
 	}
 	if opened {
 		c.Out.Linef("Allowing cascading deletion on '%s'", name)
@@ -76,7 +80,7 @@ func (c *deleteCommand) run(ctx context.Context, name string) error {
 		c.Out.Linef("Cascading deletion for '%s' is already set to 'true'; unchanged", name)
 	}
 	c.Out.Linef("Successfully deleted %q subnamespace anchor in %q namespace", name, parent)
-	if anchor.Spec.DeletionPolicy == api.DeletionPolicyRetain {
+	if retained {
 		c.Warnf("the anchor's deletionPolicy is Retain, so namespace %s stays, as a full child of %s", name, parent)
 	}
 	return nil
@@ -101,19 +105,53 @@ func (c *deleteCommand) setCascade(ctx context.Context, writer client.Client, an
 	return changed, err
 }
 
+// undoCascade outlives an interrupt, which may be the very reason that the deletion failed.
+func (c *deleteCommand) undoCascade(ctx context.Context, anchor *api.SubnamespaceAnchor, opened bool) error {
+	if !opened || c.dry.enabled {
+		return nil
+	}
+	if _, err := c.setCascade(context.WithoutCancel(ctx), c.client, anchor, false); err != nil {
+		return fmt.Errorf("%s may still allow cascading deletion; run kubectl hns set %[1]s --forbidCascadingDeletion: %w", anchor.Name, err)
+	}
+	return nil
+}
+
 func (c *deleteCommand) preview(ctx context.Context, anchor *api.SubnamespaceAnchor, opened bool, answer error) error {
+	var orphans []string
 	if opened && apierrors.IsForbidden(answer) && strings.Contains(answer.Error(), flagAllowCascade) {
-		answer = undecided{fmt.Errorf("it admits allowing cascading deletion on %s, and can judge the deletion only after that", anchor.Name)}
+		answer = undecided{
+			error:   fmt.Errorf("it admits allowing cascading deletion on %s, and can judge the deletion only after that", anchor.Name),
+			foresee: func() error { return c.refusalToOrphan(ctx, anchor.Name, orphans) },
+		}
 	}
 	return c.previewSubtree(ctx, c.dry, answer, anchor.Name, "", func(now *survey.Snapshot) preview.Change {
 		if node := now.Node(anchor.Name); node.SubnamespaceOf() != anchor.Namespace || anchor.Spec.DeletionPolicy == api.DeletionPolicyRetain {
 			return preview.Change{Graph: now}
 		}
 		cascade := policy.Deletion(now, anchor.Name)
+		// A subnamespace whose anchor is hidden only looks like an orphan.
+		orphans = slices.DeleteFunc(slices.Clone(cascade.Orphaned), func(name string) bool {
+			return now.Gaps.Has(api.ResourceAnchors, now.Node(name).SubnamespaceOf())
+		})
 		var gone []tree.Node
 		for _, name := range cascade.Deleted {
 			gone = append(gone, tree.Node{Name: name})
 		}
 		return preview.Change{Graph: tree.With(now, gone...), Deleted: cascade.Deleted, Orphaned: cascade.Orphaned}
 	})
+}
+
+// refusalToOrphan is what admission will say once it gets that far: only an operator may leave orphans.
+func (c *deleteCommand) refusalToOrphan(ctx context.Context, name string, orphans []string) error {
+	if len(orphans) == 0 {
+		return nil
+	}
+	operator, err := may(ctx, c.client, authorizationv1.ResourceAttributes{
+		Verb: "update", Group: api.Group, Resource: api.ResourceConfigurations, Name: api.ConfigurationName,
+	})
+	if operator || err != nil {
+		return err
+	}
+	return anchorFailure("delete", apierrors.NewForbidden(schema.GroupResource{Group: api.Group, Resource: api.ResourceAnchors}, name,
+		fmt.Errorf("deleting %q would orphan %s; move or delete those first, or ask an operator", name, strings.Join(orphans, ", "))))
 }

@@ -36,7 +36,12 @@ func (d *dryRun) addFlags(cmd *cobra.Command) {
 }
 
 // undecided is the answer of a server that cannot judge a step until an earlier one has really been taken.
-type undecided struct{ error }
+type undecided struct {
+	error
+
+	// foresee runs once the effects are worked out, and returns the refusal that they make certain, if any.
+	foresee func() error
+}
 
 // Verdict is the server's answer to a dry run.
 type Verdict string
@@ -94,16 +99,21 @@ func rulesInUse(now *survey.Snapshot) []propagate.Rule {
 
 // preview prints what a change would do, and fails if the server would refuse it.
 func (s *session) preview(ctx context.Context, dry dryRun, answer error, propose func(*survey.Snapshot) (preview.Change, error)) error {
-	result := Preview{Verdict: Admitted}
-	if _, open := errors.AsType[undecided](answer); open {
-		result.Verdict, result.Reason, answer = Undecided, answer.Error(), nil
-	} else if status, refused := errors.AsType[*apierrors.StatusError](answer); refused {
-		result.Verdict, result.Reason = Refused, status.Error()
-	} else if answer != nil {
+	open, isOpen := errors.AsType[undecided](answer)
+	if isOpen {
+		answer = nil
+	} else if _, refused := errors.AsType[*apierrors.StatusError](answer); answer != nil && !refused {
 		return answer
 	}
+	result := Preview{Verdict: Admitted}
 	if err := s.workOut(ctx, &result, propose); err != nil {
 		return errors.Join(err, answer)
+	}
+	if isOpen {
+		result.Verdict, result.Reason, answer = Undecided, open.Error(), open.foresee()
+	}
+	if status, refused := errors.AsType[*apierrors.StatusError](answer); refused {
+		result.Verdict, result.Reason = Refused, status.Error()
 	}
 	return errors.Join(s.print(dry.as, result), answer)
 }
