@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+	"github.com/espalier-k8s/espalier/internal/cli/terminal"
 )
 
 func newAddonEnableCommand(s *session) *cobra.Command {
@@ -91,6 +92,6 @@ func (s *session) addonOutstanding(ctx context.Context, name string) (string, er
 	case state.Reason == api.ReasonProgressing:
 		return state.Message, nil
 	default:
-		return "", fmt.Errorf("add-on %q is not ready (%s): %s", name, state.Reason, state.Message)
+		return "", fmt.Errorf("add-on %q is not ready (%s): %s", name, state.Reason, terminal.Inline(state.Message))
 	}
 }

@@ -13,7 +13,7 @@ func newAdoptCommand(s *session) *cobra.Command {
 		Short: "Make an existing namespace a subnamespace",
 		Long: `Make an existing namespace a subnamespace of PARENT. You must administer both.
 
-From then on, deleting its anchor deletes the namespace.`,
+From then on, deleting its anchor deletes the namespace. For another parent's subnamespace, use move.`,
 		Example:           "  kubectl hns adopt legacy -n shop --wait",
 		Args:              oneNamespace,
 		ValidArgsFunction: firstArgument(s.completeNamespaces()),

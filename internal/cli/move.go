@@ -70,7 +70,14 @@ func (m *mover) run(ctx context.Context, name string, adopt bool) error {
 			return m.preview(ctx, name, nil, func(node tree.Node) tree.Node { return node })
 		}
 		m.Out.Linef("Parent of %s is already %s; unchanged", name, m.to)
-		return nil
+		// An earlier move may still be settling.
+		if node.SubnamespaceOf() == m.to {
+			return m.awaitSubnamespace(ctx, name)
+		}
+		return m.awaitChild(ctx, name)
+	}
+	if adopt && node.SubnamespaceOf() != "" {
+		return fmt.Errorf("%s is already a subnamespace of %s; to take it from there, run: kubectl hns move %[1]s --to %[3]s", name, node.SubnamespaceOf(), m.to)
 	}
 	if adopt || node.SubnamespaceOf() != "" {
 		return m.claim(ctx, node)
@@ -92,18 +99,31 @@ func (m *mover) claim(ctx context.Context, node tree.Node) error {
 	}
 	anchor.Spec.Claim = new(policy.NewClaim(node, m.to))
 
-	answer := m.explainRefusal(ctx, m.writer(m.dry.enabled).Create(ctx, anchor.DeepCopy()), node.Name)
+	answer := m.writer(m.dry.enabled).Create(ctx, anchor.DeepCopy())
+	// A conflict too, since the earlier claim may have acted after the namespace was read.
+	repeated := (apierrors.IsAlreadyExists(answer) || apierrors.IsConflict(answer)) && m.claimed(ctx, node)
+	if repeated {
+		answer = nil
+	}
+	answer = m.explainRefusal(ctx, answer, node.Name)
 	if m.dry.enabled {
 		return m.preview(ctx, node.Name, answer, func(node tree.Node) tree.Node { return node.Under(anchor) })
 	}
 	if answer != nil {
 		return answer
 	}
-	m.Out.Linef("Successfully claimed %q as a subnamespace of %q", node.Name, m.to)
-	if !m.wait.enabled {
-		return nil
+	if repeated {
+		m.Out.Linef("%q is already claimed as a subnamespace of %q; unchanged", node.Name, m.to)
+	} else {
+		m.Out.Linef("Successfully claimed %q as a subnamespace of %q", node.Name, m.to)
 	}
-	return m.awaitReady(ctx, m.wait.timeout, m.to, node.Name)
+	return m.awaitSubnamespace(ctx, node.Name)
+}
+
+// claimed reports whether the new parent holds a live claim for this very move.
+func (m *mover) claimed(ctx context.Context, node tree.Node) bool {
+	anchor, err := m.readAnchor(ctx, m.to, node.Name)
+	return err == nil && anchor.DeletionTimestamp == nil && anchor.Spec.Claim != nil && policy.CheckClaim(anchor, node) == nil
 }
 
 func (m *mover) reparent(ctx context.Context, node tree.Node) error {
@@ -128,13 +148,24 @@ func (m *mover) reparent(ctx context.Context, node tree.Node) error {
 		return answer
 	}
 	m.Out.Linef("Successfully moved %q to %q", node.Name, m.to)
+	return m.awaitChild(ctx, node.Name)
+}
+
+func (m *mover) awaitSubnamespace(ctx context.Context, name string) error {
 	if !m.wait.enabled {
 		return nil
 	}
-	return m.await(ctx, m.wait.timeout, "namespace "+node.Name, func(ctx context.Context) (string, error) {
+	return m.awaitReady(ctx, m.wait.timeout, m.to, name)
+}
+
+func (m *mover) awaitChild(ctx context.Context, name string) error {
+	if !m.wait.enabled {
+		return nil
+	}
+	return m.await(ctx, m.wait.timeout, "namespace "+name, func(ctx context.Context) (string, error) {
 		// The new parent, because the mover's access to the namespace itself may lapse for a moment.
 		parent, err := m.readHierarchy(ctx, m.to)
-		if err != nil || slices.Contains(parent.Status.Children, node.Name) {
+		if err != nil || slices.Contains(parent.Status.Children, name) {
 			return "", err
 		}
 		return "its new parent does not list it yet", nil

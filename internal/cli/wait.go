@@ -4,15 +4,20 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"net"
+	"net/http"
 	"time"
 
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+	"github.com/espalier-k8s/espalier/internal/cli/terminal"
 )
 
 const pollInterval = 100 * time.Millisecond
@@ -34,20 +39,32 @@ func (w *waiting) addFlags(cmd *cobra.Command, until string) {
 	})
 }
 
-// await polls until check has nothing outstanding to name, or fails.
+// await polls until check has nothing outstanding to name, or fails for good.
 func (s *session) await(ctx context.Context, timeout time.Duration, what string, check func(context.Context) (outstanding string, err error)) error {
 	defer s.Progress("Waiting for " + what)()
 	last := "the server has not answered"
 	err := wait.PollUntilContextTimeout(ctx, pollInterval, timeout, true, func(context.Context) (bool, error) {
 		// Not the poll's context: its end would cut a request short, and hide what is outstanding.
 		outstanding, err := check(ctx)
+		if transient(err) {
+			outstanding, err = "the last request failed: "+err.Error(), nil
+		}
 		last = outstanding
 		return outstanding == "", err
 	})
 	if errors.Is(err, context.DeadlineExceeded) && last != "" {
-		return fmt.Errorf("timed out after %s waiting for %s: %s; the request stands, so it may yet complete", timeout, what, last)
+		return fmt.Errorf("timed out after %s waiting for %s: %s; the request stands, so it may yet complete", timeout, what, terminal.Inline(last))
 	}
 	return err
+}
+
+// transient reports whether a request failed for the state of the server or the network, as during a restart.
+func transient(err error) bool {
+	if status, answered := errors.AsType[*apierrors.StatusError](err); answered {
+		return apierrors.IsTooManyRequests(err) || status.Status().Code >= http.StatusInternalServerError
+	}
+	_, unreached := errors.AsType[net.Error](err)
+	return unreached || errors.Is(err, io.ErrUnexpectedEOF) || utilnet.IsProbableEOF(err) || utilnet.IsHTTP2ConnectionLost(err)
 }
 
 // awaitReady waits for an anchor's namespace to be usable, and gives up at a lasting failure.
@@ -67,7 +84,7 @@ func (s *session) awaitReady(ctx context.Context, timeout time.Duration, parent,
 		case ready.Reason == api.ReasonProgressing:
 			return ready.Reason + ": " + ready.Message, nil
 		default:
-			return "", fmt.Errorf("namespace %q is not ready (%s): %s", name, ready.Reason, ready.Message)
+			return "", fmt.Errorf("namespace %q is not ready (%s): %s", name, ready.Reason, terminal.Inline(ready.Message))
 		}
 	})
 	if err == nil {
