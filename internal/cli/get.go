@@ -69,8 +69,12 @@ func (c *getCommand) run(ctx context.Context, resource string) error {
 	if err != nil {
 		return err
 	}
+	lister, err := listing.NewClient(c.config)
+	if err != nil {
+		return err
+	}
 	source := &listing.Source{
-		Client: c.discovery.RESTClient(), Kind: kind, Table: printer.WantsTable(),
+		Client: lister, Kind: kind, Table: printer.WantsTable(),
 		Options: metav1.ListOptions{LabelSelector: c.selector, FieldSelector: c.fieldSelector},
 	}
 	if err := c.list(ctx, source); err != nil {

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/spf13/cobra"
-	"sigs.k8s.io/yaml"
 
 	"github.com/espalier-k8s/espalier/internal/cli/terminal"
 	"github.com/espalier-k8s/espalier/internal/cli/upkeep"
@@ -73,7 +72,7 @@ type migration struct{ *upkeep.Migration }
 
 // writeText gives a values file, so all else is in comments. Linef keeps each on its line.
 func (m migration) writeText(out *terminal.Stream) error {
-	values, err := yaml.Marshal(m.Values)
+	values, err := terminal.YAML(m.Values)
 	if err != nil {
 		return err
 	}

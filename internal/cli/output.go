@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/yaml"
 
 	"github.com/espalier-k8s/espalier/internal/cli/survey"
 	"github.com/espalier-k8s/espalier/internal/cli/terminal"
@@ -50,7 +49,7 @@ func (s *session) print(as format, result report) error {
 		encoder.SetEscapeHTML(false)
 		return encoder.Encode(result)
 	case formatYAML:
-		text, err := yaml.Marshal(result)
+		text, err := terminal.YAML(result)
 		if err == nil {
 			_, err = s.Out.Write(text)
 		}

@@ -1,10 +1,12 @@
 package listing
 
 import (
+	"io"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/cli-runtime/pkg/printers"
 
@@ -27,8 +29,30 @@ func NewPrinter(out *terminal.Stream, flags *genericclioptions.PrintFlags) (*Pri
 		return p, nil
 	}
 	var err error
-	p.objects, err = flags.ToPrinter()
+	switch strings.ToLower(*flags.OutputFormat) {
+	case "yaml":
+		p.objects = escaping(&printers.YAMLPrinter{}, flags)
+	case "kyaml":
+		p.objects = escaping(&printers.KYAMLPrinter{}, flags)
+	default:
+		p.objects, err = flags.ToPrinter()
+	}
 	return p, err
+}
+
+// escaping hands JSON to one of kubectl's YAML printers, which fail on the control characters in their own.
+func escaping(printer printers.ResourcePrinter, flags *genericclioptions.PrintFlags) printers.ResourcePrinter {
+	escaped := printers.ResourcePrinterFunc(func(object runtime.Object, out io.Writer) error {
+		text, err := terminal.JSONForYAML(object)
+		if err != nil {
+			return err
+		}
+		return printer.PrintObj(&runtime.Unknown{Raw: text}, out)
+	})
+	if flags.JSONYamlPrintFlags.ShowManagedFields {
+		return escaped
+	}
+	return &printers.OmitManagedFieldsPrinter{Delegate: escaped}
 }
 
 // WantsTable reports whether the items must be rows.

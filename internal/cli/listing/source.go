@@ -15,6 +15,7 @@ import (
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 
 	"github.com/espalier-k8s/espalier/internal/cli/survey"
@@ -36,6 +37,13 @@ type Source struct {
 	Table bool
 
 	columns atomic.Pointer[[]metav1.TableColumnDefinition]
+}
+
+// NewClient returns a client for a Source. Discovery's own will not do: it ends every request after 32 s.
+func NewClient(config *rest.Config) (rest.Interface, error) {
+	config = rest.CopyConfig(config)
+	config.NegotiatedSerializer = scheme.Codecs.WithoutConversion()
+	return rest.UnversionedRESTClientFor(config)
 }
 
 // Columns are those of the tables read so far.
