@@ -75,8 +75,11 @@ func (s *session) deleteType(ctx context.Context, group, resource string, force 
 func widens(kind propagate.Kind, before, after *api.HNCConfiguration, catalog propagate.Catalog) bool {
 	inFull := func(config *api.HNCConfiguration) bool {
 		rules, _ := propagate.Resolve(config.Spec.Resources, catalog)
-		spec := propagate.RuleFor(rules, kind).Spec
-		return spec.Mode == api.Propagate && len(spec.Subtrees) == 0 && len(spec.ExcludeNames) == 0 && spec.ExcludeSelector == nil
+		// Not RuleFor, which would give the default where an entry that the manager skips holds back everything.
+		return slices.ContainsFunc(rules, func(rule propagate.Rule) bool {
+			spec := rule.Spec
+			return rule.Kind == kind && spec.Mode == api.Propagate && len(spec.Subtrees) == 0 && len(spec.ExcludeNames) == 0 && spec.ExcludeSelector == nil
+		})
 	}
 	return !inFull(before) && inFull(after)
 }
