@@ -83,10 +83,7 @@ func (c *Cluster) secretsInUse() []string {
 	if name := c.flags.last("cert-secret-name"); name != "" {
 		names = append(names, name)
 	}
-	if c.manager != nil {
-		names = append(names, mountedSecrets(c.manager.Spec.Template.Spec)...)
-	}
-	return names
+	return append(names, mountedSecrets(c.manager.Spec.Template.Spec)...)
 }
 
 func mountedSecrets(pod corev1.PodSpec) []string {

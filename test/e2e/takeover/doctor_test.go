@@ -18,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+	"github.com/espalier-k8s/espalier/test/chart"
 	"github.com/espalier-k8s/espalier/test/cluster"
 	"github.com/espalier-k8s/espalier/test/e2e"
 )
@@ -112,6 +113,7 @@ func TestDoctor(t *testing.T) {
 		{"broken trees, and their remedies", doctorOnBrokenTrees},
 		{"with the manager down", doctorWithManagerDown},
 		{"a damaged install", doctorOnDamagedInstall},
+		{"an install in another namespace, and its removal", doctorAndUninstallElsewhere},
 	} {
 		if !t.Run(step.name, func(t *testing.T) { step.run(t, c) }) {
 			return
@@ -263,4 +265,22 @@ func doctorOnDamagedInstall(t *testing.T, c *cluster.Cluster) {
 
 	e2e.Must(t, c.Admin.Delete(t.Context(), manager(t, c)))
 	awaitProblems(t, c, []expected{fault("install", "not installed")})
+}
+
+func doctorAndUninstallElsewhere(t *testing.T, c *cluster.Cluster) {
+	const elsewhere = "platform"
+	e2e.Create(t, e2e.Unchecked(t, c), e2e.Namespace(elsewhere))
+	e2e.Must(t, c.Apply(t.Context(), chart.Manifest(t, "createNamespace: false", "--namespace", elsewhere)))
+	e2e.Must(t, c.Scale(t.Context(), 1))
+	e2e.Eventually(t, "the install to be found healthy", func() error {
+		d := diagnose(t, c.Admin)
+		return errors.Join(d.Findings[0].is("ok", "in namespace "+elsewhere),
+			e2e.Equal(slices.Concat(d.problems("certificates"), d.problems("admission"), d.problems("leftovers")), nil))
+	})
+
+	e2e.Must(t, c.Admin.HNS(t.Context(), "uninstall").Err)
+	e2e.AwaitGone(t, c.Admin, validating(), &appsv1.Deployment{ObjectMeta: e2e.Meta(elsewhere, managerName)},
+		&corev1.ServiceAccount{ObjectMeta: e2e.Meta(elsewhere, managerName)})
+	// The earlier install's account is no part of this one.
+	e2e.Get(t, c.Admin, &corev1.ServiceAccount{ObjectMeta: e2e.Meta(home, managerName)})
 }

@@ -11,6 +11,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/client-go/util/cert"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
@@ -27,6 +28,7 @@ func TestMigrateKeepsAnOperatorsOwnSettings(t *testing.T) {
 		e2e.Must(t, errors.Join(e2e.Equal(result.ExitCode, 1), e2e.Contains(result.Stdout+result.Stderr, fragment)))
 	}
 	refused("HNC does not run here", "migrate")
+	refused("there is no Deployment", "migrate", "--cleanup")
 
 	h := installHNC(t, c, variant{Flags: []string{
 		"-excluded-namespace", "vault", "--excluded-namespace=a,b", "--included-namespace-regex=cart|shop|ops|campus|lab",
@@ -58,6 +60,7 @@ func TestMigrateKeepsAnOperatorsOwnSettings(t *testing.T) {
 	var plan struct {
 		Grants      []struct{ Resource, Command string }
 		Differences []string
+		Command     string
 	}
 	result := c.Admin.HNS(t.Context(), "migrate", "-o", "json")
 	e2e.Must(t, errors.Join(result.Err, json.Unmarshal([]byte(result.Stdout), &plan)))
@@ -69,7 +72,8 @@ func TestMigrateKeepsAnOperatorsOwnSettings(t *testing.T) {
 	e2e.Must(t, e2e.Equal(plan.Grants[0].Resource, "poddisruptionbudgets.policy"))
 
 	values := c.Admin.HNS(t.Context(), "migrate")
-	e2e.Must(t, errors.Join(values.Err, e2e.Contains(values.Stdout, plan.Grants[0].Command)))
+	e2e.Must(t, errors.Join(values.Err, e2e.Contains(values.Stdout, plan.Grants[0].Command, plan.Command)))
+	commandNeedsTheImage(t, c, plan.Command, values.Stdout)
 	follow(t, c, plan.Grants[0].Command)
 	e2e.Must(t, c.Apply(t.Context(), chart.Manifest(t, values.Stdout, "--namespace=that-of-my-context")))
 	h.server.Close()
@@ -99,7 +103,18 @@ func TestMigrateKeepsAnOperatorsOwnSettings(t *testing.T) {
 	}
 	e2e.Must(t, e2e.Equal(diagnose(t, c.Admin).problems("grants"), nil))
 	cleanupSparesAMountedSecret(t, c)
+	cleanupSparesAnotherOperatorsSecret(t, c)
 	uninstall(t, c)
+}
+
+// commandNeedsTheImage runs the printed command as far as the apply.
+func commandNeedsTheImage(t *testing.T, c *cluster.Cluster, command, values string) {
+	render, _, _ := strings.Cut(command, " | ")
+	render = strings.NewReplacer("helm ", `"$0" `, "values.yaml", "-").Replace(render)
+	unset := c.Admin.Run(t.Context(), values, "sh", "-c", "unset IMAGE; "+render, chart.Helm())
+	e2e.Must(t, errors.Join(e2e.Equal(unset.Stdout, ""), e2e.Contains(unset.Stderr, "IMAGE")))
+	set := c.Admin.Run(t.Context(), values, "sh", "-c", "IMAGE=ours/manager; "+render, chart.Helm())
+	e2e.Must(t, errors.Join(set.Err, e2e.Contains(set.Stdout, "ours/manager:")))
 }
 
 // migrateKeepsOwnCertificates renders the values for an HNC that is set up otherwise, and then puts it back.
@@ -136,6 +151,21 @@ func cleanupSparesAMountedSecret(t *testing.T, c *cluster.Cluster) {
 	}))
 	cleanUp(t, c, nil)
 	e2e.Must(t, c.Admin.Delete(t.Context(), secret))
+}
+
+func cleanupSparesAnotherOperatorsSecret(t *testing.T, c *cluster.Cluster) {
+	contents := []map[string][]byte{nil}
+	for _, host := range []string{"webhook-service." + home + ".svc", "*." + home + ".svc"} {
+		crt, _, err := cert.GenerateSelfSignedCertKey(host, nil, nil)
+		e2e.Must(t, err)
+		contents = append(contents, map[string][]byte{corev1.TLSCertKey: crt})
+	}
+	for _, data := range contents {
+		secret := &corev1.Secret{ObjectMeta: e2e.Meta(home, "webhook-server-cert"), Data: data}
+		e2e.Create(t, c.Admin, secret)
+		e2e.Must(t, c.Admin.HNS(t.Context(), "migrate", "--cleanup").Err)
+		e2e.Must(t, c.Admin.Delete(t.Context(), secret))
+	}
 }
 
 // uninstall is the first step of the way back.
