@@ -1,7 +1,9 @@
 package addons
 
 import (
+	"encoding/json"
 	"errors"
+	"slices"
 	"strings"
 	"testing"
 
@@ -36,6 +38,28 @@ func TestPluginShowsAndSwitches(t *testing.T) {
 	e2e.Must(t, e2e.Contains(hns(t, c.Admin, "addon", "describe", addon.Name).Stdout,
 		"Targets:\n  "+both+"\n", "Rights of ServiceAccount "+home+"/"+addon.Name, "Role/hnc-addon:"+addon.Name+" in "+both+"\n    get: pods\n",
 		"ClusterRole/system:discovery in the whole cluster", "addon.test/root=$(ROOT)", "ConfigMap/note"))
+
+	type summary struct {
+		Name, Home     string
+		Enabled, Ready bool
+		Targets        int
+	}
+	want := summary{Name: addon.Name, Home: home, Enabled: true, Ready: true, Targets: 2}
+	for format, unmarshal := range map[string]func([]byte, any) error{
+		"json": json.Unmarshal, "yaml": func(text []byte, into any) error { return yaml.Unmarshal(text, into) },
+	} {
+		var listed struct{ Addons []summary }
+		e2e.Must(t, unmarshal([]byte(hns(t, c.Admin, "addon", "list", "-o", format).Stdout), &listed))
+		e2e.Must(t, e2e.Equal(slices.DeleteFunc(listed.Addons, func(s summary) bool { return s.Name != addon.Name }), []summary{want}))
+		var described struct {
+			summary
+
+			Namespaces, Objects []string
+		}
+		e2e.Must(t, unmarshal([]byte(hns(t, c.Admin, "addon", "describe", addon.Name, "-o", format).Stdout), &described))
+		e2e.Must(t, errors.Join(e2e.Equal(described.summary, want),
+			e2e.Equal(strings.Join(described.Namespaces, ", "), both), e2e.Equal(described.Objects, []string{"ConfigMap/note"})))
+	}
 
 	e2e.Must(t, e2e.Equal(hns(t, c.Admin, "addon", "disable", addon.Name, "--wait", "--timeout", e2e.Patience.String()).Stderr, ""))
 	e2e.Must(t, errors.Join(e2e.Absent(t, c.Admin, bindingOf(addon, sub)), e2e.Absent(t, c.Admin, note(sub))))
