@@ -44,6 +44,19 @@ func TestABadCommandLineIsRefusedOnStderr(t *testing.T) {
 		"config set":                        `Error: unknown command "set"`,
 		"config delete-type":                "Error: name the kind with --resource",
 		"config set-resource x --mode copy": `Error: invalid argument "copy" for "--mode" flag: use one of Propagate`,
+
+		"config set-resource secrets -n shop":           "Error: 'set-resource' acts on the whole cluster, so leave out -n",
+		"config delete-type --resource secrets -n shop": "Error: 'delete-type' acts on the whole cluster",
+		"addon enable x -n shop":                        "Error: 'enable' acts on the whole cluster",
+		"addon disable x -n shop":                       "Error: 'disable' acts on the whole cluster",
+		"migrate --cleanup -n shop":                     "Error: 'migrate' acts on the whole cluster",
+		"uninstall -n shop":                             "Error: 'uninstall' acts on the whole cluster",
+		"migrate --cleanup -o json":                     "Error: -o formats the plan",
+		"create cart --timeout 5s":                      "Error: --timeout bounds --wait",
+		"move cart --to lab --timeout 5s":               "Error: --timeout bounds --wait",
+		"addon enable x --timeout 5s":                   "Error: --timeout bounds --wait",
+		"move cart --to lab --dry-run=none -o json":     "Error: -o formats a preview",
+		"uninstall --dry-run=maybe":                     `Error: invalid argument "maybe" for "--dry-run" flag: use server, client or none`,
 	} {
 		if status, stdout, stderr := runOffline(t, line); status != 1 || stdout != "" || !strings.HasPrefix(stderr, want) {
 			t.Errorf("%q: exit %d, stdout %q, stderr %q; want 1 and %q", line, status, stdout, stderr, want)

@@ -1,22 +1,19 @@
 package delegation
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
-	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"strings"
 	"sync/atomic"
 	"testing"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
-	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
-	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+	"github.com/espalier-k8s/espalier/internal/cli"
 	"github.com/espalier-k8s/espalier/test/cluster"
 	"github.com/espalier-k8s/espalier/test/e2e"
 )
@@ -44,7 +41,14 @@ func TestCreateAndDeleteKeepTheirWording(t *testing.T) {
 
 	// Neither a wrong parent nor a refusal leaves the namespace open to cascading deletion.
 	full := e2e.Child(t, c, dev)
-	fails(t, at, "delete", cart, "-n", dev, "-a")("not found")
+	fails(t, at, "delete", cart, "-n", dev, "-a")(fmt.Sprintf("\nCould not delete subnamespace anchor.\nReason: %s.%s %q not found in namespace %q",
+		api.ResourceAnchors, api.Group, cart, dev))
+	e2e.AwaitAdmin(t, ana.User, full)
+	foreseen := hns(t.Context(), at, "delete", cart, "-a", "--dry-run", "-o", "json")
+	said := decoded[cli.Preview](t, foreseen)
+	e2e.Must(t, errors.Join(e2e.Equal(foreseen.ExitCode, 1), e2e.Equal(said.Verdict, cli.Refused), e2e.Contains(said.Reason, "would orphan "+full)))
+	// An operator may leave orphans.
+	e2e.Must(t, e2e.Equal(decoded[cli.Preview](t, succeeds(t, c.Admin, "delete", cart, "-n", ana.Root, "-a", "--dry-run", "-o", "json")).Verdict, cli.Undecided))
 	fails(t, at, "delete", cart, "-a")("would orphan", full)
 	e2e.Must(t, e2e.Equal(e2e.Get(t, ana, e2e.Hierarchy(cart)).Spec.AllowCascadingDeletion, false))
 
@@ -52,6 +56,17 @@ func TestCreateAndDeleteKeepTheirWording(t *testing.T) {
 	prints(t, fmt.Sprintf("Allowing cascading deletion on '%s'\nSuccessfully deleted %[1]q subnamespace anchor in %q namespace\n", cart, ana.Root),
 		at, "delete", cart, "-a")
 	e2e.AwaitGone(t, c.Admin, e2e.Namespace(dev))
+}
+
+func TestDeleteLeavesARetainedNamespaceClosed(t *testing.T) {
+	c, ana := parallel(t)
+	name := create(t, ana.User, ana.Root, "db")
+	e2e.Must(t, e2e.Edit(t, c.Admin, e2e.Anchor(ana.Root, name), func(anchor *api.SubnamespaceAnchor) {
+		anchor.Spec.DeletionPolicy = api.DeletionPolicyRetain
+	}))
+	e2e.Must(t, e2e.Contains(succeeds(t, ana.User, "delete", name, "-n", ana.Root, "-a").Stderr, "Retain", name+" stays"))
+	e2e.Await(t, c.Admin, e2e.Namespace(name), subnamespaceOf(""))
+	e2e.Must(t, e2e.Equal(e2e.Get(t, c.Admin, e2e.Hierarchy(name)).Spec.AllowCascadingDeletion, false))
 }
 
 func TestCreateWaitsUntilUsableOrGivesTheReason(t *testing.T) {
@@ -72,6 +87,9 @@ func TestSetKeepsItsWording(t *testing.T) {
 	ops, lab := e2e.Root(t, c), create(t, ana.User, ana.Root, "lab")
 	e2e.GrantAdmin(t, c, ana.User, ops)
 	names := strings.NewReplacer("OPS", ops, "SHOP", ana.Root, "LAB", lab)
+	for _, flag := range []string{"--dry-run=server", "--dry-run=client", "--dry-run=true"} {
+		e2e.Must(t, e2e.Contains(succeeds(t, ana.User, "set", ops, "-p", lab, flag).Stdout, "Dry run: nothing was changed."))
+	}
 	const one = "\nSuccessfully updated 1 property of the hierarchical configuration of OPS\n"
 	for _, step := range [][2]string{
 		{"OPS --root", "OPS is already a root namespace; unchanged \nNo changes made\n"},
@@ -80,6 +98,7 @@ func TestSetKeepsItsWording(t *testing.T) {
 		{"OPS -p SHOP -a", "Parent of OPS is already SHOP; unchanged\nCascading deletion for 'OPS' is already set to true; unchanged\nNo changes made\n"},
 		{"OPS --parent LAB", "Changing the parent of OPS from SHOP to LAB" + one},
 		{"OPS -f", "Forbidding cascading deletion on 'OPS'" + one},
+		{"OPS -a --dry-run=none", "Allowing cascading deletion on 'OPS'" + one},
 		{"OPS -r", "Unsetting the parent of OPS (was previously LAB)" + one},
 	} {
 		prints(t, names.Replace(step[1]), ana.User, strings.Fields("set "+names.Replace(step[0]))...)
@@ -144,7 +163,11 @@ func TestTreeShowsOrphansAndCycles(t *testing.T) {
 
 func TestTreeTakesAFixedNumberOfRequests(t *testing.T) {
 	c, ana := parallel(t)
-	counted, requests := behindCounter(t, c.Admin)
+	var requests atomic.Int64
+	counted := behindProxy(t, c.Admin, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		requests.Add(1)
+		server.ServeHTTP(w, r)
+	})
 	count := func() int64 {
 		requests.Store(0)
 		succeeds(t, counted, "tree", ana.Root)
@@ -155,27 +178,4 @@ func TestTreeTakesAFixedNumberOfRequests(t *testing.T) {
 	if grown := count(); grown != alone || alone == 0 {
 		t.Errorf("%d requests for one namespace, %d for three", alone, grown)
 	}
-}
-
-// behindCounter is the user behind a proxy on loopback that counts requests.
-func behindCounter(t *testing.T, user *cluster.User) (*cluster.User, *atomic.Int64) {
-	t.Helper()
-	target, err := url.Parse(user.Config.Host)
-	e2e.Must(t, err)
-	proxy := httputil.NewSingleHostReverseProxy(target)
-	proxy.Transport, err = rest.TransportFor(user.Config)
-	e2e.Must(t, err)
-	var requests atomic.Int64
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		requests.Add(1)
-		proxy.ServeHTTP(w, r)
-	}))
-	t.Cleanup(server.Close)
-	counted := &cluster.User{Kubeconfig: t.TempDir() + "/kubeconfig"}
-	e2e.Must(t, clientcmd.WriteToFile(clientcmdapi.Config{
-		Clusters:       map[string]*clientcmdapi.Cluster{"proxy": {Server: server.URL}},
-		Contexts:       map[string]*clientcmdapi.Context{"proxy": {Cluster: "proxy"}},
-		CurrentContext: "proxy",
-	}, counted.Kubeconfig))
-	return counted, &requests
 }

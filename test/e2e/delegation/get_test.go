@@ -3,6 +3,7 @@ package delegation
 import (
 	"bufio"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
+	"sigs.k8s.io/yaml"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/internal/cli"
@@ -67,6 +69,26 @@ func TestGetListsASubtreeWithTheCallersRights(t *testing.T) {
 	fails(t, c.Admin, "get", "svc", "-n", "no-such-namespace")("not found")
 	fails(t, ana.User, "get", "nodes", "-n", open)("cluster-scoped")
 	fails(t, ana.User, "get", "gizmos", "-n", open)("no resource type")
+}
+
+func TestYAMLHoldsAnyCharacter(t *testing.T) {
+	_, ana := parallel(t)
+	const text = "a\x7f \u0085 \u009b \ufffe naïve 🌳"
+	source := e2e.ConfigMap(ana.Root, "odd", "")
+	source.Data = map[string]string{"text": text}
+	e2e.Create(t, ana, source)
+	for _, flags := range [][]string{{"yaml"}, {"kyaml"}, {"yaml", "--show-managed-fields"}} {
+		var list corev1.ConfigMapList
+		printed := succeeds(t, ana.User, append([]string{"get", "cm", "-n", ana.Root, "--field-selector", "metadata.name=odd", "-o"}, flags...)...)
+		e2e.Must(t, errors.Join(yaml.Unmarshal([]byte(printed.Stdout), &list), e2e.Equal(len(list.Items), 1)))
+		e2e.Must(t, errors.Join(e2e.Equal(list.Items[0].Data, source.Data), e2e.Equal(len(list.Items[0].ManagedFields) > 0, len(flags) > 1)))
+	}
+
+	// The plugin's own reports take another path than objects do.
+	succeeds(t, ana.User, "set", ana.Root, "--annotation", owner+"=a\x7f\u009b")
+	e2e.Eventually(t, "the annotation to be explained", func() error {
+		return e2e.Contains(succeeds(t, ana.User, "explain", "-n", ana.Root, "-o", "yaml").Stdout, `"a\x7F\x9B"`)
+	})
 }
 
 func TestGetReadsEveryPage(t *testing.T) {

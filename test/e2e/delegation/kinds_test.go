@@ -1,6 +1,7 @@
 package delegation
 
 import (
+	"errors"
 	"net/http"
 	"slices"
 	"strings"
@@ -26,9 +27,14 @@ func TestRBACCanBeExcludedOrOptedIn(t *testing.T) {
 		succeeds(t, c.Admin, append([]string{"config", "set-resource", "roles", "--group", rbacv1.GroupName}, flags...)...)
 		e2e.EditConfiguration(t, c, func(*api.HNCConfigurationSpec) {})
 	}
+	remove := []string{"config", "delete-type", "--resource", "roles", "--group", rbacv1.GroupName}
 	defer func() {
-		succeeds(t, c.Admin, "config", "delete-type", "--resource", "roles", "--group", rbacv1.GroupName)
+		e2e.Must(t, e2e.Contains(succeeds(t, c.Admin, append(remove, "--force")...).Stdout, "is deleted"))
 	}()
+
+	// An entry that holds nothing back needs no force.
+	setRoles()
+	e2e.Must(t, e2e.Contains(succeeds(t, c.Admin, remove...).Stdout, "is deleted"))
 
 	// Some operator puts a Role of one name into every namespace.
 	own, above := role(child, "db-operator"), role(ana.Root, "db-operator")
@@ -46,6 +52,33 @@ func TestRBACCanBeExcludedOrOptedIn(t *testing.T) {
 	e2e.Must(t, e2e.Unchanged(t, c, own))
 	e2e.Must(t, e2e.Contains(succeeds(t, ana.User, "explain", "role/plain", "-n", child).Stdout, "not there", "AllowPropagate"))
 	e2e.Must(t, ana.Delete(t.Context(), above))
+
+	refusal := hns(t.Context(), c.Admin, remove...)
+	e2e.Must(t, errors.Join(e2e.Equal(refusal.ExitCode, 1), e2e.Contains(refusal.Stderr, "all roles propagate", "'--force'")))
+	_, advice, _ := strings.Cut(refusal.Stderr, "kubectl hns ")
+	advice, _, _ = strings.Cut(advice, "\n")
+	e2e.Must(t, e2e.Contains(succeeds(t, c.Admin, strings.Fields(advice)...).Stdout, "Role/plain (from "+ana.Root+") in "+child))
+}
+
+func TestSetResourceTakesKubectlsNames(t *testing.T) {
+	c := suite.Cluster(t)
+	entries := func() []api.ResourceSpec { return e2e.Get(t, c.Admin, e2e.Configuration()).Spec.Resources }
+	original := entries()
+	defer e2e.EditConfiguration(t, c, func(spec *api.HNCConfigurationSpec) { spec.Resources = original })
+
+	succeeds(t, c.Admin, "config", "set-resource", "cm", "--exclude-names", "private")
+	succeeds(t, c.Admin, "config", "set-resource", "deployments.apps", "--mode", "Ignore")
+	// Another spelling is no way around the guard.
+	fails(t, c.Admin, "config", "set-resource", "deploy")("'--force'")
+	fails(t, c.Admin, "config", "set-resource", "gizmos")("Could not update the HNC Configuration", "not served")
+	fails(t, c.Admin, "config", "set-resource", "no")("Could not update the HNC Configuration", "cluster-scoped")
+	// delete-type goes by the exact strings, as HNC's does.
+	missed := succeeds(t, c.Admin, "config", "delete-type", "--resource", "deploy")
+	e2e.Must(t, errors.Join(e2e.Contains(missed.Stdout, "Nothing to delete"), e2e.Contains(missed.Stderr, "--group=apps --resource=deployments")))
+
+	want := append(slices.Clone(original), api.ResourceSpec{Group: "apps", Resource: "deployments", Mode: api.Ignore})
+	want[slices.IndexFunc(want, func(entry api.ResourceSpec) bool { return entry.Resource == "configmaps" })].ExcludeNames = []string{"private"}
+	e2e.Must(t, e2e.Equal(entries(), want))
 }
 
 func installKind(t *testing.T, c *cluster.Cluster) (e2e.CustomKind, []string) {
@@ -98,6 +131,16 @@ func TestAKindIsGrantedAndNarrowed(t *testing.T) {
 	e2e.AwaitCopy(t, c, outside, leaf)
 	e2e.Must(t, e2e.Contains(succeeds(t, ana.User, "config", "describe").Stdout,
 		"Synchronized resources:\n* Propagating: configmaps (/v1)\n", "* Propagating: roles (rbac.authorization.k8s.io/v1)\n", "\n\nConditions:\n"))
+	for format, unmarshal := range decoders() {
+		var described struct {
+			Resources []api.ResourceStatus
+			Settings  api.ManagerSettings
+		}
+		e2e.Must(t, unmarshal([]byte(succeeds(t, ana.User, "config", "describe", "-o", format).Stdout), &described))
+		first := described.Resources[0]
+		e2e.Must(t, errors.Join(e2e.Equal(first.Resource, "configmaps"), e2e.Equal(first.Mode, api.Propagate),
+			e2e.Equal(described.Settings.ManagedNamespaceLabels, []string{`example\.com/.*`})))
+	}
 
 	remove := []string{"config", "delete-type", "--group", entry.Group, "--resource", entry.Resource}
 	named := "type with group: " + entry.Group + ", resource: " + entry.Resource

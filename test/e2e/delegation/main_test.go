@@ -12,6 +12,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
+	"sigs.k8s.io/yaml"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/internal/cli"
@@ -57,8 +58,12 @@ func adminOf(t *testing.T, c *cluster.Cluster, namespaces ...string) *cluster.Us
 
 // hns runs the plugin inside the test process, which is much cheaper than starting it.
 func hns(ctx context.Context, user *cluster.User, args ...string) cluster.Result {
+	return runLine(ctx, commandLine(user, args))
+}
+
+func runLine(ctx context.Context, args []string) cluster.Result {
 	var stdout, stderr strings.Builder
-	code := cli.Run(ctx, commandLine(user, args), genericiooptions.IOStreams{Out: &stdout, ErrOut: &stderr})
+	code := cli.Run(ctx, args, genericiooptions.IOStreams{Out: &stdout, ErrOut: &stderr})
 	result := cluster.Result{Stdout: stdout.String(), Stderr: stderr.String(), ExitCode: code}
 	if code != 0 {
 		result.Err = fmt.Errorf("kubectl hns %s: exit %d\n%s%s", strings.Join(args, " "), code, &stdout, &stderr)
@@ -117,6 +122,14 @@ func decoded[T any](t *testing.T, result cluster.Result) (value T) {
 		t.Fatalf("%v in:\n%s%s", err, result.Stdout, result.Stderr)
 	}
 	return value
+}
+
+// decoders are by the value of -o.
+func decoders() map[string]func([]byte, any) error {
+	return map[string]func([]byte, any) error{
+		"json": json.Unmarshal,
+		"yaml": func(text []byte, into any) error { return yaml.Unmarshal(text, into) },
+	}
 }
 
 // create makes a subnamespace named after its parent, so that listings have a known order.

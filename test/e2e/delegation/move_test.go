@@ -1,11 +1,13 @@
 package delegation
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"testing"
 
 	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -40,6 +42,40 @@ func TestAMoveNeedsBothSidesAndKeepsEverything(t *testing.T) {
 	e2e.Must(t, e2e.Equal(after.UID, before.UID))
 	e2e.Must(t, e2e.Unchanged(t, c, data))
 	prints(t, fmt.Sprintf("Parent of %s is already %s; unchanged\n", cart, west.Root), both, "move", cart, "--to", west.Root)
+	prints(t, fmt.Sprintf("Parent of %s is already %s; unchanged\nNamespace %[1]q is ready\n", cart, west.Root), both, "move", cart, "--to", west.Root, "--wait")
+}
+
+func TestWaitSaysWhatIsOutstanding(t *testing.T) {
+	c := suite.Cluster(t)
+	ana := e2e.NewTenant(t, c)
+	to, sub, full := create(t, ana.User, ana.Root, "to"), create(t, ana.User, ana.Root, "sub"), e2e.Child(t, c, ana.Root)
+	e2e.AwaitAdmin(t, ana.User, full)
+	// Changes are admitted, and nothing acts on them or writes a status.
+	restartManager(t, c, "--webhooks-only")
+	defer restartManager(t, c)
+	waitFor := func(args ...string) []string { return append(args, "--wait", "--timeout", "100ms") }
+
+	for name, outstanding := range map[string]string{sub: "has not seen the anchor", full: "does not list it yet"} {
+		succeeds(t, ana.User, "move", name, "--to", to)
+		e2e.Must(t, e2e.Contains(succeeds(t, ana.User, "move", name, "--to", to).Stdout, "already", "unchanged"))
+		fails(t, ana.User, waitFor("move", name, "--to", to)...)("timed out", outstanding)
+	}
+
+	// A message can quote what some user wrote, which must not pass for a line of the plugin's.
+	unchecked, anchor := e2e.Unchecked(t, c), e2e.Get(t, ana, e2e.Anchor(to, sub))
+	addon := &api.Addon{ObjectMeta: e2e.Meta("", e2e.Name("addon"))}
+	e2e.Create(t, unchecked, addon)
+	defer func() { e2e.Must(t, unchecked.Delete(t.Context(), addon)) }()
+	for reason, ending := range map[string]string{api.ReasonProgressing: "timed out", api.ReasonNamespaceRefused: "is not ready"} {
+		conditions := []metav1.Condition{{
+			Type: api.ConditionReady, Status: metav1.ConditionFalse, Reason: reason, Message: "one\ntwo", LastTransitionTime: metav1.Now(),
+		}}
+		anchor.Status.ObservedGeneration, anchor.Status.Conditions = anchor.Generation, conditions
+		addon.Status.ObservedGeneration, addon.Status.Conditions = addon.Generation, conditions
+		e2e.Must(t, errors.Join(unchecked.Status().Update(t.Context(), anchor), unchecked.Status().Update(t.Context(), addon)))
+		fails(t, ana.User, waitFor("move", sub, "--to", to)...)(ending, `one\ntwo`)
+		fails(t, c.Admin, waitFor("addon", "enable", addon.Name)...)(ending, `one\ntwo`)
+	}
 }
 
 // watchHandover returns a function that replays a namespace's RoleBindings until the new user is bound,
@@ -93,6 +129,8 @@ func TestAMoveKeepsWhatTheAnchorDeclares(t *testing.T) {
 		anchor.Spec.DeletionPolicy = api.DeletionPolicyRetain
 	}))
 
+	fails(t, ana.User, "adopt", name, "-n", to)("already a subnamespace of "+ana.Root, "kubectl hns move "+name+" --to "+to)
+	e2e.Must(t, e2e.Absent(t, ana, e2e.Anchor(to, name)))
 	succeeds(t, ana.User, "move", name, "--to", to, "--wait")
 	e2e.AwaitGone(t, ana, e2e.Anchor(ana.Root, name))
 	e2e.Must(t, e2e.Equal(e2e.Get(t, ana, e2e.Anchor(to, name)).Spec.DeletionPolicy, api.DeletionPolicyRetain))
