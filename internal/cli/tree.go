@@ -36,7 +36,7 @@ func newTreeCommand(s *session) *cobra.Command {
 		Example: "  kubectl hns tree shop lab",
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) == 0 && !all {
-				return usageError{failf("Error: Must specify the root of each tree to draw, or pass --all-namespaces")}
+				return usagef("Must specify the root of each tree to draw, or pass --all-namespaces")
 			}
 			return checkNamespaceNames(args...)
 		},
