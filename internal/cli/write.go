@@ -39,7 +39,11 @@ func retryIfStale(attempt func() error) error {
 
 func stale(err error) bool {
 	// Admission refuses with Conflict too, and would only do so again.
-	return apierrors.IsAlreadyExists(err) || apierrors.IsConflict(err) && strings.Contains(err.Error(), "been modified")
+	if !apierrors.IsConflict(err) {
+		return apierrors.IsAlreadyExists(err)
+	}
+	// The second is storage's wording, for a write that came while a deletion was being admitted.
+	return strings.Contains(err.Error(), "been modified") || strings.Contains(err.Error(), "Precondition failed: ResourceVersion")
 }
 
 func anchorFailure(verb string, err error) error {
