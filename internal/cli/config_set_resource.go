@@ -114,7 +114,11 @@ func (c *setResourceCommand) run(ctx context.Context, resource string) error {
 		c.Warnf("going from Ignore to a mode that propagates needs '--force'")
 	}
 	// First as a dry run, so that a change that is refused anyway grants nothing.
-	answer := saveConfiguration(ctx, c.writer(true), before, after)
+	trial := ctx
+	if !c.dry.enabled { // It would warn of the very grant that is made next. What still holds then is said again.
+		trial = withoutWarnings(ctx)
+	}
+	answer := saveConfiguration(trial, c.writer(true), before, after)
 	kind, unknown := catalog.Find(entry.Group, entry.Resource)
 	needsRights := unknown == nil && entry.Mode != api.Ignore
 	switch {

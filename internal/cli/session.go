@@ -97,7 +97,7 @@ func (s *session) connect() (err error) {
 	}
 	s.config.QPS = -1
 	s.config.UserAgent = "kubectl-hns/" + version.String()
-	s.config.WarningHandler = rest.NewWarningWriter(s.Err, rest.WarningWriterOptions{Deduplicate: true})
+	s.config.WarningHandlerWithContext = serverWarnings{rest.NewWarningWriter(s.Err, rest.WarningWriterOptions{Deduplicate: true})}
 
 	scheme := runtime.NewScheme()
 	if err := errors.Join(clientgoscheme.AddToScheme(scheme), api.AddToScheme(scheme)); err != nil {
@@ -113,6 +113,21 @@ func (s *session) connect() (err error) {
 	// Not kubectl's cache on disk: a kind whose CRD has just arrived must be found.
 	s.discovery = memory.NewMemCacheClient(live)
 	return nil
+}
+
+// serverWarnings passes on the server's warnings, but for those to a request that is withoutWarnings.
+type serverWarnings struct{ next rest.WarningHandler }
+
+type mutedKey struct{}
+
+func withoutWarnings(ctx context.Context) context.Context {
+	return context.WithValue(ctx, mutedKey{}, true)
+}
+
+func (w serverWarnings) HandleWarningHeaderWithContext(ctx context.Context, code int, agent, text string) {
+	if ctx.Value(mutedKey{}) == nil {
+		w.next.HandleWarningHeader(code, agent, text)
+	}
 }
 
 // namespace is the value of -n, or else the context's.
