@@ -158,7 +158,7 @@ func TestTreeShowsOrphansAndCycles(t *testing.T) {
 			fmt.Sprintf("%s (1)\n└── %s (2)\n%s (1)\n%s (3)\n\nConditions:\n1) ActivitiesHalted (InCycle): ", a, below, b, orphan),
 			"\n2) ActivitiesHalted (AncestorHaltActivities): ", fmt.Sprintf("\n3) ActivitiesHalted (ParentMissing): Parent %q does not exist\n", prefix+"-lost"))
 	})
-	e2e.Must(t, e2e.Contains(succeeds(t, c.Admin, "tree", "-A").Stdout, "\n"+a+" (", "\n└── "+below+" (", "\n"+b+" (", "\n"+orphan+" (", "\nkube-system\n"))
+	e2e.Must(t, e2e.Contains("\n"+succeeds(t, c.Admin, "tree", "-A").Stdout, "\n"+a+" (", "\n└── "+below+" (", "\n"+b+" (", "\n"+orphan+" (", "\nkube-system\n"))
 }
 
 func TestTreeTakesAFixedNumberOfRequests(t *testing.T) {

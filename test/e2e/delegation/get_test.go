@@ -131,5 +131,7 @@ func TestGetWatchesUntilInterrupted(t *testing.T) {
 	e2e.Create(t, ana, service(child, "second"))
 	next(child + " second")
 	interrupt()
-	e2e.Must(t, e2e.Equal(<-status, 0))
+	// Even an empty write to a pipe waits for a reader.
+	rest, err := io.ReadAll(lines)
+	e2e.Must(t, errors.Join(err, e2e.Equal(string(rest), ""), e2e.Equal(<-status, 0)))
 }

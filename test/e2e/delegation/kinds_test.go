@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	authorizationv1 "k8s.io/api/authorization/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -81,10 +82,17 @@ func TestSetResourceTakesKubectlsNames(t *testing.T) {
 	e2e.Must(t, e2e.Equal(entries(), want))
 }
 
-func installKind(t *testing.T, c *cluster.Cluster) (e2e.CustomKind, []string) {
+func installKind(t *testing.T, c *cluster.Cluster, tenant e2e.Tenant) (e2e.CustomKind, []string) {
 	t.Helper()
 	kind := e2e.NewCustomKind()
 	kind.Install(t, c, kind.CRD())
+	// Otherwise it would be a gap in the previews of every other test's tenant.
+	readers := &rbacv1.ClusterRole{ObjectMeta: e2e.Meta("", kind.Resource), Rules: []rbacv1.PolicyRule{e2e.Rule(kind.Group, kind.Resource, "get", "list")}}
+	readers.Labels = map[string]string{"rbac.authorization.k8s.io/aggregate-to-admin": "true"}
+	e2e.Create(t, c.Admin, readers)
+	e2e.Eventually(t, "the kind to be readable", func() error {
+		return e2e.May(t, tenant.User, authorizationv1.ResourceAttributes{Namespace: tenant.Root, Verb: "list", Group: kind.Group, Resource: kind.Resource})
+	})
 	entry := kind.Entry("")
 	set := []string{"config", "set-resource", entry.Resource, "--group", entry.Group}
 	e2e.Eventually(t, "the kind to be known", func() error { return hns(t.Context(), c.Admin, append(slices.Clone(set), "--dry-run")...).Err })
@@ -93,7 +101,7 @@ func installKind(t *testing.T, c *cluster.Cluster) (e2e.CustomKind, []string) {
 
 func TestAKindIsGrantedAndNarrowed(t *testing.T) {
 	c, ana := parallel(t)
-	kind, set := installKind(t, c)
+	kind, set := installKind(t, c, ana)
 	entry := kind.Entry("")
 	in := create(t, ana.User, ana.Root, "in")
 	leaf := create(t, ana.User, in, "leaf")
@@ -150,14 +158,16 @@ func TestAKindIsGrantedAndNarrowed(t *testing.T) {
 
 func TestAnOperatorWhoMayNotGrantIsGivenTheCommand(t *testing.T) {
 	c, ana := parallel(t)
-	kind, set := installKind(t, c)
+	kind, set := installKind(t, c, ana)
 	child := create(t, ana.User, ana.Root, "a")
 	source := kind.New(ana.Root, "thing", "v")
 	e2e.Create(t, c.Admin, source)
 	operator := e2e.NewUser(t, c)
 	e2e.GrantEverywhere(t, c, operator, e2e.Rule(api.Group, api.ResourceConfigurations, "update", "patch", "get"))
 
-	_, command, found := strings.Cut(succeeds(t, operator, set...).Stderr, "run:\n")
+	warnings := succeeds(t, operator, set...).Stderr
+	e2e.Must(t, e2e.Contains(warnings, "collisions were not checked"))
+	_, command, found := strings.Cut(warnings, "run:\n")
 	e2e.Must(t, e2e.Equal(found, true))
 	e2e.Must(t, c.Admin.Run(t.Context(), command, "sh", "-e").Err)
 	e2e.AwaitCopy(t, c, source, child)
