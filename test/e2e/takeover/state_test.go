@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -32,10 +33,18 @@ func seed(t *testing.T, c *cluster.Cluster) []object {
 	t.Helper()
 	content, err := os.ReadFile("testdata/hnc-v1.1.0-state.yaml")
 	e2e.Must(t, err)
-	var state []object
+	var others, quotas, state []object
 	for document := range strings.SplitSeq(string(content), "\n---\n") {
-		var want object
-		e2e.Must(t, yaml.Unmarshal([]byte(document), &want))
+		var o object
+		e2e.Must(t, yaml.Unmarshal([]byte(document), &o))
+		if o.GetKind() == "ResourceQuota" {
+			quotas = append(quotas, o)
+		} else {
+			others = append(others, o)
+		}
+	}
+	// Quotas last: what is made while Kubernetes first counts one is missed until its recount, minutes later.
+	for _, want := range slices.Concat(others, quotas) {
 		want.SetUID("")
 		want.SetResourceVersion("")
 		e2e.Eventually(t, "HNC's "+id(want), func() error {
