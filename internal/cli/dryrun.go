@@ -67,6 +67,7 @@ type Preview struct {
 // previewSubtree previews a change to name that can reach all below it. newParent may be empty.
 // answer is what the server said to the dry run.
 func (s *session) previewSubtree(ctx context.Context, dry dryRun, answer error, name, newParent string, propose func(*survey.Snapshot) preview.Change) error {
+	refused := answer != nil
 	return s.preview(ctx, dry, answer, func(now *survey.Snapshot) (preview.Change, error) {
 		members, err := now.CoverSubtrees(ctx, name)
 		if err := errors.Join(err, now.CoverLineage(ctx, name)); err != nil {
@@ -77,7 +78,7 @@ func (s *session) previewSubtree(ctx context.Context, dry dryRun, answer error, 
 				return preview.Change{}, err
 			}
 			// The rules would show the halt that follows such a move, which the server never admits.
-			if slices.Contains(members, newParent) || !now.Settings.Manages(now.Node(newParent)) && !now.Hidden(newParent) && answer != nil {
+			if slices.Contains(members, newParent) || !now.Settings.Manages(now.Node(newParent)) && !now.Hidden(newParent) && refused {
 				return preview.Change{Graph: now}, nil
 			}
 		}

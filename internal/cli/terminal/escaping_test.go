@@ -12,7 +12,7 @@ func TestTextCannotDriveTheTerminal(t *testing.T) {
 	type named string
 	for want, write := range map[string]func(*Stream){
 		`a\u001b[2J\u000d\nb\u0009\u202e` + "\n":  func(s *Stream) { s.Linef("%s", "a\x1b[2J\r\nb\t\u202e") },
-		`\n \n 3 naïve 木` + "\n":                  func(s *Stream) { s.Linef("%s %v %d %s", named("\n"), errors.New("\n"), 3, "naïve 木") },
+		`\n \ne 3 naïve 木` + "\n":                 func(s *Stream) { s.Linef("%s %v %d %s", named("\n"), errors.New("\ne"), 3, "naïve 木") },
 		"a\n\tb" + `\u009b\u007f\x9b`:             func(s *Stream) { _, _ = s.Write([]byte("a\n\tb\u009b\x7f\x9b")) },
 		"A          B\n" + `x\u0009y   \n` + "\n": func(s *Stream) { _ = s.Table("A", "B").Row("x\ty", "\n").Flush() },
 	} {

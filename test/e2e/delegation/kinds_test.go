@@ -115,7 +115,7 @@ func TestAKindIsGrantedAndNarrowed(t *testing.T) {
 	fails(t, ana.User, set...)("Could not update the HNC Configuration", "forbidden")
 	fails(t, c.Admin, append(set, "--exclude-names", "[")...)("excludeNames")
 	e2e.Must(t, e2e.Absent(t, c.Admin, grant))
-	narrowed := append(set, "--subtrees", in, "--exclude-names", "*-tls", "--exclude-selector", "owner=operator")
+	narrowed := append(slices.Clone(set), "--subtrees", in, "--exclude-names", "*-tls", "--exclude-selector", "owner=operator")
 	e2e.Must(t, e2e.Contains(succeeds(t, c.Admin, narrowed...).Stdout, "Granted", grant.Name))
 	e2e.AwaitCopy(t, c, plain, leaf)
 	e2e.AwaitCopy(t, c, forced, leaf)

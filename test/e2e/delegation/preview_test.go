@@ -56,7 +56,7 @@ func TestAPreviewEqualsWhatThenHappens(t *testing.T) {
 			}
 			f.grow()
 			effective := map[string]int{}
-			for _, verb := range strings.Fields("config move label move adopt parent config move label config adopt move parent config delete move delete") {
+			for verb := range strings.FieldsSeq("config move label move adopt parent config move label config adopt move parent config delete move delete") {
 				if f.try(verb) {
 					effective[verb]++
 				}
