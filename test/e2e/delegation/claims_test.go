@@ -14,10 +14,10 @@ import (
 )
 
 // claim is the anchor that someone would commit to Git, to move a subnamespace or adopt a root.
-func claim(t *testing.T, c *cluster.Cluster, name, to string, repeat int32) *api.SubnamespaceAnchor {
+func claim(t *testing.T, c *cluster.Cluster, name, to string) *api.SubnamespaceAnchor {
 	t.Helper()
 	namespace, anchor := e2e.Get(t, c.Admin, e2e.Namespace(name)), e2e.Anchor(to, name)
-	anchor.Spec.Claim = &api.Claim{UID: namespace.UID, FromParent: namespace.Annotations[api.AnnotationSubnamespaceOf], Repeat: repeat}
+	anchor.Spec.Claim = &api.Claim{UID: namespace.UID, FromParent: namespace.Annotations[api.AnnotationSubnamespaceOf]}
 	return anchor
 }
 
@@ -93,7 +93,7 @@ func TestOfRacingClaimsExactlyOneActs(t *testing.T) {
 	name := create(t, ana.User, ana.Root, "prize")
 	var claims []*api.SubnamespaceAnchor
 	for _, suffix := range []string{"a", "b", "c", "d"} {
-		claims = append(claims, claim(t, c, name, create(t, ana.User, ana.Root, suffix), 0))
+		claims = append(claims, claim(t, c, name, create(t, ana.User, ana.Root, suffix)))
 	}
 	answers := make([]error, len(claims))
 	var racing sync.WaitGroup
@@ -121,7 +121,7 @@ func TestAClaimFromGitActsOnlyOnce(t *testing.T) {
 	c, ana := parallel(t)
 	east, west := create(t, ana.User, ana.Root, "east"), create(t, ana.User, ana.Root, "west")
 	name := create(t, ana.User, east, "cart")
-	committed := claim(t, c, name, west, 0)
+	committed := claim(t, c, name, west)
 
 	wrong := committed.DeepCopy()
 	wrong.Spec.Claim.UID = "of-another-namespace"

@@ -30,7 +30,7 @@ func TestAMoveNeedsBothSidesAndKeepsEverything(t *testing.T) {
 
 	fails(t, east.User, "move", cart, "--to", west.Root)("not an admin of its new parent", west.Root)
 	fails(t, west.User, "move", cart, "--to", west.Root)("not an admin of the tree that it leaves")
-	e2e.Refused(t, west.Create(t.Context(), claim(t, c, cart, west.Root, 0)), http.StatusForbidden, east.Root, "the tree that it leaves")
+	e2e.Refused(t, west.Create(t.Context(), claim(t, c, cart, west.Root)), http.StatusForbidden, east.Root, "the tree that it leaves")
 	fails(t, both, "move", cart, "--to", dev)("illegal parent")
 
 	handedOver := watchHandover(t, c, dev, east.Name, west.Name)
@@ -146,7 +146,7 @@ func TestAFullNamespaceIsMovedAdoptedAndReleased(t *testing.T) {
 	uid := e2e.Get(t, legacy, e2e.Namespace(name)).UID
 
 	fails(t, ana.User, "adopt", name, "-n", ana.Root)("not an admin", name)
-	e2e.Refused(t, ana.Create(t.Context(), claim(t, c, name, ana.Root, 0)), http.StatusForbidden, "the namespace itself")
+	e2e.Refused(t, ana.Create(t.Context(), claim(t, c, name, ana.Root)), http.StatusForbidden, "the namespace itself")
 	fails(t, legacy.User, "adopt", name, "-n", ana.Root)("not an admin of its new parent")
 	fails(t, legacy.User, "move", name, "--to", ana.Root)("not an admin of its new parent")
 	e2e.GrantAdmin(t, c, ana.User, name)
