@@ -2282,7 +2282,9 @@ spec:
     namespaceSelector:
       matchLabels:
         hnc.x-k8s.io/included-namespace: "true"
-    objectSelector: {}
+    objectSelector:
+      matchExpressions:
+      - {key: hnc.x-k8s.io/inherited-from, operator: DoesNotExist}
   matchConditions:
   - name: not-the-manager
     expression: "request.userInfo.username != \"system:serviceaccount:hnc-system:hnc-controller-manager\""

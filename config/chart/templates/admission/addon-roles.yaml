@@ -17,7 +17,10 @@ spec:
       operations: [CREATE]
       scope: Namespaced
     {{- include "espalier.managedOnly" . | nindent 4 }}
-    objectSelector: {}
+    {{- /* It spares each copy an evaluation, and hnc-copies keeps tenants from using the label. */}}
+    objectSelector:
+      matchExpressions:
+      - {key: hnc.x-k8s.io/inherited-from, operator: DoesNotExist}
   matchConditions:
   {{- include "espalier.notManager" . | nindent 2 }}
   validations:
