@@ -38,15 +38,7 @@ func (v *View) OpenObjects(kind propagate.Kind) (*Objects, error) {
 	}
 	feed := wireFormat(kind)
 	feed.Name, feed.Client, feed.Succeed = kind.String(), live, (*propagate.Object).Succeed
-	feed.Summarize = func(object client.Object) *propagate.Object {
-		// Decoding the field sets would cost more than all the rest, and a summary does not need them.
-		if _, isJSON := object.(*unstructured.Unstructured); !isJSON {
-			for i := range object.GetManagedFields() {
-				object.GetManagedFields()[i].FieldsV1 = nil
-			}
-		}
-		return v.Copier.Summarize(kind, bodyOf(kind, object))
-	}
+	feed.Summarize = newSummarizer(v.Copier, kind).summarize
 	return &Objects{Store: NewStore(feed), Kind: kind}, nil
 }
 

@@ -29,9 +29,9 @@ func (l Lane) String() string { return [laneCount]string{"onboard", "revoke", "b
 
 const (
 	// turnsPerTree is enough to keep an API server busy.
-	turnsPerTree = 12
+	turnsPerTree = 16
 	// turnsPerLane is shared by the trees that already have a turn running.
-	turnsPerLane = 24
+	turnsPerLane = 32
 	// turnsAtMost leaves room above that for each other tree's first turn, however slow the rest are.
 	turnsAtMost = 64
 	// turnsWhenYielding keeps a lane moving, so that urgent work slows it but never stops it.
