@@ -113,6 +113,18 @@ func (f *Forest) Children(parent string) []string {
 // ChildCount is len(Children(parent)), in constant time.
 func (f *Forest) ChildCount(parent string) int { return len(f.children[parent]) }
 
+// FewDescendants lists a namespace's descendants, or nothing if there are more than most. Its cost is bounded by most.
+func (f *Forest) FewDescendants(name string, most int) []string {
+	found := []string{name}
+	for i := 0; i < len(found); i++ {
+		if len(found)-1+f.ChildCount(found[i]) > most {
+			return nil
+		}
+		found = append(found, f.Children(found[i])...)
+	}
+	return found[1:]
+}
+
 // HoldsAnchors reports whether the namespace holds any anchor.
 func (f *Forest) HoldsAnchors(namespace string) bool { return len(f.anchorsIn[namespace]) > 0 }
 

@@ -160,6 +160,19 @@ func TestMetadataSettlesInOneWriteInAnyForest(t *testing.T) {
 	})
 }
 
+func TestFewDescendantsAreAllOrNone(t *testing.T) {
+	forest := treetest.Parse(t, "a b<a c<b d<a x<y y<x").Forest
+	for _, tc := range []struct {
+		name string
+		most int
+		want []string
+	}{{"a", 3, []string{"b", "d", "c"}}, {"a", 2, nil}, {"c", 0, nil}, {"x", 8, nil}} {
+		if diff := cmp.Diff(tc.want, forest.FewDescendants(tc.name, tc.most), cmpopts.EquateEmpty()); diff != "" {
+			t.Errorf("%s, at most %d: %s", tc.name, tc.most, diff)
+		}
+	}
+}
+
 func TestAnOverlayEqualsTheChangeItself(t *testing.T) {
 	treetest.Check(t, func(t *rapid.T) {
 		world := treetest.Random(t)

@@ -63,6 +63,19 @@ func (s *Store[T]) In(namespace string) iter.Seq[T] {
 	}
 }
 
+// Named returns the objects of one name, in no order.
+func (s *Store[T]) Named(name string) []T {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	var found []T
+	for _, named := range s.items {
+		if item, exists := named[name]; exists {
+			found = append(found, item)
+		}
+	}
+	return found
+}
+
 // All returns every object, in no order.
 func (s *Store[T]) All() []T {
 	s.mu.RLock()

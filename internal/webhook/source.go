@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/espalier-k8s/espalier/internal/propagate"
+	"github.com/espalier-k8s/espalier/internal/tree"
 	"github.com/espalier-k8s/espalier/internal/view"
 )
 
@@ -64,18 +65,18 @@ func (a *Admission) checkShadowed(ctx context.Context, r *request, tracked view.
 }
 
 func (a *Admission) checkDescendants(ctx context.Context, tracked view.Tracked, proposed *propagate.Object) error {
-	descendants := a.view.Subtree(proposed.Namespace)[1:]
-	if len(descendants) <= liveNamespaces {
-		var reads []func(context.Context) error
-		for _, namespace := range descendants {
-			reads = append(reads, func(ctx context.Context) error { return tracked.Refresh(ctx, namespace, proposed.Name) })
-		}
-		freshen(ctx, reads)
+	var reads []func(context.Context) error
+	for _, namespace := range view.Read(a.view, func(f *tree.Forest) []string { return f.FewDescendants(proposed.Namespace, liveNamespaces) }) {
+		reads = append(reads, func(ctx context.Context) error { return tracked.Refresh(ctx, namespace, proposed.Name) })
 	}
-	descendants = slices.DeleteFunc(descendants, func(namespace string) bool {
-		holder := tracked.Get(namespace, proposed.Name)
-		return holder == nil || holder.Source == nil
-	})
+	freshen(ctx, reads)
+	var descendants []string
+	for _, holder := range tracked.Named(proposed.Name) {
+		if holder.Source != nil && a.view.Trace(holder.Namespace).Distance(proposed.Namespace) > 0 {
+			descendants = append(descendants, holder.Namespace)
+		}
+	}
+	slices.Sort(descendants)
 	was, will := namesakes{objects: tracked.Objects, name: proposed.Name}, namesakes{tracked.Objects, proposed.Name, proposed}
 	return a.refuseCollisions(ctx, func() (found []propagate.Collision) {
 		for _, namespace := range descendants {
