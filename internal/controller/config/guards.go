@@ -85,6 +85,10 @@ func (c *Controller) aimBinding(ctx context.Context, name string, resources reso
 	for _, rule := range rulesFor(resources, "/*", admissionv1.Create, admissionv1.Update, admissionv1.Delete) {
 		wanted = append(wanted, admissionv1.NamedRuleWithOperations{RuleWithOperations: rule})
 	}
+	// The policy on add-ons' Roles skips a RoleBinding that is marked as a copy, so that mark is never a tenant's to set.
+	if bindings := propagate.RoleBindings().GroupResource(); name == copiesBinding && !resources.Has(bindings) {
+		wanted = append(wanted, admissionv1.NamedRuleWithOperations{RuleWithOperations: rulesFor(sets.New(bindings), "", admissionv1.Create)[0]})
+	}
 	if equality.Semantic.DeepEqual(wanted, current) {
 		return nil
 	}

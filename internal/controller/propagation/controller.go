@@ -146,7 +146,7 @@ func (c *Controller) guarded(kind propagate.Kind, object *propagate.Object) bool
 		return false
 	}
 	if object.Origin.Mark == propagate.MarkCopy {
-		return tracked.Rule.Spec.Mode != api.Ignore
+		return tracked.Rule.Spec.Mode.Propagates()
 	}
 	return slices.Contains(tracked.RequiredFor, object.Origin.Mark)
 }

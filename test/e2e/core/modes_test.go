@@ -208,6 +208,22 @@ func TestOtherKindsAreNeverDeletedToBeRemade(t *testing.T) {
 	e2e.Must(t, e2e.Unchanged(t, c, placed))
 }
 
+func TestNoModeLetsATenantMarkABindingAsACopy(t *testing.T) {
+	c := suite.Cluster(t)
+	tenant := e2e.NewTenant(t, c)
+	below := e2e.Child(t, c, tenant.Root)
+	placed := e2e.AwaitCopy(t, c, e2e.GrantAdmin(t, c, e2e.NewUser(t, c), tenant.Root), below)
+	entry := api.ResourceSpec{Group: "rbac.authorization.k8s.io", Resource: "rolebindings", Mode: api.Ignore}
+	e2e.Configure(t, c, entry)
+	defer e2e.EditConfiguration(t, c, func(spec *api.HNCConfigurationSpec) {
+		spec.Resources = slices.DeleteFunc(spec.Resources, func(other api.ResourceSpec) bool { return other.Resource == entry.Resource })
+	})
+
+	e2e.Eventually(t, "copies to be free", func() error { return c.Admin.Delete(t.Context(), placed, client.DryRunAll) })
+	forged := posingAsCopy(e2e.Binding(tenant.Root, "forged", "view", "bob"), "elsewhere")
+	e2e.Refused(t, tenant.Create(t.Context(), forged), 403, api.LabelInheritedFrom)
+}
+
 func TestConfigurationIsChecked(t *testing.T) {
 	c := parallel(t)
 	e2e.Refused(t, c.Admin.Delete(t.Context(), e2e.Configuration()), 403, "config")
