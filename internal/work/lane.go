@@ -39,6 +39,8 @@ const (
 	turnsForRetries   = 2
 	// urgentFor bounds how long a stuck turn makes others yield.
 	urgentFor = 250 * time.Millisecond
+	// onboardingGap spans the wait between the turns that onboard one namespace, or the others would rush into it.
+	onboardingGap = 30 * time.Millisecond
 )
 
 // Scheduler is what the queues of one process share: the API server's attention, and their metrics.
@@ -50,6 +52,8 @@ type Scheduler struct {
 	mu        sync.Mutex
 	running   [laneCount]int
 	lastStart [laneCount]time.Time
+	// onboarded is when a turn in the Onboard lane last ended.
+	onboarded time.Time
 }
 
 // NewScheduler shares work between the trees that treeOf names.
@@ -78,6 +82,9 @@ func (s *Scheduler) Hurry(lane Lane) (done func()) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.running[lane]--
+		if lane == Onboard {
+			s.onboarded = time.Now()
+		}
 	}
 }
 
@@ -89,7 +96,7 @@ func (s *Scheduler) crowded(lane Lane) bool {
 			return true
 		}
 	}
-	return false
+	return lane > Revoke && time.Since(s.onboarded) < onboardingGap
 }
 
 // share is how many turns one tree may now run in a lane.

@@ -109,6 +109,20 @@ func TestRevocationsOvertakeBulkWithoutStarvingIt(t *testing.T) {
 	})
 }
 
+func TestBulkStaysAsideBetweenTheTurnsOfAnOnboarding(t *testing.T) {
+	run(t, taking(5*time.Millisecond), func(t *testing.T, r *rig) {
+		r.Add(work.Onboard, "new")
+		began := len(r.after(6 * time.Millisecond))
+		r.Add(work.Bulk, keys("big", 1000)...)
+		if bulk := len(r.after(19*time.Millisecond)) - began; bulk != 4 {
+			t.Errorf("%d bulk turns began, want 4, one after another", bulk)
+		}
+		if all := len(r.after(time.Second)); all != 1001 {
+			t.Errorf("%d turns ran, want 1001", all)
+		}
+	})
+}
+
 func TestAFailureOrAPanicIsRetriedWithABoundedPause(t *testing.T) {
 	run(t, func(_ context.Context, turn work.Turn) error {
 		if turn.Key == "panics" {
