@@ -648,7 +648,8 @@ spec:
                 description: Hard is the limits in force.
                 type: object
               limitsSummary:
-                description: LimitsSummary shows the same for those that do.
+                description: 'LimitsSummary shows "name: used/hard" for the resources
+                  whose names start with "limits.".'
                 type: string
               observedGeneration:
                 description: ObservedGeneration is the generation that this status
@@ -2457,6 +2458,11 @@ spec:
   - name: by-the-manager
     expression: |-
       request.userInfo.username == "system:serviceaccount:hnc-system:hnc-controller-manager"
+  # The validation would admit it too, at twice the cost to every charge of a quota.
+  - name: not-the-quota-ledger
+    expression: |-
+      !(request.resource.group == '' && request.resource.resource == 'configmaps' &&
+      request.?namespace.orValue('') == "hnc-system" && request.?name.orValue('') == 'hnc-quota-reservations')
   variables:
   - name: resource
     expression: request.resource.group + '/' + request.resource.resource

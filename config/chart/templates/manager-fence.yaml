@@ -28,6 +28,11 @@ spec:
   - name: by-the-manager
     expression: |-
       request.userInfo.username == {{ include "espalier.managerUser" . | toJson }}
+  # The validation would admit it too, at twice the cost to every charge of a quota.
+  - name: not-the-quota-ledger
+    expression: |-
+      !(request.resource.group == '' && request.resource.resource == 'configmaps' &&
+      request.?namespace.orValue('') == {{ toJson $namespace }} && request.?name.orValue('') == 'hnc-quota-reservations')
   {{- if $pattern }}
   - name: in-an-excluded-namespace
     expression: |-
