@@ -90,7 +90,7 @@ type HierarchicalResourceQuotaStatus struct {
 	Used Quantities `json:"used,omitempty"`
 	// RequestsSummary shows "name: used/hard" for the resources whose names do not start with "limits.".
 	RequestsSummary string `json:"requestsSummary,omitempty"`
-	// LimitsSummary shows the same for those that do.
+	// LimitsSummary shows "name: used/hard" for the resources whose names start with "limits.".
 	LimitsSummary string `json:"limitsSummary,omitempty"`
 	// Conditions hold Ready, which is true once every namespace in the subtree enforces this spec.
 	// +listType=map

@@ -11,7 +11,8 @@ func newAdoptCommand(s *session) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "adopt NAMESPACE [-n PARENT]",
 		Short: "Make an existing namespace a subnamespace",
-		Long: `Make an existing namespace a subnamespace of PARENT. You must administer both.
+		Long: `Make an existing namespace a subnamespace of PARENT. You must administer both,
+and the root of any other tree that it leaves.
 
 From then on, deleting its anchor deletes the namespace. For another parent's subnamespace, use move.`,
 		Example:           "  kubectl hns adopt legacy -n shop --wait",

@@ -69,7 +69,7 @@ type metadataFlags struct {
 
 func (m *metadataFlags) addFlags(cmd *cobra.Command) {
 	cmd.Flags().Var(&m.labels, "label", "A managed label for the namespace and all below it; KEY- removes one. Repeatable")
-	cmd.Flags().Var(&m.annotations, "annotation", "A managed annotation, likewise")
+	cmd.Flags().Var(&m.annotations, "annotation", "A managed annotation for the namespace and all below it; KEY- removes one. Repeatable")
 }
 
 func (m *metadataFlags) given() bool { return len(m.labels)+len(m.annotations) > 0 }

@@ -70,7 +70,7 @@ func misconfigurationRemedy(node tree.Node, problem tree.Problem) string {
 	case api.ReasonAnchorMissing:
 		return fmt.Sprintf("kubectl hns create %s -n %s", node.Name, node.Parent())
 	case api.ReasonIllegalManagedLabel, api.ReasonIllegalManagedAnnotation:
-		return "add a pattern for the key to the value managedNamespaceLabels or managedNamespaceAnnotations, or remove the entry"
+		return "add a pattern for the key to the value managedNamespaceLabels or managedNamespaceAnnotations, or shorten or remove the entry"
 	}
 	return "remove the entry from its HierarchyConfiguration or anchor, or change it in the ancestor"
 }

@@ -192,7 +192,8 @@ spec:
                 description: Hard is the limits in force.
                 type: object
               limitsSummary:
-                description: LimitsSummary shows the same for those that do.
+                description: 'LimitsSummary shows "name: used/hard" for the resources
+                  whose names start with "limits.".'
                 type: string
               observedGeneration:
                 description: ObservedGeneration is the generation that this status
