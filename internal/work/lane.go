@@ -19,7 +19,7 @@ const (
 	Revoke
 	// Bulk is every other update.
 	Bulk
-	// Retry is for what has failed before.
+	// Retry is for what has failed before, and for sources that will not keep still.
 	Retry
 
 	laneCount

@@ -38,6 +38,7 @@ type Controller struct {
 	events       *events.Recorder
 	suppliers    []Supplier
 	sources      *sources
+	pace         pace
 	restoreGrace time.Duration
 	writes       *prometheus.CounterVec
 
@@ -63,7 +64,7 @@ type Options struct {
 func New(o Options) *Controller {
 	c := &Controller{
 		view: o.View, queue: o.Scheduler.NewQueue("propagation"), events: o.Events, suppliers: o.Suppliers,
-		sources: newSources(o.View), restoreGrace: o.RestoreGrace, memories: map[string]*memory{},
+		sources: newSources(o.View), pace: newPace(), restoreGrace: o.RestoreGrace, memories: map[string]*memory{},
 		writes: prometheus.NewCounterVec(prometheus.CounterOpts{
 			Name: "hnc_object_writes_total", Help: "Attempts to bring a copy, or another object that Espalier places, in line.",
 		}, []string{"resource", "action", "result"}),
@@ -121,6 +122,8 @@ func (c *Controller) objectChanged(kind propagate.Kind, before, after *propagate
 	lane := work.Bulk
 	if report, found := c.view.Report(c.view.Node(namespace)); found && report.Waiting != "" {
 		lane = work.Onboard
+	} else if before != nil && after != nil && after.Origin.Mark == propagate.MarkCopy {
+		lane = c.laneFor(sourceKey(kind, after.Origin.Name, after.Name))
 	}
 	c.queue.Add(lane, namespace)
 
@@ -130,13 +133,22 @@ func (c *Controller) objectChanged(kind propagate.Kind, before, after *propagate
 	if after == nil {
 		c.sources.forget(kind, namespace, before.Name)
 	}
-	lane = work.Bulk
+	source := sourceKey(kind, namespace, cmp.Or(after, before).Name)
+	c.pace.noteEdit(source)
+	lane = c.laneFor(source)
 	if kind.GivesAccess() && propagate.Withdraws(before, after) {
 		lane = work.Revoke
 	}
 	if tracked, found := c.view.Kinds().Find(kind.GroupResource()); found && tracked.Rule.Spec.Mode != api.Ignore {
 		c.queue.Add(lane, c.view.Subtree(namespace)[1:]...)
 	}
+}
+
+func (c *Controller) laneFor(source string) work.Lane {
+	if c.pace.restless(source) {
+		return work.Retry
+	}
+	return work.Bulk
 }
 
 // guarded reports whether only an operator can have created a marked object. Any other is no sign of a restore.
