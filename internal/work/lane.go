@@ -36,7 +36,7 @@ const (
 	turnsAtMost = 64
 	// turnsWhenYielding keeps a lane moving, so that urgent work slows it but never stops it.
 	turnsWhenYielding = 1
-	turnsForRetries   = 2
+	turnsForRetries   = 1
 	// urgentFor bounds how long a stuck turn makes others yield.
 	urgentFor = 250 * time.Millisecond
 	// onboardingGap spans the wait between the turns that onboard one namespace, or the others would rush into it.
