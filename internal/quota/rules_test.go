@@ -36,7 +36,8 @@ func equal[T any](t *testing.T, got, want T) {
 
 func TestQuantitiesParseOrSayWhyNot(t *testing.T) {
 	for typed, want := range map[api.Quantity]string{
-		"2.5": "2500m", " 2.5\n": "2500m", "1Gi": "1Gi", "1e+21": "1e21", "0": "0", "0.0001": "1m",
+		" 2.5\n": "2500m", //nolint:gocritic // The spaces are the case.
+		"2.5":    "2500m", "1Gi": "1Gi", "1e+21": "1e21", "0": "0", "0.0001": "1m",
 		"": "must be a quantity", "Gi": "must be a quantity", "2,5": "must be a quantity", "null": "must be a quantity",
 		"-1": "must not be negative", "1e-999999999": "must have at most", api.Quantity(strings.Repeat("9", 65)): "must have at most",
 	} {

@@ -6,7 +6,7 @@ import "runtime/debug"
 // release is set by the linker, and never at run time:
 //
 //	-ldflags "-X github.com/espalier-k8s/espalier/internal/version.release=v1.2.3"
-var release string
+var release string //nolint:gochecknoglobals // The linker can set nothing else.
 
 // String returns the release that the linker stamped, else the module version
 // that the go command recorded, else "(devel)".
