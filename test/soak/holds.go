@@ -44,8 +44,11 @@ func (r *run) crossed(name string) bool {
 
 func (r *run) unborn(name string) bool { return r.cluster[model.NamespaceRef(name)] == nil }
 
+// gone remembers what it has once seen gone, because the name may be taken again before the rest has followed.
 func gone(refs ...model.Ref) func(snapshot) bool {
+	refs = slices.Clone(refs)
 	return func(cluster snapshot) bool {
-		return !slices.ContainsFunc(refs, func(ref model.Ref) bool { return cluster[ref] != nil })
+		refs = slices.DeleteFunc(refs, func(ref model.Ref) bool { return cluster[ref] == nil })
+		return len(refs) == 0
 	}
 }

@@ -64,7 +64,7 @@ func (r *run) rescueAll(ctx context.Context) error {
 		}
 		return nil
 	}); err != nil {
-		return fmt.Errorf("%w\n%w", err, r.compare(r.world.Facts()))
+		return errors.Join(err, r.compare(r.world.Facts()))
 	}
 	// Becoming a root cannot be refused for a collision.
 	for _, orphan := range r.world.Where(func(name string) bool { return r.world.Namespaces[name].Orphan }) {
