@@ -33,7 +33,7 @@ func save(ctx context.Context, writer client.Client, before, after client.Object
 // retryIfStale repeats a read and its write when another writer came between them, as the manager does with a status.
 func retryIfStale(attempt func() error) error {
 	backoff := retry.DefaultBackoff
-	backoff.Steps, backoff.Factor = 8, 2
+	backoff.Steps, backoff.Factor = 11, 2
 	return retry.OnError(backoff, stale, attempt)
 }
 

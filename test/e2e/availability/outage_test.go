@@ -31,6 +31,7 @@ func TestOutageIsContained(t *testing.T) {
 	e2e.Create(t, f.tenant, configMap(root, "withdrawn"))
 	e2e.Await(t, f.tenant, configMap(f.child, "withdrawn"))
 	lone, newcomer, out := e2e.Root(t, f.Cluster), e2e.Name("new"), e2e.Name("out")
+	e2e.Await(t, f.Admin, &corev1.ServiceAccount{ObjectMeta: e2e.Meta(f.child, "default")})
 	f.KillAll()
 
 	ctx, role := t.Context(), &rbacv1.Role{ObjectMeta: e2e.Meta(root, "added")}
