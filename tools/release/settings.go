@@ -57,7 +57,8 @@ func readSettings(push bool) (s settings, err error) {
 
 func checkImage(image string, push bool) error {
 	const example = "IMAGE=registry.example.com/espalier/manager"
-	if _, err := name.NewRepository(image); err != nil {
+	// The library would take "https:" for a registry.
+	if _, err := name.NewRepository(image); err != nil || strings.Contains(image, "//") {
 		return fmt.Errorf("IMAGE=%q is not a repository; write it in lower case with no scheme, tag or digest, as in %s", image, example)
 	}
 	// Strict validation refuses to guess the registry.
