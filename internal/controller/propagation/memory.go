@@ -48,6 +48,9 @@ func put[K comparable, V any](set *map[K]V, key K, value V) {
 	(*set)[key] = value
 }
 
+// patience is how many attempts in a row show that a failure is no passing one.
+const patience = 5
+
 // failure is a write that keeps failing.
 type failure struct {
 	// want is what was tried. Something else deserves a try at once.
@@ -77,7 +80,6 @@ func (m *memory) fail(t target, want propagate.Digest, err error) (news bool) {
 
 // lasting reports whether the write was refused, or has failed for long enough to count as refused.
 func (f *failure) lasting() bool {
-	const patience = 5
 	if f.err == nil {
 		return false
 	}
