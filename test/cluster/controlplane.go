@@ -3,11 +3,13 @@ package cluster
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
 	"sync"
+	"syscall"
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -22,8 +24,8 @@ type controlPlane struct {
 	authority                   *authority
 	etcdPort, peerPort, apiPort int
 
-	mu        sync.Mutex
-	apiServer *process
+	mu                           sync.Mutex
+	apiServer, controllerManager *process
 }
 
 func newControlPlane(box *sandbox, binaries string) (*controlPlane, error) {
@@ -77,6 +79,14 @@ func (c *Cluster) StartAPIServer(ctx context.Context) error {
 	if p.apiServer != nil && p.apiServer.running() {
 		return errors.New("the API server is already running")
 	}
+	// As behind a load balancer, the controllers meet no server that is not ready. Its discovery lacks
+	// the custom kinds, and they would finish a namespace's deletion with those objects still stored.
+	if p.controllerManager != nil {
+		if err := p.controllerManager.cmd.Process.Signal(syscall.SIGSTOP); err != nil {
+			return fmt.Errorf("pausing the controller manager: %w", err)
+		}
+		defer func() { _ = p.controllerManager.cmd.Process.Signal(syscall.SIGCONT) }() // It fails only for a process that has ended.
+	}
 	server, err := p.run("kube-apiserver",
 		"--etcd-servers=http://"+address(p.etcdPort),
 		"--bind-address="+loopback, "--advertise-address="+loopback, "--secure-port="+strconv.Itoa(p.apiPort),
@@ -127,6 +137,7 @@ func (c *Cluster) startControllerManager(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	c.plane.controllerManager = server
 	return server.await(ctx, func(ctx context.Context) error {
 		var admin rbacv1.ClusterRole
 		if err := c.Admin.Get(ctx, client.ObjectKey{Name: "admin"}, &admin); err != nil {
