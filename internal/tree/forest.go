@@ -113,16 +113,16 @@ func (f *Forest) Children(parent string) []string {
 // ChildCount is len(Children(parent)), in constant time.
 func (f *Forest) ChildCount(parent string) int { return len(f.children[parent]) }
 
-// FewDescendants lists a namespace's descendants, or nothing if there are more than most. Its cost is bounded by most.
-func (f *Forest) FewDescendants(name string, most int) []string {
+// FewDescendants lists a namespace's descendants, unless there are more than most. Its cost is bounded by most.
+func (f *Forest) FewDescendants(name string, most int) (descendants []string, few bool) {
 	found := []string{name}
 	for i := 0; i < len(found); i++ {
 		if len(found)-1+f.ChildCount(found[i]) > most {
-			return nil
+			return nil, false
 		}
 		found = append(found, f.Children(found[i])...)
 	}
-	return found[1:]
+	return found[1:], true
 }
 
 // HoldsAnchors reports whether the namespace holds any anchor.

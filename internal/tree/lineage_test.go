@@ -166,9 +166,11 @@ func TestFewDescendantsAreAllOrNone(t *testing.T) {
 		name string
 		most int
 		want []string
-	}{{"a", 3, []string{"b", "d", "c"}}, {"a", 2, nil}, {"c", 0, nil}, {"x", 8, nil}} {
-		if diff := cmp.Diff(tc.want, forest.FewDescendants(tc.name, tc.most), cmpopts.EquateEmpty()); diff != "" {
-			t.Errorf("%s, at most %d: %s", tc.name, tc.most, diff)
+		few  bool
+	}{{"a", 3, []string{"b", "d", "c"}, true}, {"a", 2, nil, false}, {"c", 0, nil, true}, {"x", 8, nil, false}} {
+		got, few := forest.FewDescendants(tc.name, tc.most)
+		if diff := cmp.Diff(tc.want, got, cmpopts.EquateEmpty()); diff != "" || few != tc.few {
+			t.Errorf("%s, at most %d: few is %t; %s", tc.name, tc.most, few, diff)
 		}
 	}
 }

@@ -65,18 +65,7 @@ func (a *Admission) checkShadowed(ctx context.Context, r *request, tracked view.
 }
 
 func (a *Admission) checkDescendants(ctx context.Context, tracked view.Tracked, proposed *propagate.Object) error {
-	var reads []func(context.Context) error
-	for _, namespace := range view.Read(a.view, func(f *tree.Forest) []string { return f.FewDescendants(proposed.Namespace, liveNamespaces) }) {
-		reads = append(reads, func(ctx context.Context) error { return tracked.Refresh(ctx, namespace, proposed.Name) })
-	}
-	freshen(ctx, reads)
-	var descendants []string
-	for _, holder := range tracked.Named(proposed.Name) {
-		if holder.Source != nil && a.view.Trace(holder.Namespace).Distance(proposed.Namespace) > 0 {
-			descendants = append(descendants, holder.Namespace)
-		}
-	}
-	slices.Sort(descendants)
+	descendants := a.holdersBelow(ctx, tracked, proposed)
 	was, will := namesakes{objects: tracked.Objects, name: proposed.Name}, namesakes{tracked.Objects, proposed.Name, proposed}
 	return a.refuseCollisions(ctx, func() (found []propagate.Collision) {
 		for _, namespace := range descendants {
@@ -86,4 +75,30 @@ func (a *Admission) checkDescendants(ctx context.Context, tracked view.Tracked, 
 		}
 		return found
 	})
+}
+
+// holdersBelow names the descendants that may own an object of the same name. A small subtree is read live.
+// In a large one the search starts from the namesakes, so that it does not grow with the tree.
+func (a *Admission) holdersBelow(ctx context.Context, tracked view.Tracked, proposed *propagate.Object) []string {
+	var descendants []string
+	few := view.Read(a.view, func(f *tree.Forest) (few bool) {
+		descendants, few = f.FewDescendants(proposed.Namespace, liveNamespaces)
+		return few
+	})
+	if few {
+		var reads []func(context.Context) error
+		for _, namespace := range descendants {
+			reads = append(reads, func(ctx context.Context) error { return tracked.Refresh(ctx, namespace, proposed.Name) })
+		}
+		freshen(ctx, reads)
+		return descendants
+	}
+	var holders []string
+	for _, holder := range tracked.Named(proposed.Name) {
+		if holder.Source != nil && a.view.Trace(holder.Namespace).Distance(proposed.Namespace) > 0 {
+			holders = append(holders, holder.Namespace)
+		}
+	}
+	slices.Sort(holders)
+	return holders
 }
