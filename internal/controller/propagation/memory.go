@@ -55,19 +55,21 @@ const patience = 5
 type failure struct {
 	// want is what was tried. Something else deserves a try at once.
 	want     propagate.Digest
+	phase    propagate.Phase
 	err      error
 	attempts int
 	retryAt  time.Time
 }
 
 // fail notes an attempt, and reports whether its error is news.
-func (m *memory) fail(t target, want propagate.Digest, err error) (news bool) {
+func (m *memory) fail(t target, want propagate.Digest, phase propagate.Phase, err error) (news bool) {
 	f := m.failures[t]
 	if f == nil || f.want != want {
 		f = &failure{want: want}
 		put(&m.failures, t, f)
 	}
 	wasLasting := f.lasting()
+	f.phase = phase
 	f.attempts++
 	f.retryAt = time.Now().Add(work.Backoff(f.attempts))
 	// Errors can quote a port or a request's ID. Keeping the first keeps conditions and events still.
@@ -86,7 +88,9 @@ func (f *failure) lasting() bool {
 	status := code(f.err)
 	refused := status >= http.StatusBadRequest && status < http.StatusInternalServerError &&
 		status != http.StatusTooManyRequests && status != http.StatusRequestTimeout && status != http.StatusUnauthorized
-	return refused || errors.Is(f.err, errPinned) || f.attempts >= patience
+	// An API server that has just started refuses everybody, until it has read its RBAC. That must not
+	// let a namespace change hands with its old team still in.
+	return refused && f.phase != propagate.PhaseRevoke || errors.Is(f.err, errPinned) || f.attempts >= patience
 }
 
 func code(err error) int32 {

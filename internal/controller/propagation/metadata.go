@@ -46,7 +46,7 @@ func (p *pass) writeMetadata(ctx context.Context) {
 			p.unfinished, p.stale = true, true
 			return
 		}
-		p.memory.fail(itself, propagate.Digest{}, err)
+		p.memory.fail(itself, propagate.Digest{}, propagate.PhasePolicy, err)
 	}
 	p.noteFailure(itself, "set the namespace's labels and annotations", propagate.Origin{})
 }

@@ -62,7 +62,6 @@ func (c *Controller) reconcile(ctx context.Context, turn work.Turn) error {
 		c.queue.Add(work.Bulk, turn.Key)
 		return nil
 	}
-	p.unfinished = p.unfinished || p.revocationInDoubt()
 	if !p.unfinished {
 		p.writeMetadata(ctx)
 		p.run(ctx, propagate.PhasePolicy)
@@ -80,15 +79,6 @@ func (c *Controller) reconcile(ctx context.Context, turn work.Turn) error {
 		return work.ErrStale
 	}
 	return nil
-}
-
-// revocationInDoubt keeps one refusal from letting the namespace change hands with its old team still in:
-// an API server that has just started refuses everybody, until it has read its RBAC.
-func (p *pass) revocationInDoubt() bool {
-	return slices.ContainsFunc(p.steps, func(step propagate.Step) bool {
-		f := p.memory.failures[targetOf(step)]
-		return step.Phase == propagate.PhaseRevoke && f != nil && f.attempts < patience
-	})
 }
 
 // plan works out the steps from the view. It reports false if there is no such namespace.

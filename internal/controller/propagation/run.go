@@ -98,7 +98,7 @@ func (p *pass) fail(step propagate.Step, err error) {
 		p.unfinished, p.stale = true, true
 		return
 	}
-	if p.memory.fail(targetOf(step), digestOf(step), err) {
+	if p.memory.fail(targetOf(step), digestOf(step), step.Phase, err) {
 		p.warnOfFailure(step, err)
 	}
 }
