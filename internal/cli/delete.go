@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	authorizationv1 "k8s.io/api/authorization/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -146,9 +145,7 @@ func (c *deleteCommand) refusalToOrphan(ctx context.Context, name string, orphan
 	if len(orphans) == 0 {
 		return nil
 	}
-	operator, err := may(ctx, c.client, authorizationv1.ResourceAttributes{
-		Verb: "update", Group: api.Group, Resource: api.ResourceConfigurations, Name: api.ConfigurationName,
-	})
+	operator, err := may(ctx, c.client, policy.OperatorRight())
 	if operator || err != nil {
 		return err
 	}

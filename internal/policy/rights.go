@@ -1,8 +1,16 @@
 package policy
 
 import (
+	authorizationv1 "k8s.io/api/authorization/v1"
+
+	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/internal/tree"
 )
+
+// OperatorRight is what makes someone an operator.
+func OperatorRight() authorizationv1.ResourceAttributes {
+	return authorizationv1.ResourceAttributes{Verb: "update", Group: api.Group, Version: "*", Resource: api.ResourceConfigurations, Name: api.ConfigurationName}
+}
 
 // Side says why a namespace's admin must agree to a move.
 type Side string

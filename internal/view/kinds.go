@@ -35,6 +35,14 @@ type Tracked struct {
 	RequiredFor []propagate.Mark
 }
 
+// Guards reports whether admission keeps everybody but operators from putting this mark on an object of the kind.
+func (t Tracked) Guards(mark propagate.Mark) bool {
+	if mark == propagate.MarkCopy {
+		return t.Rule.Spec.Mode.Propagates()
+	}
+	return slices.Contains(t.RequiredFor, mark)
+}
+
 // Find returns a tracked kind.
 func (k *Kinds) Find(resource schema.GroupResource) (Tracked, bool) {
 	i := slices.IndexFunc(k.Tracked, func(t Tracked) bool { return t.Kind.GroupResource() == resource })

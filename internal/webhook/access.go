@@ -7,6 +7,7 @@ import (
 	authorizationv1 "k8s.io/api/authorization/v1"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+	"github.com/espalier-k8s/espalier/internal/policy"
 )
 
 // may asks the API server whether the requester has a right.
@@ -39,11 +40,7 @@ func (a *Admission) require(ctx context.Context, r *request, right authorization
 
 // requireOperator refuses anyone else. The message says what only an operator may do.
 func (a *Admission) requireOperator(ctx context.Context, r *request, format string, args ...any) error {
-	return a.require(ctx, r, operatorRight(), format+"; ask an operator, that is, someone who may update the HNCConfiguration", args...)
-}
-
-func operatorRight() authorizationv1.ResourceAttributes {
-	return authorizationv1.ResourceAttributes{Verb: "update", Group: api.Group, Version: "*", Resource: api.ResourceConfigurations, Name: api.ConfigurationName}
+	return a.require(ctx, r, policy.OperatorRight(), format+"; ask an operator, that is, someone who may update the HNCConfiguration", args...)
 }
 
 // adminRight is what makes someone a namespace's admin in the hierarchy.

@@ -97,7 +97,7 @@ func (a *Admission) checkNewParent(ctx context.Context, r *request, m move) (*tr
 		if !m.restoring || parent.Self().Exists() {
 			return nil, missing
 		}
-		if operator, err := a.may(ctx, r, operatorRight()); !operator {
+		if operator, err := a.may(ctx, r, policy.OperatorRight()); !operator {
 			return nil, cmp.Or(err, missing)
 		}
 		r.warn("the parent %q does not exist yet; %q is halted until it does", parentName, name)

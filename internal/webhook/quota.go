@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+	"github.com/espalier-k8s/espalier/internal/policy"
 	"github.com/espalier-k8s/espalier/internal/quota"
 	"github.com/espalier-k8s/espalier/internal/tree"
 )
@@ -100,7 +101,7 @@ func (a quotaAdmission) validateQuota(ctx context.Context, r *request, before, a
 	case before == nil && !lineage.Managed:
 		// A quota ties its namespace in, whatever the selector says, and a restore may depend on that.
 		unmanaged := forbidden("namespace %q is not managed by HNC, so a hierarchical quota would do nothing there; use a ResourceQuota", namespace)
-		if operator, err := a.may(ctx, r, operatorRight()); !operator || !a.view.Settings().Scope.AdmitsName(namespace) {
+		if operator, err := a.may(ctx, r, policy.OperatorRight()); !operator || !a.view.Settings().Scope.AdmitsName(namespace) {
 			return cmp.Or(err, unmanaged)
 		}
 	}

@@ -30,10 +30,10 @@ type resourceSet = sets.Set[schema.GroupResource]
 func (c *Controller) aimGuards(ctx context.Context, kinds *view.Kinds) error {
 	propagating, placed := resourceSet{}, resourceSet{}
 	for _, tracked := range kinds.Tracked {
-		if tracked.Rule.Spec.Mode.Propagates() {
+		if tracked.Guards(propagate.MarkCopy) {
 			propagating.Insert(tracked.Kind.GroupResource())
 		}
-		if slices.Contains(tracked.RequiredFor, propagate.MarkAddon) {
+		if tracked.Guards(propagate.MarkAddon) {
 			placed.Insert(tracked.Kind.GroupResource())
 		}
 	}
@@ -43,9 +43,11 @@ func (c *Controller) aimGuards(ctx context.Context, kinds *view.Kinds) error {
 			return r.Kind.GroupResource() == resource && !r.Spec.Mode.Propagates()
 		}) && mayBeListed(kinds, resource)
 	}
+	// The policy on add-ons' Roles skips a RoleBinding that is marked as a copy, so that mark is never a tenant's to set.
+	alwaysOnCreation := sets.New(propagate.RoleBindings().GroupResource())
 	return errors.Join(
-		c.aimBinding(ctx, copiesBinding, propagating, hidden),
-		c.aimBinding(ctx, addonsBinding, placed, func(schema.GroupResource) bool { return kinds.Uncertain }),
+		c.aimBinding(ctx, copiesBinding, propagating, alwaysOnCreation, hidden),
+		c.aimBinding(ctx, addonsBinding, placed, nil, func(schema.GroupResource) bool { return kinds.Uncertain }),
 		c.aimWebhook(ctx, propagating),
 	)
 }
@@ -58,7 +60,7 @@ func mayBeListed(kinds *view.Kinds, resource schema.GroupResource) bool {
 	})
 }
 
-func (c *Controller) aimBinding(ctx context.Context, name string, resources resourceSet, keep func(schema.GroupResource) bool) error {
+func (c *Controller) aimBinding(ctx context.Context, name string, resources, onCreation resourceSet, keep func(schema.GroupResource) bool) error {
 	stored := &admissionv1.ValidatingAdmissionPolicyBinding{}
 	if err := c.view.Client.Get(ctx, client.ObjectKey{Name: name}, stored); err != nil {
 		return client.IgnoreNotFound(err)
@@ -82,12 +84,9 @@ func (c *Controller) aimBinding(ctx context.Context, name string, resources reso
 	}
 	var wanted []admissionv1.NamedRuleWithOperations
 	// Subresources too: /status can change an object's labels.
-	for _, rule := range rulesFor(resources, "/*", admissionv1.Create, admissionv1.Update, admissionv1.Delete) {
+	whole := rulesFor(resources, "/*", admissionv1.Create, admissionv1.Update, admissionv1.Delete)
+	for _, rule := range append(whole, rulesFor(onCreation.Difference(resources), "", admissionv1.Create)...) {
 		wanted = append(wanted, admissionv1.NamedRuleWithOperations{RuleWithOperations: rule})
-	}
-	// The policy on add-ons' Roles skips a RoleBinding that is marked as a copy, so that mark is never a tenant's to set.
-	if bindings := propagate.RoleBindings().GroupResource(); name == copiesBinding && !resources.Has(bindings) {
-		wanted = append(wanted, admissionv1.NamedRuleWithOperations{RuleWithOperations: rulesFor(sets.New(bindings), "", admissionv1.Create)[0]})
 	}
 	if equality.Semantic.DeepEqual(wanted, current) {
 		return nil

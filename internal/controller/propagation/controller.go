@@ -5,7 +5,6 @@ package propagation
 import (
 	"cmp"
 	"context"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -154,13 +153,7 @@ func (c *Controller) laneFor(source string) work.Lane {
 // guarded reports whether only an operator can have created a marked object. Any other is no sign of a restore.
 func (c *Controller) guarded(kind propagate.Kind, object *propagate.Object) bool {
 	tracked, found := c.view.Kinds().Find(kind.GroupResource())
-	if !found || !c.view.Settings().Manages(c.view.Node(object.Namespace)) {
-		return false
-	}
-	if object.Origin.Mark == propagate.MarkCopy {
-		return tracked.Rule.Spec.Mode.Propagates()
-	}
-	return slices.Contains(tracked.RequiredFor, object.Origin.Mark)
+	return found && tracked.Guards(object.Origin.Mark) && c.view.Settings().Manages(c.view.Node(object.Namespace))
 }
 
 // recall returns what earlier turns learned about a namespace. Only its current turn may use it.
