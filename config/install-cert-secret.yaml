@@ -2189,6 +2189,7 @@ spec:
       resources: [subjectaccessreviews]
       verbs: [create]
       clusterScope: true
+      namespaces: ["*"]
     - apiGroups: ["", hnc.x-k8s.io]
       resources: [namespaces, hierarchyconfigurations, subnamespaceanchors]
       verbs: [get]

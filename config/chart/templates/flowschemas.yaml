@@ -37,6 +37,8 @@ spec:
       resources: [subjectaccessreviews]
       verbs: [create]
       clusterScope: true
+      {{- /* Left out, it is stored as null, which conflicts with the same manifest from another field manager. */}}
+      namespaces: ["*"]
     - apiGroups: ["", hnc.x-k8s.io]
       resources: [namespaces, hierarchyconfigurations, subnamespaceanchors]
       verbs: [get]
