@@ -136,18 +136,23 @@ func Mirror[O, L any, PO interface {
 		NewObject: func() client.Object { return PO(new(O)) },
 		NewList:   func() client.ObjectList { return PL(new(L)) },
 		Summarize: func(object client.Object) PO {
-			object.SetManagedFields(nil)
-			// Tenants could fill the memory with them. Only on a namespace can one be managed.
-			_, isNamespace := object.(*corev1.Namespace)
-			maps.DeleteFunc(object.GetAnnotations(), func(key, _ string) bool {
-				return key == corev1.LastAppliedConfigAnnotation || !isNamespace && !tree.OwnKey(key)
-			})
+			trim(object)
 			typed, _ := object.(PO)
 			return typed
 		},
 	})
 	v.feeds = append(v.feeds, store)
 	return store
+}
+
+// trim drops what the manager has no use for, and tenants could fill its memory with.
+func trim(object client.Object) {
+	object.SetManagedFields(nil)
+	// Only on a namespace can an annotation be a managed one.
+	_, isNamespace := object.(*corev1.Namespace)
+	maps.DeleteFunc(object.GetAnnotations(), func(key, _ string) bool {
+		return key == corev1.LastAppliedConfigAnnotation || !isNamespace && !tree.OwnKey(key)
+	})
 }
 
 // Start runs the view until ctx ends.

@@ -3,6 +3,7 @@ package core
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -75,6 +76,32 @@ func TestDriftIsPutRight(t *testing.T) {
 	sourceless := posingAsCopy(e2e.ConfigMap(child, "sourceless", ""), root)
 	e2e.Create(t, c.Admin, sourceless)
 	e2e.AwaitGone(t, c.Admin, sourceless)
+}
+
+func TestForgedCopiesOutsideTheTreesDoNotProlongTheRestoreGrace(t *testing.T) {
+	c := parallel(t)
+	root, outside := e2e.Root(t, c), unmanaged(t, c)
+	sourceless := posingAsCopy(e2e.ConfigMap(e2e.Child(t, c, root), "sourceless", ""), root)
+	e2e.Create(t, c.Admin, sourceless)
+	e2e.Eventually(t, "the copy to be swept", func() error {
+		e2e.Create(t, c.Admin, posingAsCopy(e2e.ConfigMap(outside, e2e.Name("forged"), ""), root))
+		return e2e.Absent(t, c.Admin, sourceless)
+	})
+}
+
+func TestMoreLargeSourcesThanTheManagerRemembersArriveWhole(t *testing.T) {
+	c := parallel(t)
+	root := e2e.Root(t, c)
+	var sources []*corev1.ConfigMap
+	for i := range 20 {
+		sources = append(sources, e2e.ConfigMap(root, fmt.Sprint("large-", i), strings.Repeat(fmt.Sprint(i), 20<<10)))
+		e2e.Create(t, c.Admin, sources[i])
+	}
+	for _, child := range []string{e2e.Child(t, c, root), e2e.Child(t, c, root)} {
+		for i, source := range sources {
+			e2e.AwaitCopy(t, c, source, child, e2e.Holds(strings.Repeat(fmt.Sprint(i), 20<<10)))
+		}
+	}
 }
 
 func TestWhatOthersAddToACopyStays(t *testing.T) {
