@@ -49,6 +49,15 @@ func (s *Supplier) Supply(to *propagate.Destination) propagate.Supply {
 	return supply
 }
 
+// Withdrawn reports whether the Addon that placed an object is deleted or disabled.
+func (s *Supplier) Withdrawn(ctx context.Context, doomed *propagate.Object) (bool, error) {
+	if err := s.Confirm(ctx, nil, doomed); err != nil {
+		return false, err
+	}
+	stored := s.registry.addons.Get("", doomed.Origin.Name)
+	return stored == nil || !stored.Spec.IsEnabled(), nil
+}
+
 // Confirm reads live the Addon that placed an object, and its home: once for all the namespaces that lose something.
 func (s *Supplier) Confirm(ctx context.Context, _ *propagate.Destination, doomed *propagate.Object) error {
 	name := doomed.Origin.Name

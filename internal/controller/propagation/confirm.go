@@ -65,15 +65,24 @@ func (p *pass) confirmStep(ctx context.Context, step propagate.Step) error {
 			return nil
 		}
 	}
+	for _, supplier := range p.suppliers {
+		if supplier.Mark() == step.Have.Origin.Mark {
+			return p.confirmSupplied(ctx, supplier, step)
+		}
+	}
+	return p.confirmLineage(ctx)
+}
+
+func (p *pass) confirmSupplied(ctx context.Context, supplier Supplier, step propagate.Step) error {
+	if step.Action == propagate.Delete {
+		if withdrawn, err := supplier.Withdrawn(ctx, step.Have); withdrawn || err != nil {
+			return err
+		}
+	}
 	if err := p.confirmLineage(ctx); err != nil {
 		return err
 	}
-	for _, supplier := range p.suppliers {
-		if supplier.Mark() == step.Have.Origin.Mark {
-			return supplier.Confirm(ctx, propagate.To(p.view.Trace(p.turn.Key)), step.Have)
-		}
-	}
-	return nil
+	return supplier.Confirm(ctx, propagate.To(p.view.Trace(p.turn.Key)), step.Have)
 }
 
 func (p *pass) confirmLineage(ctx context.Context) error {

@@ -25,6 +25,9 @@ type Supplier interface {
 	Mark() propagate.Mark
 	// Supply is asked on every turn, for unmanaged namespaces too. It must be quick, and make no request.
 	Supply(to *propagate.Destination) propagate.Supply
+	// Withdrawn reports, from live reads, that an object's origin now places nothing anywhere.
+	// Its deletion then does not rest on the namespace's ancestry, and needs no Confirm.
+	Withdrawn(ctx context.Context, doomed *propagate.Object) (bool, error)
 	// Confirm is called before an object of its own is deleted, and reads live whatever that rests on.
 	// Supply is then asked again.
 	Confirm(ctx context.Context, to *propagate.Destination, doomed *propagate.Object) error

@@ -48,6 +48,9 @@ func want(demand *quota.Demand) propagate.Want {
 	return propagate.Supplied(propagate.ResourceQuotas(), &unstructured.Unstructured{Object: content})
 }
 
+// Withdrawn is false: a backing quota serves whichever quotas lie above its namespace.
+func (Supplier) Withdrawn(context.Context, *propagate.Object) (bool, error) { return false, nil }
+
 // Confirm reads live that no quota is left which needs the backing quota.
 func (s Supplier) Confirm(ctx context.Context, to *propagate.Destination, _ *propagate.Object) error {
 	if err := s.Books.Refresh(ctx, quota.Path(to.Lineage)...); err != nil {
