@@ -53,7 +53,7 @@ func withLab(ctx context.Context, size int, run func(*lab) error) error {
 
 // compare prints a figure in two situations, and notes a miss if it grows by more than the factor.
 func (l *lab) compare(what string, before, after, factor float64) {
-	l.limit(fmt.Sprintf("%-52s %9.3f -> %9.3f   factor", what, before, after), after/before, factor)
+	l.limit(fmt.Sprintf("%-54s %9.3f -> %9.3f   factor", what, before, after), after/before, factor)
 }
 
 func (l *lab) limit(what string, figure, limit float64) {

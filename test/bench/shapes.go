@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -94,10 +95,10 @@ func (l *lab) widen(root string, from, to int) error {
 }
 
 func wide(l *lab) error {
-	var anchor, source, tree []float64
+	var anchor, source, tree, addon []float64
 	err := l.scale(shape{
 		grow: func(from, to int) ([]string, error) { return []string{"org"}, l.widen("org", from, to) },
-		probe: func(int) error {
+		probe: func(size int) error {
 			for figures, object := range map[*[]float64]func() client.Object{
 				&anchor: func() client.Object { return e2e.Anchor("org", "probe") },
 				&source: func() client.Object { return binding("org", "probe") },
@@ -114,7 +115,12 @@ func wide(l *lab) error {
 				lines = strings.Count(result.Stdout, "\n")
 				return result.Err
 			})
+			if err != nil {
+				return err
+			}
 			tree = append(tree, took/float64(lines))
+			took, err = milliseconds(func() error { return l.passAddon("org", size) })
+			addon = append(addon, took/float64(size))
 			return err
 		},
 	})
@@ -124,10 +130,32 @@ func wide(l *lab) error {
 	l.compare("ms to admit an anchor", anchor[0], anchor[1], 2)
 	l.compare("ms to admit a source", source[0], source[1], 2)
 	l.compare("ms for each line of kubectl hns tree", tree[0], tree[1], 2)
+	l.compare("ms for each target of an add-on, given and taken back", addon[0], addon[1], noise)
 	if err := l.widen("few", 0, 5); err != nil {
 		return err
 	}
 	return l.compareTrees("few", "org")
+}
+
+// passAddon gives an add-on its rights in a whole tree, and takes them back.
+func (l *lab) passAddon(root string, size int) error {
+	addon := &api.Addon{ObjectMeta: e2e.Meta("", fmt.Sprint("tool-", size)), Spec: api.AddonSpec{
+		Targets: api.AddonTargets{Subtrees: []string{root}},
+		Home:    &api.AddonHome{Namespace: "tools"},
+		Rules:   []rbacv1.PolicyRule{e2e.Rule("", "pods", "get")},
+	}}
+	grant := "hnc-addon:" + addon.Name
+	if err := l.Admin.Create(l.ctx, addon); err != nil {
+		return err
+	}
+	if err := l.seen.await(l.ctx, bound(grant), size); err != nil {
+		return err
+	}
+	if err := l.Admin.Delete(l.ctx, addon); err != nil {
+		return err
+	}
+	// Its Role and its RoleBinding, in each target.
+	return l.seen.await(l.ctx, removed(grant), 2*size)
 }
 
 // compareTrees shows that one subnamespace costs the same in a small tree as in a large one.

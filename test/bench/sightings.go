@@ -22,6 +22,7 @@ type sighting string
 
 func ready(anchor string) sighting  { return sighting("ready " + anchor) }
 func bound(binding string) sighting { return sighting("bound " + binding) }
+func removed(name string) sighting  { return sighting("removed " + name) }
 func labelled(namespace, value string) sighting {
 	return sighting("labelled " + namespace + " " + value)
 }
@@ -35,7 +36,7 @@ type sightings struct {
 func watchCluster(ctx context.Context, admin client.WithWatch) (*sightings, error) {
 	s := &sightings{changed: sync.NewCond(&sync.Mutex{}), counts: map[sighting]int{}}
 	context.AfterFunc(ctx, func() { s.note("") })
-	for _, list := range []client.ObjectList{&api.SubnamespaceAnchorList{}, &rbacv1.RoleBindingList{}, &corev1.NamespaceList{}} {
+	for _, list := range []client.ObjectList{&api.SubnamespaceAnchorList{}, &rbacv1.RoleList{}, &rbacv1.RoleBindingList{}, &corev1.NamespaceList{}} {
 		if err := admin.List(ctx, list, client.Limit(1)); err != nil {
 			return nil, err
 		}
@@ -57,6 +58,9 @@ func watchCluster(ctx context.Context, admin client.WithWatch) (*sightings, erro
 }
 
 func (s *sightings) see(event watch.Event) {
+	if object, ok := event.Object.(client.Object); ok && event.Type == watch.Deleted {
+		s.note(removed(object.GetName()))
+	}
 	switch object := event.Object.(type) {
 	case *api.SubnamespaceAnchor:
 		if meta.IsStatusConditionTrue(object.Status.Conditions, api.ConditionReady) {
