@@ -22,7 +22,8 @@ type memory struct {
 	// adopted holds objects that somebody else created, and that have since been seen with their source.
 	adopted map[target]types.UID
 	// warned holds what was last said in an event about each source.
-	warned map[types.UID]string
+	warned   map[types.UID]string
+	settling settling
 }
 
 type target struct {
@@ -37,7 +38,7 @@ type agreement struct {
 }
 
 func (m *memory) empty() bool {
-	return len(m.failures)+len(m.agreed)+len(m.adopted)+len(m.warned) == 0
+	return len(m.failures)+len(m.agreed)+len(m.adopted)+len(m.warned) == 0 && m.settling == settling{}
 }
 
 // put sets a key in a map that is made on first use, since most namespaces need none.

@@ -66,9 +66,14 @@ func (c *Controller) reconcile(ctx context.Context, turn work.Turn) error {
 		p.writeMetadata(ctx)
 		p.run(ctx, propagate.PhasePolicy)
 	}
+	waited := p.waiting != ""
 	if p.written > 0 {
 		// What the suppliers wait for may have just been made.
 		p.supplies()
+	}
+	if left := p.memory.settling.left(time.Now(), waited, p.waiting != ""); left > 0 {
+		p.unfinished = true
+		c.queue.AddAfter(turn.Lane, turn.Key, left)
 	}
 	if p.unfinished || p.quotaRefused || p.waiting != "" {
 		p.withholdGrants()
