@@ -81,7 +81,7 @@ func (a *Addon) Targets(c *Candidate) bool {
 		return false
 	}
 	if c.labels == nil {
-		c.labels = c.Unimposed().Metadata().Labels
+		c.labels = c.WithoutLabelSource().Metadata().Labels
 	}
 	return a.selector.Matches(c.labels)
 }

@@ -32,7 +32,7 @@ func (p *Placement) Kinds() sets.Set[propagate.Kind] {
 func (p *Placement) Collisions(namespace string, cluster Cluster) (found []Collision) {
 	for _, want := range p.Supply.Wants {
 		held := cluster.Object(want.Kind, namespace, want.Name)
-		if held != nil && held.Source != nil && (want.Kind != propagate.ServiceAccounts() || !held.Blank) {
+		if held != nil && held.Source != nil && (want.Kind != propagate.ServiceAccounts() || !held.Empty) {
 			found = append(found, Collision{Kind: want.Kind, Name: want.Name, In: namespace, Addon: want.Origin.Name})
 		}
 	}

@@ -82,7 +82,7 @@ func (w *world) Writable(namespace string) bool { return w.settings.Scope.Admits
 
 func (w *world) place(namespace string, addons ...*addon.Addon) *addon.Placement {
 	set, settings := addon.NewSet(addons...), w.settings
-	settings.Imposer = set
+	settings.LabelSource = set
 	return set.Place(settings.Trace(w, namespace), w)
 }
 

@@ -39,7 +39,7 @@ func TestDefaultLabelSettlesAndSparesAnOwnValue(t *testing.T) {
 	a := compile(t, "tool", "{targets: {namespaceSelector: {matchExpressions: [{key: level, operator: DoesNotExist}]}}, namespaceLabels: {level: usual}}")
 	w := newWorld(t, "plain", "own")
 	w.Node("own").Namespace.Labels["level"] = "strict"
-	w.settings.Imposer = addon.NewSet(a)
+	w.settings.LabelSource = addon.NewSet(a)
 	for name, want := range map[string]string{"plain": "usual", "own": "strict"} {
 		for round := range 3 {
 			namespace, metadata := w.Node(name).Namespace, w.settings.Trace(w, name).Metadata()

@@ -48,8 +48,8 @@ func (s Set) Without(name string) Set {
 // With is the set with this add-on, in place of any of its name.
 func (s Set) With(a *Addon) Set { return NewSet(append(s.Without(a.Name).addons, a)...) }
 
-// Impose implements tree.Imposer.
-func (s Set) Impose(lineage tree.Lineage, labels map[string]string) map[string]string {
+// LabelsFor implements tree.LabelSource.
+func (s Set) LabelsFor(lineage tree.Lineage, labels map[string]string) map[string]string {
 	var p Placement
 	candidate := &Candidate{Lineage: lineage, labels: labels}
 	for _, a := range s.addons {

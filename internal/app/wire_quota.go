@@ -11,13 +11,13 @@ func (a *assembly) addQuotas() {
 	if !a.options.EnableHRQ {
 		return
 	}
-	books := quota.NewBooks(a.view)
-	reserver := quota.NewReserver(books, a.options.Namespace)
+	cache := quota.NewCache(a.view)
+	reserver := quota.NewReserver(cache, a.options.Namespace)
 	if a.admission != nil {
 		a.admission.ServeQuotas(reserver)
 	}
-	a.everywhere = append(a.everywhere, books)
-	a.suppliers = append(a.suppliers, quota.Supplier{Books: books})
+	a.everywhere = append(a.everywhere, cache)
+	a.suppliers = append(a.suppliers, quota.Supplier{Cache: cache})
 	a.controllers = append(a.controllers, quota.New(quota.Options{
 		Reserver: reserver, Scheduler: a.scheduler, Events: a.events, Metrics: metrics.Registry, SyncInterval: a.options.HRQSyncInterval,
 	}))

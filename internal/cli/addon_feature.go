@@ -60,7 +60,7 @@ func useAddons(ctx context.Context, now *survey.Snapshot, set addon.Set) error {
 		}
 	}
 	placed := considerKinds(now, kinds)
-	now.Settings.Imposer = set
+	now.Settings.LabelSource = set
 	now.Suppliers = append(now.Suppliers, func(graph tree.Graph, to *propagate.Destination) propagate.Supply {
 		supply := set.Place(to.Lineage, cluster.in(graph)).Supply
 		keep := supply.Keep
@@ -134,7 +134,7 @@ func assumeAddonsStay(now *survey.Snapshot) {
 		return
 	}
 	now.Gaps.Add(api.ResourceAddons, wholeCluster)
-	now.Settings.Imposer = standing
+	now.Settings.LabelSource = standing
 	now.Suppliers = append(now.Suppliers, func(_ tree.Graph, to *propagate.Destination) propagate.Supply {
 		// With no mark, it has nothing deleted.
 		var supply propagate.Supply
@@ -160,7 +160,7 @@ func (s standingLabels) on(node tree.Node) map[string]string {
 	return found
 }
 
-func (s standingLabels) Impose(lineage tree.Lineage, _ map[string]string) map[string]string {
+func (s standingLabels) LabelsFor(lineage tree.Lineage, _ map[string]string) map[string]string {
 	return s.on(lineage.Self())
 }
 
@@ -238,7 +238,7 @@ func withLines(sections ...section) []section {
 
 // previewAddons names what a change to a home does in the targets, which can lie anywhere.
 func previewAddons(_ context.Context, _ *session, now *survey.Snapshot, change preview.Change) ([]section, error) {
-	set, _ := now.Settings.Imposer.(addon.Set)
+	set, _ := now.Settings.LabelSource.(addon.Set)
 	var lines []string
 	for _, a := range set.All() {
 		switch before, after := a.HomeProblem(now), a.HomeProblem(change.Graph); {

@@ -10,7 +10,7 @@ import (
 // feature is how something beside the tree takes part in describe, explain and previews. Any field can be nil.
 type feature struct {
 	// prepare runs once the snapshot covers its namespaces, and before objects are read. It may add Suppliers,
-	// have their kinds Considered, and set Settings.Imposer.
+	// have their kinds Considered, and set Settings.LabelSource.
 	prepare func(ctx context.Context, s *session, now *survey.Snapshot) error
 	// describe adds to describe, and to explain for a whole namespace.
 	describe func(ctx context.Context, s *session, namespace string) ([]section, error)

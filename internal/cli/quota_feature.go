@@ -27,13 +27,13 @@ func describeQuotas(ctx context.Context, s *session, namespace string) ([]sectio
 	if err != nil {
 		return nil, err
 	}
-	var holders []string
+	var quotaNamespaces []string
 	for _, backing := range books.Backings(namespace) {
-		holders = append(holders, without(backing.Holders, holders)...)
+		quotaNamespaces = append(quotaNamespaces, without(backing.QuotaNamespaces, quotaNamespaces)...)
 	}
-	lines := linesOf(quota.Bounds(books, holders), quota.Bound.String)
+	lines := linesOf(quota.Bounds(books, quotaNamespaces), quota.Bound.String)
 	for _, backing := range books.Backings(namespace) {
-		hidden := slices.DeleteFunc(slices.Clone(backing.Holders), func(holder string) bool { return !gaps.Has(api.ResourceQuotas, holder) })
+		hidden := slices.DeleteFunc(slices.Clone(backing.QuotaNamespaces), func(quotaNamespace string) bool { return !gaps.Has(api.ResourceQuotas, quotaNamespace) })
 		if len(hidden) == 0 {
 			continue
 		}
@@ -63,8 +63,8 @@ func previewQuotas(ctx context.Context, s *session, now *survey.Snapshot, change
 		return nil, err
 	}
 	lines := slices.Concat(
-		linesOf(quota.HeldByAll(books, left), func(q *quota.Quota) string { return fmt.Sprintf("%s leaves hierarchical quota %s", top, q) }),
-		linesOf(quota.HeldByAll(books, joined), func(q *quota.Quota) string { return fmt.Sprintf("%s comes under hierarchical quota %s", top, q) }),
+		linesOf(quota.InNamespaces(books, left), func(q *quota.Quota) string { return fmt.Sprintf("%s leaves hierarchical quota %s", top, q) }),
+		linesOf(quota.InNamespaces(books, joined), func(q *quota.Quota) string { return fmt.Sprintf("%s comes under hierarchical quota %s", top, q) }),
 		quota.MoveWarnings(books, append([]string{top}, without(change.Namespaces, []string{top})...), before, after),
 	)
 	return withLines(section{quotasTitle, lines}), nil

@@ -61,7 +61,7 @@ func TestTheSelectorOnlyGatesJoining(t *testing.T) {
 	expectError(t, err, "")
 	world := treetest.Parse(t, "parent child<parent alone labelled quota")
 	world.EditNamespace("labelled", func(n *corev1.Namespace) { n.Labels["tenant"] = "" })
-	world.SetTie("quota", "budget", true)
+	world.SetInUse("quota", "budget", true)
 	for _, name := range world.Names() {
 		if got := settings.Manages(world.Node(name)); got != (name != "alone") {
 			t.Errorf("%q is managed: %v", name, got)

@@ -20,7 +20,7 @@ func ChangesReach(before, after *Object) bool {
 	if !propagates(before) || !propagates(after) {
 		return propagates(before) != propagates(after)
 	}
-	return before.Finalized != after.Finalized || !maps.Equal(before.Source.Labels, after.Source.Labels) || !sameSelectors(before.Source, after.Source)
+	return before.HasFinalizers != after.HasFinalizers || !maps.Equal(before.Source.Labels, after.Source.Labels) || !sameSelectors(before.Source, after.Source)
 }
 
 // ChangesDescendants reports whether a change to an object can alter any copy.

@@ -55,13 +55,13 @@ type Object struct {
 	// Source is set on a user's own object.
 	Source *Source
 	// RestoredAt is the creation time, in Unix seconds, of a marked object that the manager did not create.
-	RestoredAt  int64
-	Finalized   bool
-	Terminating bool
-	// Adorned says that others have added something which the digest leaves out, and an update must keep.
-	Adorned bool
-	// Blank is a Role or RoleBinding that grants nothing, or a default ServiceAccount that nobody has touched.
-	Blank bool
+	RestoredAt    int64
+	HasFinalizers bool
+	Terminating   bool
+	// HasForeignFields says that others have added something which the digest leaves out, and an update must keep.
+	HasForeignFields bool
+	// Empty is a Role or RoleBinding that grants nothing, or a default ServiceAccount that nobody has touched.
+	Empty bool
 }
 
 // GetNamespace and the three below identify the object as its metadata would.
@@ -111,13 +111,13 @@ func (c Copier) Summarize(kind Kind, body *unstructured.Unstructured) *Object {
 		ResourceVersion: body.GetResourceVersion(),
 		Origin:          originOf(kind, objectLabels),
 		Grants:          grantsOf(kind, body),
-		Finalized:       len(body.GetFinalizers()) > 0,
+		HasFinalizers:   len(body.GetFinalizers()) > 0,
 		Terminating:     body.GetDeletionTimestamp() != nil,
-		Blank:           blank(kind, body),
+		Empty:           blank(kind, body),
 	}
 	if object.Origin != (Origin{}) {
 		object.Digest = DigestOf(body)
-		object.Adorned = object.Finalized || len(body.GetOwnerReferences()) > 0 || countOwnKeys(objectLabels)+countOwnKeys(annotations) > 1
+		object.HasForeignFields = object.HasFinalizers || len(body.GetOwnerReferences()) > 0 || countOwnKeys(objectLabels)+countOwnKeys(annotations) > 1
 		if !placedByManager(body) {
 			object.RestoredAt = body.GetCreationTimestamp().Unix()
 		}

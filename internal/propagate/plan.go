@@ -200,7 +200,7 @@ func subset(part, whole []Grant) bool {
 // mustGo judges an object that nothing wants.
 func mustGo(to *Destination, rule Rule, object *Object, supplies []Supply) bool {
 	// RBAC honours a terminating object, so one that a finalizer pins still has to be emptied.
-	if object.Source != nil || object.Terminating && (object.Blank || !rule.Kind.GivesAccess()) {
+	if object.Source != nil || object.Terminating && (object.Empty || !rule.Kind.GivesAccess()) {
 		return false
 	}
 	if object.Origin.Mark != MarkCopy {

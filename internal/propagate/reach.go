@@ -88,7 +88,7 @@ func Reach(source *Object, rule Rule, to *Destination, present *Object) Verdict 
 	if annotation := source.Source.Selectors.refusedBy(to); annotation != "" {
 		return Verdict{NotSelected, "its selector " + annotation + " leaves the namespace out"}
 	}
-	if source.Finalized && (present == nil || present.Origin != source.copyOrigin()) {
+	if source.HasFinalizers && (present == nil || present.Origin != source.copyOrigin()) {
 		return Verdict{HeldByFinalizers, "it has finalizers, so it gets no new copies"}
 	}
 	return Verdict{Reaches, "it is inherited"}

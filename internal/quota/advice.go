@@ -9,8 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 )
 
-// Books is a Source that also knows what is used.
-type Books interface {
+// UsageReader is a Source that also knows what is used.
+type UsageReader interface {
 	Source
 	// Total is what the quota's subtree uses.
 	Total(q *Quota) corev1.ResourceList
@@ -21,7 +21,7 @@ type Books interface {
 // Overreach warns of each limit that can never be reached, because one of these ancestors' is lower.
 func (q *Quota) Overreach(source Source, ancestors []string) []string {
 	var warnings []string
-	above := HeldByAll(source, ancestors)
+	above := InNamespaces(source, ancestors)
 	for _, name := range names(q.Hard) {
 		var tightest *Quota
 		least := q.Hard[name]
@@ -41,14 +41,14 @@ func (q *Quota) Overreach(source Source, ancestors []string) []string {
 
 // MoveWarnings says which quotas a move takes over their limits. The moved namespaces are given top first,
 // and the ancestors that they have before and after it root first.
-func MoveWarnings(books Books, moved, before, after []string) []string {
+func MoveWarnings(usage UsageReader, moved, before, after []string) []string {
 	var warnings []string
 	gained := slices.DeleteFunc(slices.Clone(after), func(name string) bool { return slices.Contains(before, name) })
-	for _, q := range HeldByAll(books, gained) {
+	for _, q := range InNamespaces(usage, gained) {
 		var over, unknown []string
-		total := books.Total(q)
+		total := usage.Total(q)
 		for _, name := range names(q.Hard) {
-			brought, complete := usedBy(books, moved, q, name)
+			brought, complete := usedBy(usage, moved, q, name)
 			limit, used := q.Hard[name], plus(total[name], brought)
 			figure := fmt.Sprintf("%s: %s/%s", name, like(used, limit), limit.String())
 			switch {
@@ -71,10 +71,10 @@ func MoveWarnings(books Books, moved, before, after []string) []string {
 }
 
 // usedBy adds up what these namespaces would add to a quota, and says whether all of them are counted.
-func usedBy(books Books, namespaces []string, q *Quota, name corev1.ResourceName) (sum resource.Quantity, complete bool) {
+func usedBy(usage UsageReader, namespaces []string, q *Quota, name corev1.ResourceName) (sum resource.Quantity, complete bool) {
 	complete = true
 	for _, namespace := range namespaces {
-		b := q.Series.Of(books.Backings(namespace))
+		b := q.QuotaGroup.Of(usage.Backings(namespace))
 		line, _ := b.Line(name)
 		complete = complete && line.Counted
 		// An orphan is still charged to the ancestors that it had.
@@ -106,10 +106,10 @@ func (b Bound) String() string {
 }
 
 // Bounds finds, for each resource and scope, which quota on a path binds. Of equals it is the one nearest the root.
-func Bounds(books Books, path []string) []Bound {
+func Bounds(usage UsageReader, path []string) []Bound {
 	var bounds []Bound
-	for _, q := range HeldByAll(books, path) {
-		total := books.Total(q)
+	for _, q := range InNamespaces(usage, path) {
+		total := usage.Total(q)
 		for name := range q.Hard {
 			bound := Bound{Resource: name, Quota: q, Used: total[name]}
 			i := slices.IndexFunc(bounds, func(b Bound) bool { return b.Resource == name && b.Quota.Scope.String() == q.Scope.String() })

@@ -16,10 +16,10 @@ import (
 	"github.com/espalier-k8s/espalier/internal/tree"
 )
 
-// The name of a scoped backing quota ends in the quota's name if it can, and else in its Series.
+// The name of a scoped backing quota ends in the quota's name if it can, and else in its Group.
 const (
-	byNamePrefix   = api.BackingQuotaName + "-"
-	bySeriesPrefix = api.BackingQuotaName + "."
+	byNamePrefix  = api.BackingQuotaName + "-"
+	byGroupPrefix = api.BackingQuotaName + "."
 )
 
 // Backing is one version of a ResourceQuota that counts a namespace's usage. It never changes.
@@ -28,11 +28,11 @@ type Backing struct {
 	Name      string
 	UID       types.UID
 	// Revision is the resourceVersion.
-	Revision uint64
-	Series   Series
-	// Holders are the namespaces that its usage is charged to, root first. They are stored with the usage,
+	Revision   uint64
+	QuotaGroup Group
+	// QuotaNamespaces are the namespaces that its usage is charged to, root first. They are stored with the usage,
 	// so that every replica sees moves and charges in the same order.
-	Holders []string
+	QuotaNamespaces []string
 	// Lines are sorted by resource. A list takes a fraction of a map's memory.
 	Lines []Line
 	// Enforced says that status.hard has caught up with spec.hard. Kubernetes goes by the status alone.
@@ -50,10 +50,10 @@ type Line struct {
 // NewBacking summarizes a ResourceQuota that has the label of a backing quota.
 func NewBacking(rq *corev1.ResourceQuota) *Backing {
 	b := &Backing{
-		Namespace: rq.Namespace, Name: rq.Name, UID: rq.UID, Revision: Revision(rq), Series: seriesOf(rq),
-		Holders:  strings.FieldsFunc(rq.Annotations[api.AnnotationQuotaHolders], func(r rune) bool { return r == ',' }),
-		Lines:    make([]Line, 0, len(rq.Spec.Hard)),
-		Enforced: maps.EqualFunc(rq.Spec.Hard, rq.Status.Hard, resource.Quantity.Equal),
+		Namespace: rq.Namespace, Name: rq.Name, UID: rq.UID, Revision: Revision(rq), QuotaGroup: groupOf(rq),
+		QuotaNamespaces: strings.FieldsFunc(rq.Annotations[api.AnnotationQuotaHolders], func(r rune) bool { return r == ',' }),
+		Lines:           make([]Line, 0, len(rq.Spec.Hard)),
+		Enforced:        maps.EqualFunc(rq.Spec.Hard, rq.Status.Hard, resource.Quantity.Equal),
 	}
 	for _, name := range names(rq.Spec.Hard) {
 		used, counted := rq.Status.Used[name]
@@ -68,16 +68,16 @@ func Revision(rq *corev1.ResourceQuota) uint64 {
 	return revision
 }
 
-func seriesOf(rq *corev1.ResourceQuota) Series {
-	if series, found := strings.CutPrefix(rq.Name, bySeriesPrefix); found {
-		return Series(series)
+func groupOf(rq *corev1.ResourceQuota) Group {
+	if group, found := strings.CutPrefix(rq.Name, byGroupPrefix); found {
+		return Group(group)
 	}
 	scope := newScope(rq.Spec.Scopes, rq.Spec.ScopeSelector)
 	if scope.Everything() && rq.Name != api.BackingQuotaName {
 		// A stray must not pass for the unscoped one, and be added to it.
-		return Series(rq.Name)
+		return Group(rq.Name)
 	}
-	return scope.series(strings.TrimPrefix(rq.Name, byNamePrefix))
+	return scope.group(strings.TrimPrefix(rq.Name, byNamePrefix))
 }
 
 // GetNamespace and the three below identify the object as its metadata would.
@@ -109,7 +109,7 @@ func (b *Backing) Line(name corev1.ResourceName) (Line, bool) {
 
 // ChargedTo reports whether the usage is part of an account's total. The receiver can be nil.
 func (b *Backing) ChargedTo(account Account) bool {
-	return b != nil && b.Series == account.Series && slices.Contains(b.Holders, account.Holder)
+	return b != nil && b.QuotaGroup == account.QuotaGroup && slices.Contains(b.QuotaNamespaces, account.Namespace)
 }
 
 // Enforces reports whether the namespace is held to the quota. The receiver can be nil.
@@ -125,11 +125,11 @@ func (b *Backing) Enforces(q *Quota) bool {
 	return true
 }
 
-// Of picks the backing quota of a series from those of one namespace, or nil.
-func (s Series) Of(backings []*Backing) *Backing {
+// Of picks the backing quota of a group from those of one namespace, or nil.
+func (s Group) Of(backings []*Backing) *Backing {
 	var chosen *Backing
 	for _, b := range backings {
-		if b.Series == s && (chosen == nil || b.Name < chosen.Name) {
+		if b.QuotaGroup == s && (chosen == nil || b.Name < chosen.Name) {
 			chosen = b
 		}
 	}
@@ -150,10 +150,10 @@ func Path(lineage tree.Lineage) []string {
 
 // Demand is a backing quota that a namespace should have.
 type Demand struct {
-	Name    string
-	Series  Series
-	Scope   Scope
-	Holders []string
+	Name            string
+	QuotaGroup      Group
+	Scope           Scope
+	QuotaNamespaces []string
 	// Hard is the least of the quotas' limits, for each resource.
 	Hard corev1.ResourceList
 }
@@ -162,13 +162,13 @@ type Demand struct {
 // In a halted namespace, whose ancestry is in doubt, limits only ever tighten.
 func Demands(source Source, lineage tree.Lineage, existing []*Backing) []*Demand {
 	var demands []*Demand
-	for _, q := range HeldByAll(source, Path(lineage)) {
-		i := slices.IndexFunc(demands, func(d *Demand) bool { return d.Series == q.Series })
+	for _, q := range InNamespaces(source, Path(lineage)) {
+		i := slices.IndexFunc(demands, func(d *Demand) bool { return d.QuotaGroup == q.QuotaGroup })
 		if i < 0 {
 			i = len(demands)
 			demands = append(demands, newDemand(q, lineage.Halted(), existing, demands))
 		}
-		demands[i].chargeTo(q.Holder)
+		demands[i].chargeTo(q.Namespace)
 		for name, limit := range q.Hard {
 			demands[i].tighten(name, limit)
 		}
@@ -177,21 +177,21 @@ func Demands(source Source, lineage tree.Lineage, existing []*Backing) []*Demand
 }
 
 func newDemand(q *Quota, halted bool, existing []*Backing, others []*Demand) *Demand {
-	d := &Demand{Name: byNamePrefix + q.Name, Series: q.Series, Scope: q.Scope, Hard: corev1.ResourceList{}}
-	current := q.Series.Of(existing)
+	d := &Demand{Name: byNamePrefix + q.Name, QuotaGroup: q.QuotaGroup, Scope: q.Scope, Hard: corev1.ResourceList{}}
+	current := q.QuotaGroup.Of(existing)
 	switch {
 	case current != nil:
 		d.Name = current.Name
-	case q.Series == "":
+	case q.QuotaGroup == "":
 		d.Name = api.BackingQuotaName
 	// Another scope gets another object: spec.scopes is immutable, and a new selector brings no recount.
 	case len(d.Name) > validation.DNS1123SubdomainMaxLength,
 		slices.ContainsFunc(existing, func(b *Backing) bool { return b.Name == d.Name }),
 		slices.ContainsFunc(others, func(other *Demand) bool { return other.Name == d.Name }):
-		d.Name = bySeriesPrefix + string(q.Series)
+		d.Name = byGroupPrefix + string(q.QuotaGroup)
 	}
 	if halted && current != nil {
-		d.Holders = slices.Clone(current.Holders)
+		d.QuotaNamespaces = slices.Clone(current.QuotaNamespaces)
 		for _, line := range current.Lines {
 			d.tighten(line.Resource, line.Hard)
 		}
@@ -199,9 +199,9 @@ func newDemand(q *Quota, halted bool, existing []*Backing, others []*Demand) *De
 	return d
 }
 
-func (d *Demand) chargeTo(holder string) {
-	if !slices.Contains(d.Holders, holder) {
-		d.Holders = append(d.Holders, holder)
+func (d *Demand) chargeTo(quotaNamespace string) {
+	if !slices.Contains(d.QuotaNamespaces, quotaNamespace) {
+		d.QuotaNamespaces = append(d.QuotaNamespaces, quotaNamespace)
 	}
 }
 
@@ -213,7 +213,7 @@ func (d *Demand) tighten(name corev1.ResourceName, limit resource.Quantity) {
 
 // MetBy reports whether a backing quota, which can be nil, is as demanded and in force.
 func (d *Demand) MetBy(b *Backing) bool {
-	return b != nil && b.Enforced && slices.Equal(b.Holders, d.Holders) && len(b.Lines) == len(d.Hard) &&
+	return b != nil && b.Enforced && slices.Equal(b.QuotaNamespaces, d.QuotaNamespaces) && len(b.Lines) == len(d.Hard) &&
 		!slices.ContainsFunc(b.Lines, func(line Line) bool {
 			limit, found := d.Hard[line.Resource]
 			return !found || !limit.Equal(line.Hard)
@@ -227,7 +227,7 @@ func (d *Demand) Object() *corev1.ResourceQuota {
 		ObjectMeta: metav1.ObjectMeta{
 			Name:        d.Name,
 			Labels:      map[string]string{api.LabelQuota: "true"},
-			Annotations: map[string]string{api.AnnotationNone: "true", api.AnnotationQuotaHolders: strings.Join(d.Holders, ",")},
+			Annotations: map[string]string{api.AnnotationNone: "true", api.AnnotationQuotaHolders: strings.Join(d.QuotaNamespaces, ",")},
 		},
 		Spec: d.Scope.spec(d.Hard),
 	}

@@ -25,11 +25,11 @@ type Ledger struct {
 // Reservation is an admitted write to a backing quota's status. That write is conditional on Base, so once
 // the quota has any later version it has either landed or never will. No clock is involved.
 type Reservation struct {
-	Namespace string   `json:"namespace"`
-	Name      string   `json:"name"`
-	Base      uint64   `json:"base"`
-	Series    Series   `json:"series,omitempty"`
-	Holders   []string `json:"holders"`
+	Namespace       string   `json:"namespace"`
+	Name            string   `json:"name"`
+	Base            uint64   `json:"base"`
+	QuotaGroup      Group    `json:"series,omitempty"`
+	QuotaNamespaces []string `json:"holders"`
 	// Used is the namespace's whole usage of each resource that rises, so that a retry adds nothing.
 	Used corev1.ResourceList `json:"used"`
 }
@@ -53,7 +53,7 @@ type Charge struct {
 // quota names, and to any on the namespace's path that it has yet to name, as just after a move.
 func NewCharge(b *Backing, used corev1.ResourceList, path []string, source Source) Charge {
 	c := Charge{
-		Reservation: Reservation{Namespace: b.Namespace, Name: b.Name, Base: b.Revision, Series: b.Series, Used: corev1.ResourceList{}},
+		Reservation: Reservation{Namespace: b.Namespace, Name: b.Name, Base: b.Revision, QuotaGroup: b.QuotaGroup, Used: corev1.ResourceList{}},
 		Before:      corev1.ResourceList{},
 	}
 	for _, line := range b.Lines {
@@ -61,12 +61,12 @@ func NewCharge(b *Backing, used corev1.ResourceList, path []string, source Sourc
 			c.Before[line.Resource], c.Used[line.Resource] = line.Used, used[line.Resource]
 		}
 	}
-	candidates := append(slices.DeleteFunc(slices.Clone(b.Holders), func(holder string) bool { return slices.Contains(path, holder) }), path...)
-	c.Quotas = slices.DeleteFunc(HeldByAll(source, candidates), func(q *Quota) bool { return q.Series != b.Series })
-	c.Holders = slices.Clip(b.Holders)
+	candidates := append(slices.DeleteFunc(slices.Clone(b.QuotaNamespaces), func(quotaNamespace string) bool { return slices.Contains(path, quotaNamespace) }), path...)
+	c.Quotas = slices.DeleteFunc(InNamespaces(source, candidates), func(q *Quota) bool { return q.QuotaGroup != b.QuotaGroup })
+	c.QuotaNamespaces = slices.Clip(b.QuotaNamespaces)
 	for _, q := range c.Quotas {
-		if !slices.Contains(c.Holders, q.Holder) {
-			c.Holders = append(c.Holders, q.Holder)
+		if !slices.Contains(c.QuotaNamespaces, q.Namespace) {
+			c.QuotaNamespaces = append(c.QuotaNamespaces, q.Namespace)
 		}
 	}
 	return c
@@ -84,7 +84,7 @@ type ExceededError struct {
 
 func (e *ExceededError) Error() string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "exceeded hierarchical quota in namespace %q: %q", e.Quota.Holder, e.Quota.Name)
+	fmt.Fprintf(&text, "exceeded hierarchical quota in namespace %q: %q", e.Quota.Namespace, e.Quota.Name)
 	for _, name := range names(e.Requested) {
 		limit := e.Quota.Hard[name]
 		fmt.Fprintf(&text, ", requested: %[1]s=%[2]s, used: %[1]s=%[3]s, limited: %[1]s=%[4]s",
@@ -140,7 +140,7 @@ func (l Ledger) usedElsewhere(usage *Usage, account Account, name corev1.Resourc
 	total := minus(usage.totals[account][name], usage.share(except, account, name))
 	counted := map[types.NamespacedName]resource.Quantity{}
 	for _, r := range l.Reservations {
-		if r.Key() == except || r.Series != account.Series || !slices.Contains(r.Holders, account.Holder) {
+		if r.Key() == except || r.QuotaGroup != account.QuotaGroup || !slices.Contains(r.QuotaNamespaces, account.Namespace) {
 			continue
 		}
 		share, found := counted[r.Key()]
@@ -169,6 +169,6 @@ func (l *Ledger) record(r Reservation) {
 			r.Used[name] = used
 		}
 	}
-	r.Holders = slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.Holders, earlier.Holders))))
+	r.QuotaNamespaces = slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.QuotaNamespaces, earlier.QuotaNamespaces))))
 	l.Reservations[i] = r
 }

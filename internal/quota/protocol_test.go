@@ -25,10 +25,10 @@ const (
 
 // version is a backing quota as the API server stores it. The model's own sums use only these.
 type version struct {
-	namespace int
-	revision  uint64
-	holders   []string
-	used      int64
+	namespace       int
+	revision        uint64
+	quotaNamespaces []string
+	used            int64
 }
 
 // write is a status update that the API server has asked about.
@@ -75,12 +75,12 @@ func newWorld(seed uint64, f flaw) *world {
 		Rand: rand.New(rand.NewPCG(seed, 0)), flaw: f, limits: map[string]int64{"east": 7, "team": 4, "west": 3},
 		quotas: quota.Set{}, arrivals: map[string]map[uint64]int64{}, current: make([]version, 6),
 	}
-	for holder, limit := range w.limits {
-		w.quotas[holder] = []*quota.Quota{{Account: quota.Account{Holder: holder}, Name: "budget", Hard: pods(limit)}}
-		w.arrivals[holder] = map[uint64]int64{}
+	for quotaNamespace, limit := range w.limits {
+		w.quotas[quotaNamespace] = []*quota.Quota{{Account: quota.Account{Namespace: quotaNamespace}, Name: "budget", Hard: pods(limit)}}
+		w.arrivals[quotaNamespace] = map[uint64]int64{}
 	}
 	for namespace := range w.current {
-		w.store(version{namespace: namespace, holders: places()[namespace%len(places())]})
+		w.store(version{namespace: namespace, quotaNamespaces: places()[namespace%len(places())]})
 	}
 	for range 3 {
 		w.replicas = append(w.replicas, w.startReplica())
@@ -94,7 +94,7 @@ func pods(count int64) corev1.ResourceList {
 
 func (v version) backing() *quota.Backing {
 	return &quota.Backing{
-		Namespace: fmt.Sprint(v.namespace), Revision: v.revision, Holders: v.holders,
+		Namespace: fmt.Sprint(v.namespace), Revision: v.revision, QuotaNamespaces: v.quotaNamespaces,
 		Lines: []quota.Line{{Resource: "pods", Used: pods(v.used)["pods"], Counted: true}},
 	}
 }
@@ -104,9 +104,9 @@ func (w *world) store(v version) {
 	w.history, w.current[v.namespace] = append(w.history, v), v
 }
 
-func (w *world) total(holder string) (sum int64) {
+func (w *world) total(quotaNamespace string) (sum int64) {
 	for _, v := range w.current {
-		if slices.Contains(v.holders, holder) {
+		if slices.Contains(v.quotaNamespaces, quotaNamespace) {
 			sum += v.used
 		}
 	}
@@ -184,26 +184,26 @@ func (w *world) land(admitted write) {
 	v.used = admitted.used
 	w.store(v)
 	w.landed++
-	for _, holder := range v.holders {
-		allowed := w.limits[holder]
-		for revision, brought := range w.arrivals[holder] {
+	for _, quotaNamespace := range v.quotaNamespaces {
+		allowed := w.limits[quotaNamespace]
+		for revision, brought := range w.arrivals[quotaNamespace] {
 			if revision > admitted.seen {
 				allowed += brought
 			}
 		}
-		if total := w.total(holder); total > allowed && w.violated == nil {
-			w.violated = fmt.Errorf("at revision %d, %s uses %d of %d", len(w.history), holder, total, allowed)
+		if total := w.total(quotaNamespace); total > allowed && w.violated == nil {
+			w.violated = fmt.Errorf("at revision %d, %s uses %d of %d", len(w.history), quotaNamespace, total, allowed)
 		}
 	}
 }
 
 func (w *world) move(v version) {
-	old := v.holders
-	v.holders = places()[w.IntN(len(places()))]
+	old := v.quotaNamespaces
+	v.quotaNamespaces = places()[w.IntN(len(places()))]
 	w.store(v)
-	for _, holder := range v.holders {
-		if !slices.Contains(old, holder) {
-			w.arrivals[holder][uint64(len(w.history))] = v.used
+	for _, quotaNamespace := range v.quotaNamespaces {
+		if !slices.Contains(old, quotaNamespace) {
+			w.arrivals[quotaNamespace][uint64(len(w.history))] = v.used
 		}
 	}
 }
@@ -293,8 +293,8 @@ func TestProtocolNeverOvershootsAndLosesNoRoom(t *testing.T) {
 			t.Fatalf("seed %d: %v", seed, w.violated)
 		}
 		for _, v := range w.current {
-			if !slices.ContainsFunc(v.holders, func(holder string) bool { return w.total(holder) >= w.limits[holder] }) {
-				t.Fatalf("seed %d: namespace %d is refused though all of %v have room", seed, v.namespace, v.holders)
+			if !slices.ContainsFunc(v.quotaNamespaces, func(quotaNamespace string) bool { return w.total(quotaNamespace) >= w.limits[quotaNamespace] }) {
+				t.Fatalf("seed %d: namespace %d is refused though all of %v have room", seed, v.namespace, v.quotaNamespaces)
 			}
 		}
 		if open := must(quota.DecodeLedger(w.record, ledgerUID)).Settled(w.replicas[0].usage, w.replicas[0].watched); len(open.Reservations) > 0 {

@@ -29,17 +29,17 @@ type Quota struct {
 	Problems field.ErrorList
 }
 
-// Account names one running total: that of a series in a namespace and all below it.
+// Account names one running total: that of a group in a namespace and all below it.
 type Account struct {
-	// Holder is the namespace that holds the quota.
-	Holder string
-	Series Series
+	// Namespace is the namespace that holds the quota.
+	Namespace  string
+	QuotaGroup Group
 }
 
 // Parse reads a quota. A limit that is no quantity is skipped, and the others hold.
 func Parse(hrq *api.HierarchicalResourceQuota) *Quota {
 	q := &Quota{Name: hrq.Name, Scope: newScope(hrq.Spec.Scopes, hrq.Spec.ScopeSelector), Hard: corev1.ResourceList{}}
-	q.Account = Account{Holder: hrq.Namespace, Series: q.Scope.series(hrq.Name)}
+	q.Account = Account{Namespace: hrq.Namespace, QuotaGroup: q.Scope.group(hrq.Name)}
 	for _, name := range slices.Sorted(maps.Keys(hrq.Spec.Hard)) {
 		typed := hrq.Spec.Hard[name]
 		if limit, err := ParseQuantity(typed); err != nil {
@@ -75,11 +75,11 @@ func ParseQuantity(typed api.Quantity) (resource.Quantity, error) {
 func (q *Quota) Spec() corev1.ResourceQuotaSpec { return q.Scope.spec(q.Hard) }
 
 // String names the quota as messages do.
-func (q *Quota) String() string { return fmt.Sprintf("%q in namespace %q", q.Name, q.Holder) }
+func (q *Quota) String() string { return fmt.Sprintf("%q in namespace %q", q.Name, q.Namespace) }
 
 // Source finds the quotas that a namespace holds, in any order.
 type Source interface {
-	HeldBy(namespace string) []*Quota
+	QuotasIn(namespace string) []*Quota
 }
 
 // Set is a Source in a map, by namespace.
@@ -94,15 +94,15 @@ func NewSet(list []api.HierarchicalResourceQuota) Set {
 	return set
 }
 
-// HeldBy implements Source.
-func (s Set) HeldBy(namespace string) []*Quota { return s[namespace] }
+// QuotasIn implements Source.
+func (s Set) QuotasIn(namespace string) []*Quota { return s[namespace] }
 
-// HeldByAll lists the quotas of these namespaces, in their order and then by name. One without limits is left out.
-func HeldByAll(source Source, holders []string) []*Quota {
+// InNamespaces lists the quotas of these namespaces, in their order and then by name. One without limits is left out.
+func InNamespaces(source Source, quotaNamespaces []string) []*Quota {
 	var all []*Quota
-	for _, holder := range holders {
+	for _, quotaNamespace := range quotaNamespaces {
 		first := len(all)
-		all = append(all, source.HeldBy(holder)...)
+		all = append(all, source.QuotasIn(quotaNamespace)...)
 		slices.SortFunc(all[first:], func(a, b *Quota) int { return cmp.Compare(a.Name, b.Name) })
 	}
 	return slices.DeleteFunc(all, func(q *Quota) bool { return len(q.Hard) == 0 })

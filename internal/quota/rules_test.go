@@ -58,9 +58,9 @@ func TestBackingQuotasAreSharedOnlyWithinASeries(t *testing.T) {
 	)
 	describe := func(existing []*quota.Backing) (lines []string, made []*quota.Backing) {
 		for _, demand := range quota.Demands(quotas, cartInShop(), existing) {
-			lines = append(lines, fmt.Sprint(demand.Name, " ", demand.Holders, " ", demand.Hard.Pods()))
+			lines = append(lines, fmt.Sprint(demand.Name, " ", demand.QuotaNamespaces, " ", demand.Hard.Pods()))
 			made = append(made, quota.NewBacking(demand.Object()))
-			equal(t, made[len(made)-1].Series, demand.Series)
+			equal(t, made[len(made)-1].QuotaGroup, demand.QuotaGroup)
 		}
 		return lines, made
 	}
@@ -79,7 +79,7 @@ func TestBackingQuotasAreSharedOnlyWithinASeries(t *testing.T) {
 
 func TestLedgerRecordIsVersionedAndBoundToItsObject(t *testing.T) {
 	const formatOne = `{"version":1,"uid":"u","floor":7,"reservations":[{"namespace":"cart","name":"q","base":9,"holders":["shop"],"used":{"pods":"3"}}]}`
-	ledger := quota.Ledger{Floor: 7, Reservations: []quota.Reservation{{Namespace: "cart", Name: "q", Base: 9, Holders: []string{"shop"}, Used: pods(3)}}}
+	ledger := quota.Ledger{Floor: 7, Reservations: []quota.Reservation{{Namespace: "cart", Name: "q", Base: 9, QuotaNamespaces: []string{"shop"}, Used: pods(3)}}}
 	equal(t, must(ledger.Encode("u")), formatOne)
 	equal(t, must(quota.DecodeLedger(formatOne, "u")), ledger)
 	equal(t, must(quota.DecodeLedger(formatOne, "restored")), quota.Ledger{})
@@ -100,7 +100,7 @@ func TestLedgerDoesNotGrowWithTheTree(t *testing.T) {
 	const namespaces = 5000
 	quotas, usage, ledger := set(hrq("east", "budget", api.Quantities{"pods": "5000"})), quota.NewUsage(), quota.Ledger{}
 	charge := func(namespace int) error {
-		v := version{namespace: namespace, revision: uint64(2*namespace + 1), holders: []string{"east"}}
+		v := version{namespace: namespace, revision: uint64(2*namespace + 1), quotaNamespaces: []string{"east"}}
 		usage.Set(v.backing().Key(), v.backing())
 		ledger = ledger.Settled(usage, v.revision)
 		err := ledger.Reserve(usage, quota.NewCharge(v.backing(), pods(1), nil, quotas))
@@ -125,26 +125,26 @@ func TestReservationSettlesWhenItsBackingQuotaIsGone(t *testing.T) {
 
 func TestChargeGoesToANewAncestorBeforeTheBackingQuotaNamesIt(t *testing.T) {
 	quotas := set(hrq("east", "old", api.Quantities{"pods": "9"}), hrq("west", "new", api.Quantities{"pods": "2"}))
-	b, usage := version{revision: 1, holders: []string{"east"}, used: 2}.backing(), quota.NewUsage()
+	b, usage := version{revision: 1, quotaNamespaces: []string{"east"}, used: 2}.backing(), quota.NewUsage()
 	usage.Set(b.Key(), b)
 	err := new(quota.Ledger).Reserve(usage, quota.NewCharge(b, pods(3), []string{"west", b.Namespace}, quotas))
 	equal(t, fmt.Sprint(err), `exceeded hierarchical quota in namespace "west": "new", requested: pods=1, used: pods=2, limited: pods=2`)
 }
 
-type books struct {
+type reader struct {
 	quota.Set
 
 	totals map[string]int64
 }
 
-func (b books) Total(q *quota.Quota) corev1.ResourceList { return pods(b.totals[q.Holder]) }
-func (books) Backings(string) []*quota.Backing           { return nil }
+func (b reader) Total(q *quota.Quota) corev1.ResourceList { return pods(b.totals[q.Namespace]) }
+func (reader) Backings(string) []*quota.Backing           { return nil }
 
 func TestTheQuotaWithLeastRoomBinds(t *testing.T) {
 	quotas := set(hrq("shop", "all", api.Quantities{"pods": "10", "cpu": "4"}), hrq("cart", "share", api.Quantities{"pods": "5", "cpu": "2"}),
 		hrq("cart", "jobs", api.Quantities{"pods": "3"}, "Terminating"))
 	var got []string
-	for _, bound := range quota.Bounds(books{quotas, map[string]int64{"shop": 9, "cart": 1}}, quota.Path(cartInShop())) {
+	for _, bound := range quota.Bounds(reader{quotas, map[string]int64{"shop": 9, "cart": 1}}, quota.Path(cartInShop())) {
 		got = append(got, bound.String())
 	}
 	equal(t, got, []string{

@@ -15,9 +15,9 @@ type Scope struct {
 	Expressions []corev1.ScopedResourceSelectorRequirement
 }
 
-// Series identifies the quotas that share one backing quota in a namespace: all that are unscoped, whose
-// Series is empty, or all of one name and scope.
-type Series string
+// Group identifies the quotas that share one backing quota in a namespace: all that are unscoped, whose
+// Group is empty, or all of one name and scope.
+type Group string
 
 func newScope(scopes []corev1.ResourceQuotaScope, selector *corev1.ScopeSelector) Scope {
 	scope := Scope{Names: slices.Compact(slices.Sorted(slices.Values(scopes)))}
@@ -52,8 +52,8 @@ func (s Scope) String() string {
 	return string(text[min(len(text), len(", ")):])
 }
 
-// series ends up in the names of stored objects, so what it hashes must never change.
-func (s Scope) series(quotaName string) Series {
+// group ends up in the names of stored objects, so what it hashes must never change.
+func (s Scope) group(quotaName string) Group {
 	if s.Everything() {
 		return ""
 	}
@@ -62,7 +62,7 @@ func (s Scope) series(quotaName string) Series {
 	for _, expression := range s.Expressions {
 		fmt.Fprintf(hash, " %q %q %q", expression.ScopeName, expression.Operator, expression.Values)
 	}
-	return Series(fmt.Sprintf("%.12x", hash.Sum(nil)))
+	return Group(fmt.Sprintf("%.12x", hash.Sum(nil)))
 }
 
 func (s Scope) spec(hard corev1.ResourceList) corev1.ResourceQuotaSpec {

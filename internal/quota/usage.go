@@ -33,8 +33,8 @@ func (u *Usage) Set(key types.NamespacedName, b *Backing) {
 }
 
 func (u *Usage) book(b *Backing, apply func(total, used resource.Quantity) resource.Quantity) {
-	for _, holder := range b.Holders {
-		account := Account{Holder: holder, Series: b.Series}
+	for _, quotaNamespace := range b.QuotaNamespaces {
+		account := Account{Namespace: quotaNamespace, QuotaGroup: b.QuotaGroup}
 		total := u.totals[account]
 		if total == nil {
 			total = corev1.ResourceList{}

@@ -17,7 +17,7 @@ type Forest struct {
 	anchors     index[*api.SubnamespaceAnchor] // by name, then by the namespace that holds it
 	anchorsIn   index[struct{}]
 	children    index[struct{}]
-	ties        index[struct{}]
+	uses        index[struct{}]
 	externals   map[string]struct{}
 }
 
@@ -47,7 +47,7 @@ func NewForest(scope Scope) *Forest {
 		anchors:     index[*api.SubnamespaceAnchor]{},
 		anchorsIn:   index[struct{}]{},
 		children:    index[struct{}]{},
-		ties:        index[struct{}]{},
+		uses:        index[struct{}]{},
 		externals:   map[string]struct{}{},
 	}
 }
@@ -82,9 +82,9 @@ func (f *Forest) SetAnchor(namespace, name string, anchor *api.SubnamespaceAncho
 	f.anchorsIn.set(namespace, name, struct{}{}, anchor != nil)
 }
 
-// SetTie records whether something, named by a key of the caller's choice, keeps the namespace managed.
-func (f *Forest) SetTie(namespace, key string, tied bool) {
-	f.ties.set(namespace, key, struct{}{}, tied)
+// SetInUse records whether something, named by a key of the caller's choice, keeps the namespace managed.
+func (f *Forest) SetInUse(namespace, key string, inUse bool) {
+	f.uses.set(namespace, key, struct{}{}, inUse)
 }
 
 func (f *Forest) link(name string, linked bool) {
@@ -99,7 +99,7 @@ func (f *Forest) Node(name string) Node {
 		Name:      name,
 		Namespace: f.namespaces[name],
 		Hierarchy: f.hierarchies[name],
-		Tied:      len(f.children[name])+len(f.anchorsIn[name])+len(f.ties[name]) > 0,
+		InUse:     len(f.children[name])+len(f.anchorsIn[name])+len(f.uses[name]) > 0,
 	}
 	node.Anchor = f.anchors[name][node.SubnamespaceOf()]
 	return node

@@ -34,7 +34,7 @@ func (s Settings) Trace(nodes Nodes, name string) Lineage {
 	if !lineage.Managed {
 		return lineage
 	}
-	if s.Dismantling {
+	if s.HierarchyCRDGone {
 		return lineage.broken(api.ReasonDeletingCRD,
 			"The HierarchyConfiguration CRD is being deleted; nothing changes here until it is installed again")
 	}
@@ -101,9 +101,9 @@ func (l Lineage) Above(distance int) Lineage {
 	return l
 }
 
-// Unimposed is the lineage without the labels from outside the tree.
-func (l Lineage) Unimposed() Lineage {
-	l.settings.Imposer = nil
+// WithoutLabelSource is the lineage without the labels from outside the tree.
+func (l Lineage) WithoutLabelSource() Lineage {
+	l.settings.LabelSource = nil
 	return l
 }
 

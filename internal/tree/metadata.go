@@ -82,8 +82,8 @@ func (l Lineage) setLabels(labels map[string]string) []string {
 			}
 		}
 	}
-	if l.settings.Imposer != nil && !l.Halted() {
-		for key, value := range l.settings.Imposer.Impose(l, labels) {
+	if l.settings.LabelSource != nil && !l.Halted() {
+		for key, value := range l.settings.LabelSource.LabelsFor(l, labels) {
 			labels[key] = value
 			recorded = append(recorded, key)
 		}

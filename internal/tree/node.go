@@ -18,8 +18,8 @@ type Node struct {
 	Hierarchy *api.HierarchyConfiguration
 	// Anchor is the one in the parent that the namespace's annotation names.
 	Anchor *api.SubnamespaceAnchor
-	// Tied says that a child, an anchor, a quota or an add-on's object keeps the namespace managed.
-	Tied bool
+	// InUse says that a child, an anchor, a quota or an add-on's object keeps the namespace managed.
+	InUse bool
 }
 
 // Nodes looks namespaces up, in a cache or on the server.

@@ -15,10 +15,10 @@ type Settings struct {
 	Scope       Scope
 	Labels      KeyPatterns
 	Annotations KeyPatterns
-	// Imposer may be nil.
-	Imposer Imposer
-	// Dismantling says that the HierarchyConfiguration CRD is going or gone, so that a missing parent link means nothing.
-	Dismantling bool
+	// LabelSource may be nil.
+	LabelSource LabelSource
+	// HierarchyCRDGone says that the HierarchyConfiguration CRD is going or gone, so that a missing parent link means nothing.
+	HierarchyCRDGone bool
 }
 
 // Scope decides which namespaces Espalier manages.
@@ -27,10 +27,10 @@ type Scope interface {
 	Selects(labels map[string]string) bool
 }
 
-// Imposer adds labels from outside the tree. They win over managed ones.
-type Imposer interface {
-	// Impose is given the labels that the namespace would have without it.
-	Impose(lineage Lineage, labels map[string]string) map[string]string
+// LabelSource adds labels from outside the tree. They win over managed ones.
+type LabelSource interface {
+	// LabelsFor is given the labels that the namespace would have without it.
+	LabelsFor(lineage Lineage, labels map[string]string) map[string]string
 }
 
 // KeyPatterns choose the label or annotation keys that flow down a tree.
@@ -59,5 +59,5 @@ func (s Settings) Manages(node Node) bool {
 	if !node.Exists() || !s.Scope.AdmitsName(node.Name) {
 		return false
 	}
-	return node.Tied || node.Parent() != "" || s.Scope.Selects(node.Namespace.Labels)
+	return node.InUse || node.Parent() != "" || s.Scope.Selects(node.Namespace.Labels)
 }

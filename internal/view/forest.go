@@ -64,19 +64,19 @@ func (v *View) TreeOf(name string) string {
 	})
 }
 
-// SetTie records whether something, named by key, keeps a namespace managed that the selector does not choose.
-func (v *View) SetTie(namespace, key string, tied bool) {
-	change := v.change(namespace, func(f *tree.Forest) { f.SetTie(namespace, key, tied) })
-	if change.Before.Tied != change.After.Tied {
+// SetInUse records whether something, named by key, keeps a namespace managed that the selector does not choose.
+func (v *View) SetInUse(namespace, key string, inUse bool) {
+	change := v.change(namespace, func(f *tree.Forest) { f.SetInUse(namespace, key, inUse) })
+	if change.Before.InUse != change.After.InUse {
 		v.announce(change)
 	}
 }
 
-// SetImposer replaces the source of labels from outside the tree. The caller asks for the replanning.
-func (v *View) SetImposer(imposer tree.Imposer) {
+// SetLabelSource replaces the source of labels from outside the tree. The caller asks for the replanning.
+func (v *View) SetLabelSource(source tree.LabelSource) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	v.settings.Imposer = imposer
+	v.settings.LabelSource = source
 }
 
 func (v *View) change(name string, apply func(*tree.Forest)) TreeChange {
@@ -117,10 +117,10 @@ func (v *View) crdChanged(before, after *metav1.PartialObjectMetadata) {
 	if cmp.Or(after, before).Name != crdName(api.ResourceHierarchies) {
 		return
 	}
-	dismantling := after == nil || after.DeletionTimestamp != nil
+	gone := after == nil || after.DeletionTimestamp != nil
 	v.mu.Lock()
-	changed := v.settings.Dismantling != dismantling
-	v.settings.Dismantling = dismantling
+	changed := v.settings.HierarchyCRDGone != gone
+	v.settings.HierarchyCRDGone = gone
 	v.mu.Unlock()
 	if changed {
 		v.reset()

@@ -188,7 +188,7 @@ func OwnObjects() client.ListOption {
 func (v *View) objectChanged(kind propagate.Kind, before, after *propagate.Object) {
 	placedByAddon := func(object *propagate.Object) bool { return object != nil && object.Origin.Mark == propagate.MarkAddon }
 	if object := cmp.Or(after, before); placedByAddon(before) != placedByAddon(after) {
-		v.SetTie(object.Namespace, kind.String()+"/"+object.Name, placedByAddon(after))
+		v.SetInUse(object.Namespace, kind.String()+"/"+object.Name, placedByAddon(after))
 	}
 	for _, observer := range *v.observers.Load() {
 		if observer.Object != nil {

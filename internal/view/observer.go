@@ -61,8 +61,8 @@ func (c TreeChange) ReachesDescendants() bool {
 		!maps.Equal(c.Before.Namespace.Annotations, c.After.Namespace.Annotations))
 }
 
-// Holders are the namespaces that gained or lost a child or an anchor by the change.
-func (c TreeChange) Holders() []string {
+// Parents are the namespaces that gained or lost a child or an anchor by the change.
+func (c TreeChange) Parents() []string {
 	if c.Anchor != nil && (c.Anchor.Before == nil || c.Anchor.After == nil) {
 		return []string{c.Anchor.Namespace}
 	}

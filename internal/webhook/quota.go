@@ -24,7 +24,7 @@ const quotaKind = "HierarchicalResourceQuota"
 
 // QuotaKeeper keeps the books of hierarchical quotas.
 type QuotaKeeper interface {
-	quota.Books
+	quota.UsageReader
 	// Refresh reads the quotas of these namespaces live.
 	Refresh(ctx context.Context, namespaces ...string) error
 	// Reserve returns nil once a status update of a backing quota may go ahead.
@@ -51,7 +51,7 @@ func (a quotaAdmission) checkGraft(ctx context.Context, r *request, name string)
 	if err := a.keeper.Refresh(ctx, name); err != nil {
 		return err
 	}
-	held := quota.HeldByAll(a.keeper, []string{name})
+	held := quota.InNamespaces(a.keeper, []string{name})
 	if len(held) == 0 {
 		return nil
 	}
@@ -148,7 +148,7 @@ func (a quotaAdmission) checkLimits(ctx context.Context, q *quota.Quota, entries
 	if len(q.Problems) > 0 {
 		return invalid(quotaKind, q.Name, q.Problems)
 	}
-	trial := &corev1.ResourceQuota{ObjectMeta: metav1.ObjectMeta{Namespace: q.Holder, GenerateName: "hnc-x-k8s-io-hrq-validating-rq-"}, Spec: q.Spec()}
+	trial := &corev1.ResourceQuota{ObjectMeta: metav1.ObjectMeta{Namespace: q.Namespace, GenerateName: "hnc-x-k8s-io-hrq-validating-rq-"}, Spec: q.Spec()}
 	err := a.view.Client.Create(ctx, trial, client.DryRunAll)
 	answer, answered := errors.AsType[*apierrors.StatusError](err)
 	switch {

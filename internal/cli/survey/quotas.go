@@ -14,7 +14,7 @@ import (
 	"github.com/espalier-k8s/espalier/internal/quota"
 )
 
-// Books are the quota.Books of a caller, who has the totals from the quotas' statuses.
+// Books are the quota.UsageReader of a caller, who has the totals from the quotas' statuses.
 type Books struct {
 	quota.Set
 
@@ -22,19 +22,19 @@ type Books struct {
 	backings map[string][]*quota.Backing
 }
 
-// Total implements quota.Books.
+// Total implements quota.UsageReader.
 func (b *Books) Total(q *quota.Quota) corev1.ResourceList {
-	return b.totals[types.NamespacedName{Namespace: q.Holder, Name: q.Name}]
+	return b.totals[types.NamespacedName{Namespace: q.Namespace, Name: q.Name}]
 }
 
-// Backings implements quota.Books.
+// Backings implements quota.UsageReader.
 func (b *Books) Backings(namespace string) []*quota.Backing { return b.backings[namespace] }
 
 // ReadBooks reads the members' backing quotas, the quotas that those are charged to, and the quotas of the others.
 func ReadBooks(ctx context.Context, reader client.Reader, gaps *Gaps, members, others []string) (*Books, error) {
 	books := &Books{Set: quota.Set{}, totals: map[types.NamespacedName]corev1.ResourceList{}, backings: map[string][]*quota.Backing{}}
 	var writing sync.Mutex
-	wanted, holders := sets.New(members...), sets.New(others...)
+	wanted, quotaNamespaces := sets.New(members...), sets.New(others...)
 	err := gaps.Across(ctx, "resourcequotas", members, func(ctx context.Context, namespace string) error {
 		var list corev1.ResourceQuotaList
 		err := reader.List(ctx, &list, client.InNamespace(namespace), client.HasLabels{api.LabelQuota})
@@ -43,7 +43,7 @@ func ReadBooks(ctx context.Context, reader client.Reader, gaps *Gaps, members, o
 		for i := range list.Items {
 			if backing := quota.NewBacking(&list.Items[i]); wanted.Has(backing.Namespace) {
 				books.backings[backing.Namespace] = append(books.backings[backing.Namespace], backing)
-				holders.Insert(backing.Holders...)
+				quotaNamespaces.Insert(backing.QuotaNamespaces...)
 			}
 		}
 		return err
@@ -51,7 +51,7 @@ func ReadBooks(ctx context.Context, reader client.Reader, gaps *Gaps, members, o
 	if err != nil {
 		return nil, fmt.Errorf("listing ResourceQuotas: %w", err)
 	}
-	err = gaps.Across(ctx, api.ResourceQuotas, sets.List(holders), func(ctx context.Context, namespace string) error {
+	err = gaps.Across(ctx, api.ResourceQuotas, sets.List(quotaNamespaces), func(ctx context.Context, namespace string) error {
 		var list api.HierarchicalResourceQuotaList
 		err := reader.List(ctx, &list, client.InNamespace(namespace))
 		writing.Lock()

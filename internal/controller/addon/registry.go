@@ -155,7 +155,7 @@ func (r *Registry) advance(change func(next *state) bool) bool {
 	}
 	next.revision++
 	// The labels come before the revision that vouches for them.
-	r.view.SetImposer(next.set)
+	r.view.SetLabelSource(next.set)
 	r.view.Require(propagate.MarkAddon, addon.SortedKinds(next.placedKinds().Insert(next.recorded...))...)
 	r.current.Store(&next)
 	return true

@@ -24,7 +24,7 @@ const (
 	rememberedReads = 256
 )
 
-var errDismantling = errors.New("the CRD of Addons is being deleted, so a missing Addon means nothing; install it again")
+var errCRDGone = errors.New("the CRD of Addons is being deleted, so a missing Addon means nothing; install it again")
 
 // Supplier tells propagation what the add-ons place.
 type Supplier struct {
@@ -88,7 +88,7 @@ func (s *Supplier) refresh(ctx context.Context, name string) error {
 	}
 	served, err := r.served(ctx)
 	if !served && err == nil {
-		return errDismantling
+		return errCRDGone
 	}
 	return err
 }

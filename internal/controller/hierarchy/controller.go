@@ -52,7 +52,7 @@ func (c *Controller) treeChanged(change view.TreeChange) {
 	} else {
 		c.enqueue(name)
 	}
-	for _, holder := range change.Holders() {
+	for _, holder := range change.Parents() {
 		c.enqueue(holder)
 	}
 }

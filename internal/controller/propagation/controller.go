@@ -101,11 +101,11 @@ func (c *Controller) treeChanged(change view.TreeChange) {
 		c.queue.Add(work.Revoke, c.view.Subtree(name)...)
 	case change.ReachesDescendants():
 		c.queue.Add(work.Bulk, c.view.Subtree(name)...)
-	case change.Before.Namespace != change.After.Namespace || change.Before.Tied != change.After.Tied:
+	case change.Before.Namespace != change.After.Namespace || change.Before.InUse != change.After.InUse:
 		c.queue.Add(work.Bulk, name)
 	}
 	// A child or an anchor can be all that keeps a namespace managed.
-	for _, holder := range change.Holders() {
+	for _, holder := range change.Parents() {
 		if node := c.view.Node(holder); node.Exists() && !c.view.Settings().Scope.Selects(node.Namespace.Labels) {
 			c.queue.Add(work.Bulk, holder)
 		}

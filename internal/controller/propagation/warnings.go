@@ -55,7 +55,7 @@ func warningFor(object *propagate.Object, rule propagate.Rule) (api.EventReason,
 	case source == nil || source.Exception != "":
 	case source.SelectorErr != nil:
 		return api.EventCannotParseSelector, source.SelectorErr.Error()
-	case object.Finalized && !source.Selectors.None && (rule.Spec.Mode == api.Propagate || source.Selectors.OptIn()):
+	case object.HasFinalizers && !source.Selectors.None && (rule.Spec.Mode == api.Propagate || source.Selectors.OptIn()):
 		return api.EventCannotPropagate, "An object with finalizers gets no new copies; those that it has stay in sync"
 	}
 	return "", ""

@@ -44,7 +44,7 @@ func (p *pass) take(ctx context.Context, step propagate.Step) (propagate.Digest,
 }
 
 func remove(ctx context.Context, objects *view.Objects, doomed *propagate.Object) error {
-	if doomed.Finalized && objects.Kind.GivesAccess() && !doomed.Blank {
+	if doomed.HasFinalizers && objects.Kind.GivesAccess() && !doomed.Empty {
 		if err := objects.Empty(ctx, doomed); err != nil {
 			return err
 		}
@@ -62,7 +62,7 @@ func (p *pass) place(ctx context.Context, objects *view.Objects, step propagate.
 	have, want := step.Have, step.Want
 	// A copy that is exactly an earlier version of its source holds nothing to keep, and need not be read.
 	pristine := want.Source != nil && have.Origin == want.Origin && slices.Contains(want.Source.Source.Earlier, have.Digest)
-	if pristine && !have.Adorned && step.Kind != propagate.ServiceAccounts() {
+	if pristine && !have.HasForeignFields && step.Kind != propagate.ServiceAccounts() {
 		update := propagate.InNamespace(wanted, p.turn.Key)
 		update.SetUID(have.UID)
 		update.SetResourceVersion(have.ResourceVersion)
@@ -114,7 +114,7 @@ func (p *pass) shrink(ctx context.Context, objects *view.Objects, step propagate
 }
 
 func (p *pass) overwrite(ctx context.Context, objects *view.Objects, step propagate.Step, wanted, actual *unstructured.Unstructured) (err error) {
-	untouched := step.Kind == propagate.ServiceAccounts() && p.view.Copier.Summarize(step.Kind, actual).Blank
+	untouched := step.Kind == propagate.ServiceAccounts() && p.view.Copier.Summarize(step.Kind, actual).Empty
 	if !untouched {
 		// Before the write, so that no crash can lose it. These kinds hold no secrets.
 		displaced := actual.DeepCopy()
@@ -147,7 +147,7 @@ func (p *pass) replace(ctx context.Context, objects *view.Objects, wanted, actua
 	if err := remove(ctx, objects, old); err != nil {
 		return err
 	}
-	if old.Finalized {
+	if old.HasFinalizers {
 		return errPinned
 	}
 	return objects.Create(ctx, wanted)

@@ -18,7 +18,7 @@ const anchorCount corev1.ResourceName = "count/" + api.ResourceAnchors + "." + a
 
 func anchorsUncounted(backing *quota.Backing) bool {
 	line, limited := backing.Line(anchorCount)
-	return limited && backing.Enforced && !line.Counted && len(backing.Holders) > 0
+	return limited && backing.Enforced && !line.Counted && len(backing.QuotaNamespaces) > 0
 }
 
 func (c *Controller) seedIfUncounted(backing *quota.Backing) {
@@ -30,7 +30,7 @@ func (c *Controller) seedIfUncounted(backing *quota.Backing) {
 // seedAnchorCount counts a namespace's anchors where the controller-manager has been by and has not. It meets a
 // new CRD up to 30 s late, and then leaves such a quota alone for minutes, during which every anchor is refused.
 func (c *Controller) seedAnchorCount(ctx context.Context, turn work.Turn) error {
-	for _, backing := range c.books.Backings(turn.Key) {
+	for _, backing := range c.cache.Backings(turn.Key) {
 		if !anchorsUncounted(backing) {
 			continue
 		}

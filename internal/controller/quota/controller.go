@@ -23,7 +23,7 @@ const statusDelay = 500 * time.Millisecond
 // Controller does the leader's part: it reports status and metrics, and expires lost reservations.
 type Controller struct {
 	view     *view.View
-	books    *Books
+	cache    *Cache
 	reserver *Reserver
 	events   *events.Recorder
 	// statuses is keyed by the namespace that holds quotas, and seeds by one whose anchors are uncounted.
@@ -43,27 +43,27 @@ type Options struct {
 
 // New returns a controller for the leader to start.
 func New(o Options) *Controller {
-	o.Metrics.MustRegister(newCollector(o.Reserver.Books))
+	o.Metrics.MustRegister(newCollector(o.Reserver.Cache))
 	return &Controller{
-		view: o.Reserver.view, books: o.Reserver.Books, reserver: o.Reserver, events: o.Events, syncInterval: o.SyncInterval,
+		view: o.Reserver.view, cache: o.Reserver.Cache, reserver: o.Reserver, events: o.Events, syncInterval: o.SyncInterval,
 		statuses: o.Scheduler.NewQueue("quota"), seeds: o.Scheduler.NewQueue("quota-anchors"),
 	}
 }
 
 // Start runs the controller until ctx ends.
 func (c *Controller) Start(ctx context.Context) error {
-	if _, err := c.books.reach(ctx, 0); err != nil {
+	if _, err := c.cache.reach(ctx, 0); err != nil {
 		return nil //nolint:nilerr // It fails only when ctx ends.
 	}
 	if !c.view.Observe(ctx, view.Observer{Reset: c.reportAll, Tree: c.treeChanged, Report: c.reportAbove}) {
 		return nil
 	}
-	c.books.leader.Store(c)
+	c.cache.leader.Store(c)
 	// Propagation may have been by before the backing quotas were listed, or before their changes were passed on.
-	for _, holder := range c.books.holders() {
-		c.quotaChanged(holder, true)
+	for _, quotaNamespace := range c.cache.quotaNamespaces() {
+		c.quotaChanged(quotaNamespace, true)
 	}
-	for _, backing := range c.books.backings.All() {
+	for _, backing := range c.cache.backings.All() {
 		c.view.Replan(work.Bulk, backing.Namespace)
 		c.seedIfUncounted(backing)
 	}
@@ -79,42 +79,42 @@ func (c *Controller) Start(ctx context.Context) error {
 	return nil
 }
 
-func (c *Controller) reportAll() { c.reportOn(c.books.holders()) }
+func (c *Controller) reportAll() { c.reportOn(c.cache.quotaNamespaces()) }
 
 func (c *Controller) reportAbove(namespace string) { c.reportOn(quota.Path(c.view.Trace(namespace))) }
 
 func (c *Controller) reportOn(namespaces []string) {
 	for _, namespace := range namespaces {
-		if len(c.books.HeldBy(namespace)) > 0 {
+		if len(c.cache.QuotasIn(namespace)) > 0 {
 			c.statuses.AddAfter(work.Bulk, namespace, statusDelay)
 		}
 	}
 }
 
 func (c *Controller) treeChanged(change view.TreeChange) {
-	if change.Reshaped() || change.Before.Tied != change.After.Tied {
+	if change.Reshaped() || change.Before.InUse != change.After.InUse {
 		c.reportOn([]string{change.After.Name})
 		c.reportAbove(change.Before.Parent())
 	}
 }
 
-func (c *Controller) quotaChanged(holder string, limitsChanged bool) {
+func (c *Controller) quotaChanged(quotaNamespace string, limitsChanged bool) {
 	if limitsChanged {
-		c.view.Replan(work.Bulk, c.view.Subtree(holder)...)
+		c.view.Replan(work.Bulk, c.view.Subtree(quotaNamespace)...)
 	}
-	c.reportOn([]string{holder})
+	c.reportOn([]string{quotaNamespace})
 }
 
 func (c *Controller) backingChanged(before, after *quota.Backing) {
 	for _, version := range []*quota.Backing{before, after} {
 		if version != nil {
-			c.reportOn(version.Holders)
+			c.reportOn(version.QuotaNamespaces)
 		}
 	}
 	c.seedIfUncounted(after)
 	sameLimit := func(a, b quota.Line) bool { return a.Resource == b.Resource && a.Hard.Equal(b.Hard) }
-	if before != nil && after != nil && before.Enforced == after.Enforced && before.Series == after.Series &&
-		slices.Equal(before.Holders, after.Holders) && slices.EqualFunc(before.Lines, after.Lines, sameLimit) {
+	if before != nil && after != nil && before.Enforced == after.Enforced && before.QuotaGroup == after.QuotaGroup &&
+		slices.Equal(before.QuotaNamespaces, after.QuotaNamespaces) && slices.EqualFunc(before.Lines, after.Lines, sameLimit) {
 		return
 	}
 	namespace, lane := cmp.Or(after, before).Namespace, work.Bulk
@@ -126,7 +126,7 @@ func (c *Controller) backingChanged(before, after *quota.Backing) {
 }
 
 func (c *Controller) reconcile(ctx context.Context, turn work.Turn) (err error) {
-	for _, hrq := range slices.Collect(c.books.hrqs.In(turn.Key)) {
+	for _, hrq := range slices.Collect(c.cache.hrqs.In(turn.Key)) {
 		err = errors.Join(err, c.report(ctx, hrq))
 	}
 	return err

@@ -29,7 +29,7 @@ func (c *Controller) tendLedger(ctx context.Context) {
 	}
 	var earlier []quota.Reservation
 	wait.UntilWithContext(ctx, func(ctx context.Context) {
-		if len(c.books.holders()) == 0 {
+		if len(c.cache.quotaNamespaces()) == 0 {
 			return
 		}
 		open, err := c.reserver.open(ctx)

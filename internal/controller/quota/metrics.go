@@ -2,16 +2,16 @@ package quota
 
 import "github.com/prometheus/client_golang/prometheus"
 
-// collector reads the books at each scrape, so that a deleted quota leaves no series behind.
+// collector reads the cache at each scrape, so that a deleted quota leaves no series behind.
 type collector struct {
-	books       *Books
+	cache       *Cache
 	limit, used *prometheus.Desc
 }
 
-func newCollector(books *Books) collector {
+func newCollector(cache *Cache) collector {
 	labels := []string{"namespace", "quota", "resource"}
 	return collector{
-		books: books,
+		cache: cache,
 		limit: prometheus.NewDesc("hnc_quota_limit", "A hierarchical quota's limit, in cores, bytes or objects. Only the leader reports it.", labels, nil),
 		used:  prometheus.NewDesc("hnc_quota_used", "What a hierarchical quota's subtree uses, in the same unit. Only the leader reports it.", labels, nil),
 	}
@@ -25,16 +25,16 @@ func (c collector) Describe(descriptions chan<- *prometheus.Desc) {
 
 // Collect implements prometheus.Collector.
 func (c collector) Collect(metrics chan<- prometheus.Metric) {
-	if c.books.leader.Load() == nil {
+	if c.cache.leader.Load() == nil {
 		return
 	}
-	for _, holder := range c.books.holders() {
-		for _, q := range c.books.HeldBy(holder) {
-			total := c.books.Total(q)
+	for _, quotaNamespace := range c.cache.quotaNamespaces() {
+		for _, q := range c.cache.QuotasIn(quotaNamespace) {
+			total := c.cache.Total(q)
 			for name, limit := range q.Hard {
 				used := total[name]
-				metrics <- prometheus.MustNewConstMetric(c.limit, prometheus.GaugeValue, limit.AsFloat64Slow(), holder, q.Name, string(name))
-				metrics <- prometheus.MustNewConstMetric(c.used, prometheus.GaugeValue, used.AsFloat64Slow(), holder, q.Name, string(name))
+				metrics <- prometheus.MustNewConstMetric(c.limit, prometheus.GaugeValue, limit.AsFloat64Slow(), quotaNamespace, q.Name, string(name))
+				metrics <- prometheus.MustNewConstMetric(c.used, prometheus.GaugeValue, used.AsFloat64Slow(), quotaNamespace, q.Name, string(name))
 			}
 		}
 	}

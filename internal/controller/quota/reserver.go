@@ -29,7 +29,7 @@ const (
 // All trees share one ledger. Nested quotas thus cost one write, and a move never has to carry a
 // reservation from one object to another.
 type Reserver struct {
-	*Books
+	*Cache
 
 	key    client.ObjectKey
 	making singleflight.Group
@@ -53,14 +53,14 @@ type storedLedger struct {
 }
 
 // NewReserver keeps its ledger in the given namespace.
-func NewReserver(books *Books, namespace string) *Reserver {
-	return &Reserver{Books: books, key: client.ObjectKey{Namespace: namespace, Name: api.QuotaLedgerName}}
+func NewReserver(cache *Cache, namespace string) *Reserver {
+	return &Reserver{Cache: cache, key: client.ObjectKey{Namespace: namespace, Name: api.QuotaLedgerName}}
 }
 
 // Reserve returns nil once a status update of a backing quota may go ahead. Its refusals are those of quota.Ledger.
 func (r *Reserver) Reserve(ctx context.Context, before, after *corev1.ResourceQuota) error {
 	charge, err := r.charge(ctx, before, after.Status.Used)
-	if err != nil || len(charge.Used) == 0 || len(charge.Holders) == 0 {
+	if err != nil || len(charge.Used) == 0 || len(charge.QuotaNamespaces) == 0 {
 		return err
 	}
 	t := &ticket{charge: charge, answer: make(chan error, 1)}
@@ -93,7 +93,7 @@ func (r *Reserver) charge(ctx context.Context, before *corev1.ResourceQuota, use
 		return quota.Charge{}, quota.ErrOutdated
 	}
 	// The backing quota can be ahead of this replica's watch of the quotas.
-	unseen := slices.DeleteFunc(slices.Clone(backing.Holders), func(holder string) bool { return len(r.HeldBy(holder)) > 0 })
+	unseen := slices.DeleteFunc(slices.Clone(backing.QuotaNamespaces), func(quotaNamespace string) bool { return len(r.QuotasIn(quotaNamespace)) > 0 })
 	if err := r.Refresh(ctx, unseen...); err != nil {
 		return quota.Charge{}, err
 	}
@@ -145,12 +145,12 @@ func (r *Reserver) swap(ctx context.Context, batch []*ticket) (refusals []error,
 	if err != nil {
 		return nil, err
 	}
-	r.Books.mu.RLock()
+	r.Cache.mu.RLock()
 	next := r.last.Settled(r.usage, watched)
 	for _, t := range batch {
 		refusals = append(refusals, next.Reserve(r.usage, t.charge))
 	}
-	r.Books.mu.RUnlock()
+	r.Cache.mu.RUnlock()
 	if !slices.Contains(refusals, nil) {
 		return refusals, nil
 	}
@@ -217,7 +217,7 @@ func (r *Reserver) open(ctx context.Context) ([]quota.Reservation, error) {
 		return nil, client.IgnoreNotFound(err)
 	}
 	watched := r.backings.Watched()
-	r.Books.mu.RLock()
-	defer r.Books.mu.RUnlock()
+	r.Cache.mu.RLock()
+	defer r.Cache.mu.RUnlock()
 	return stored.Settled(r.usage, watched).Reservations, nil
 }

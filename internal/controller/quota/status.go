@@ -27,7 +27,7 @@ func (c *Controller) report(ctx context.Context, hrq *api.HierarchicalResourceQu
 	status.ObservedGeneration = hrq.Generation
 	reason, message := c.readiness(q)
 	// After the readiness, so that a quota that is ready never shows a total from before it was.
-	status.Hard, status.Used = q.Figures(c.books.Total(q))
+	status.Hard, status.Used = q.Figures(c.cache.Total(q))
 	status.RequestsSummary, status.LimitsSummary = quota.Summaries(*status)
 
 	ready := metav1.Condition{
@@ -52,15 +52,15 @@ func (c *Controller) report(ctx context.Context, hrq *api.HierarchicalResourceQu
 	if err := c.view.WriteStatus(ctx, next); err != nil {
 		return client.IgnoreNotFound(err)
 	}
-	c.books.hrqs.Observe(next)
+	c.cache.hrqs.Observe(next)
 	return nil
 }
 
 // readiness returns the reason and the message of Ready.
 func (c *Controller) readiness(q *quota.Quota) (reason, message string) {
 	switch {
-	case !c.view.Trace(q.Holder).Managed:
-		return api.ReasonUnmanaged, fmt.Sprintf("Namespace %q is not managed by HNC, so the quota does nothing", q.Holder)
+	case !c.view.Trace(q.Namespace).Managed:
+		return api.ReasonUnmanaged, fmt.Sprintf("Namespace %q is not managed by HNC, so the quota does nothing", q.Namespace)
 	case len(q.Problems) > 0:
 		return api.ReasonInvalidLimit, fmt.Sprintf("The other limits hold, but this one is skipped until it is corrected: %v", q.Problems[0])
 	}
@@ -68,18 +68,18 @@ func (c *Controller) readiness(q *quota.Quota) (reason, message string) {
 	if len(q.Hard) == 0 {
 		return reason, message
 	}
-	for _, namespace := range c.view.Subtree(q.Holder) {
+	for _, namespace := range c.view.Subtree(q.Namespace) {
 		node := c.view.Node(namespace)
 		if !node.Active() {
 			continue
 		}
-		backing := q.Series.Of(c.books.Backings(namespace))
+		backing := q.QuotaGroup.Of(c.cache.Backings(namespace))
 		if !backing.Enforces(q) {
 			if failure, failed := c.failureIn(node); failed {
 				return api.ReasonWriteRefused, fmt.Sprintf("In namespace %q: %s", namespace, failure)
 			}
 			// What lies below a terminating namespace is no longer supplied.
-			if c.view.Trace(namespace).Distance(q.Holder) >= 0 {
+			if c.view.Trace(namespace).Distance(q.Namespace) >= 0 {
 				reason, message = api.ReasonProgressing, "Waiting for Kubernetes to count the usage in each namespace"
 			}
 		} else if name, found := uncounted(q, backing); found && reason == api.ReasonReady {

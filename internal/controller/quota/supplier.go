@@ -13,10 +13,10 @@ import (
 	"github.com/espalier-k8s/espalier/internal/quota"
 )
 
-var errDismantling = errors.New("the HierarchicalResourceQuota CRD is being deleted; the limits stay until it is installed again")
+var errCRDGone = errors.New("the HierarchicalResourceQuota CRD is being deleted; the limits stay until it is installed again")
 
 // Supplier tells propagation which backing quotas a namespace should have.
-type Supplier struct{ Books *Books }
+type Supplier struct{ Cache *Cache }
 
 // Mark is the label of backing quotas.
 func (Supplier) Mark() propagate.Mark { return propagate.MarkQuota }
@@ -24,10 +24,10 @@ func (Supplier) Mark() propagate.Mark { return propagate.MarkQuota }
 // Supply holds the namespace's grants back until Kubernetes enforces each of its backing quotas.
 func (s Supplier) Supply(to *propagate.Destination) propagate.Supply {
 	supply := propagate.Supply{Mark: propagate.MarkQuota}
-	name, synced := to.Self().Name, s.Books.backings.Synced()
-	existing := s.Books.Backings(name)
-	for _, demand := range quota.Demands(s.Books, to.Lineage, existing) {
-		if !demand.MetBy(demand.Series.Of(existing)) {
+	name, synced := to.Self().Name, s.Cache.backings.Synced()
+	existing := s.Cache.Backings(name)
+	for _, demand := range quota.Demands(s.Cache, to.Lineage, existing) {
+		if !demand.MetBy(demand.QuotaGroup.Of(existing)) {
 			supply.Wait = fmt.Sprintf("ResourceQuota %q to be counted", demand.Name)
 		}
 		// Which names are taken is not known before.
@@ -36,7 +36,7 @@ func (s Supplier) Supply(to *propagate.Destination) propagate.Supply {
 		}
 	}
 	// One that is being replaced, for another scope, holds until its successor does.
-	keep := !synced || supply.Wait != "" || to.Halted() || !s.Books.view.Settings().Scope.AdmitsName(name)
+	keep := !synced || supply.Wait != "" || to.Halted() || !s.Cache.view.Settings().Scope.AdmitsName(name)
 	supply.Keep = func(propagate.Kind, *propagate.Object) bool { return keep }
 	return supply
 }
@@ -53,12 +53,12 @@ func (Supplier) Withdrawn(context.Context, *propagate.Object) (bool, error) { re
 
 // Confirm reads live that no quota is left which needs the backing quota.
 func (s Supplier) Confirm(ctx context.Context, to *propagate.Destination, _ *propagate.Object) error {
-	if err := s.Books.Refresh(ctx, quota.Path(to.Lineage)...); err != nil {
+	if err := s.Cache.Refresh(ctx, quota.Path(to.Lineage)...); err != nil {
 		return err
 	}
-	crd, found, err := s.Books.view.RefreshCRD(ctx, api.ResourceQuotas)
+	crd, found, err := s.Cache.view.RefreshCRD(ctx, api.ResourceQuotas)
 	if err == nil && (!found || crd.DeletionTimestamp != nil) {
-		return errDismantling
+		return errCRDGone
 	}
 	return err
 }

@@ -1,4 +1,4 @@
-// Package quota keeps the books of hierarchical quotas on every replica, reserves charges against them,
+// Package quota keeps the cache of hierarchical quotas on every replica, reserves charges against them,
 // and on the leader supplies backing quotas and reports status.
 package quota
 
@@ -23,8 +23,8 @@ import (
 	"github.com/espalier-k8s/espalier/internal/view"
 )
 
-// Books are this replica's picture of limits and usage. They implement quota.Books.
-type Books struct {
+// Cache are this replica's picture of limits and usage. They implement quota.UsageReader.
+type Cache struct {
 	view     *view.View
 	hrqs     *view.Store[*api.HierarchicalResourceQuota]
 	backings *view.Store[*quota.Backing]
@@ -36,10 +36,10 @@ type Books struct {
 	usage  *quota.Usage
 }
 
-// NewBooks returns books for every replica to start. Call it before the view starts.
-func NewBooks(v *view.View) *Books {
+// NewCache returns cache for every replica to start. Call it before the view starts.
+func NewCache(v *view.View) *Cache {
 	const pageSize = 500
-	b := &Books{view: v, quotas: quota.Set{}, usage: quota.NewUsage()}
+	b := &Cache{view: v, quotas: quota.Set{}, usage: quota.NewUsage()}
 	v.Require(propagate.MarkQuota, propagate.ResourceQuotas().GroupVersionKind().GroupKind())
 	b.hrqs = view.Mirror[api.HierarchicalResourceQuota, api.HierarchicalResourceQuotaList](v, api.ResourceQuotas, b.quotaChanged)
 	b.backings = view.NewStore(view.Feed[*quota.Backing]{
@@ -62,26 +62,26 @@ func (c onlyBacking) Watch(ctx context.Context, list client.ObjectList, options 
 	return c.WithWatch.Watch(ctx, list, append(options, client.HasLabels{api.LabelQuota})...)
 }
 
-// Start keeps the books until ctx ends.
-func (b *Books) Start(ctx context.Context) error {
+// Start keeps the cache until ctx ends.
+func (b *Cache) Start(ctx context.Context) error {
 	b.backings.Run(ctx)
 	return nil
 }
 
 // NeedLeaderElection is false, because every replica answers admission.
-func (*Books) NeedLeaderElection() bool { return false }
+func (*Cache) NeedLeaderElection() bool { return false }
 
-func (b *Books) summarize(object client.Object) *quota.Backing {
+func (b *Cache) summarize(object client.Object) *quota.Backing {
 	rq, _ := object.(*corev1.ResourceQuota)
 	backing := quota.NewBacking(rq)
 	// What is left in a namespace that an operator has since excluded is part of no tree.
 	if !b.view.Settings().Scope.AdmitsName(backing.Namespace) {
-		backing.Holders = nil
+		backing.QuotaNamespaces = nil
 	}
 	return backing
 }
 
-func (b *Books) quotaChanged(before, after *api.HierarchicalResourceQuota) {
+func (b *Cache) quotaChanged(before, after *api.HierarchicalResourceQuota) {
 	hrq := cmp.Or(after, before)
 	limitsChanged := before == nil || after == nil || before.UID != after.UID || before.Generation != after.Generation
 	if limitsChanged {
@@ -94,14 +94,14 @@ func (b *Books) quotaChanged(before, after *api.HierarchicalResourceQuota) {
 			delete(b.quotas, hrq.Namespace)
 		}
 		b.mu.Unlock()
-		b.view.SetTie(hrq.Namespace, api.ResourceQuotas+"/"+hrq.Name, after != nil)
+		b.view.SetInUse(hrq.Namespace, api.ResourceQuotas+"/"+hrq.Name, after != nil)
 	}
 	if c := b.leader.Load(); c != nil {
 		c.quotaChanged(hrq.Namespace, limitsChanged)
 	}
 }
 
-func (b *Books) backingChanged(before, after *quota.Backing) {
+func (b *Cache) backingChanged(before, after *quota.Backing) {
 	b.mu.Lock()
 	b.usage.Set(cmp.Or(after, before).Key(), after)
 	b.mu.Unlock()
@@ -110,34 +110,34 @@ func (b *Books) backingChanged(before, after *quota.Backing) {
 	}
 }
 
-// HeldBy implements quota.Source.
-func (b *Books) HeldBy(namespace string) []*quota.Quota {
+// QuotasIn implements quota.Source.
+func (b *Cache) QuotasIn(namespace string) []*quota.Quota {
 	b.mu.RLock()
 	defer b.mu.RUnlock()
 	return b.quotas[namespace]
 }
 
-// Total implements quota.Books.
-func (b *Books) Total(q *quota.Quota) corev1.ResourceList {
+// Total implements quota.UsageReader.
+func (b *Cache) Total(q *quota.Quota) corev1.ResourceList {
 	b.mu.RLock()
 	defer b.mu.RUnlock()
 	return b.usage.Total(q.Account)
 }
 
-// Backings implements quota.Books.
-func (b *Books) Backings(namespace string) []*quota.Backing {
+// Backings implements quota.UsageReader.
+func (b *Cache) Backings(namespace string) []*quota.Backing {
 	return slices.Collect(b.backings.In(namespace))
 }
 
 // holders lists the namespaces that hold a quota.
-func (b *Books) holders() []string {
+func (b *Cache) quotaNamespaces() []string {
 	b.mu.RLock()
 	defer b.mu.RUnlock()
 	return slices.Sorted(maps.Keys(b.quotas))
 }
 
 // Refresh reads the quotas of these namespaces live. It never drops one.
-func (b *Books) Refresh(ctx context.Context, namespaces ...string) error {
+func (b *Cache) Refresh(ctx context.Context, namespaces ...string) error {
 	for _, namespace := range namespaces {
 		if err := b.hrqs.RefreshAll(ctx, client.InNamespace(namespace)); err != nil {
 			return err
@@ -147,7 +147,7 @@ func (b *Books) Refresh(ctx context.Context, namespaces ...string) error {
 }
 
 // reach waits until the usage shows everything up to a resourceVersion, and returns how far it shows everything.
-func (b *Books) reach(ctx context.Context, revision uint64) (watched uint64, err error) {
+func (b *Cache) reach(ctx context.Context, revision uint64) (watched uint64, err error) {
 	// The watch is nearly always there already, or an event away.
 	err = wait.PollUntilContextCancel(ctx, time.Millisecond, true, func(context.Context) (bool, error) {
 		watched = b.backings.Watched()
