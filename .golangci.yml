@@ -72,7 +72,7 @@ linters:
             - {pkg: net/http, desc: pure packages have no client}
         below-controllers:
           list-mode: lax
-          files: ["**/internal/{view,certs,work,events,version}/**", "!$test"]
+          files: ["**/internal/{view,kinds,store,write,certs,work,events,version}/**", "!$test"]
           deny:
             - {pkg: github.com/espalier-k8s/espalier/internal/app, desc: imports run one way}
             - {pkg: github.com/espalier-k8s/espalier/internal/cli, desc: imports run one way}
@@ -81,11 +81,12 @@ linters:
         controllers-and-webhooks:
           list-mode: lax
           files: ["**/internal/{controller,webhook}/**", "!$test"]
+          allow: [github.com/espalier-k8s/espalier/internal/controller$]
           deny:
             - {pkg: github.com/espalier-k8s/espalier/internal/app, desc: imports run one way}
             - {pkg: github.com/espalier-k8s/espalier/internal/cli, desc: imports run one way}
-            - {pkg: github.com/espalier-k8s/espalier/internal/controller, desc: they meet only in the view and the pure packages}
-            - {pkg: github.com/espalier-k8s/espalier/internal/webhook, desc: they meet only in the view and the pure packages}
+            - {pkg: github.com/espalier-k8s/espalier/internal/controller, desc: they share only the packages below them}
+            - {pkg: github.com/espalier-k8s/espalier/internal/webhook, desc: they share only the packages below them}
         app:
           list-mode: lax
           files: ["**/internal/app/**", "!$test"]
@@ -99,7 +100,10 @@ linters:
             - {pkg: github.com/espalier-k8s/espalier/internal/certs, desc: the plugin uses only the pure packages and the API}
             - {pkg: github.com/espalier-k8s/espalier/internal/controller, desc: the plugin uses only the pure packages and the API}
             - {pkg: github.com/espalier-k8s/espalier/internal/events, desc: the plugin uses only the pure packages and the API}
+            - {pkg: github.com/espalier-k8s/espalier/internal/kinds, desc: the plugin uses only the pure packages and the API}
+            - {pkg: github.com/espalier-k8s/espalier/internal/store, desc: the plugin uses only the pure packages and the API}
             - {pkg: github.com/espalier-k8s/espalier/internal/view, desc: the plugin uses only the pure packages and the API}
+            - {pkg: github.com/espalier-k8s/espalier/internal/write, desc: the plugin uses only the pure packages and the API}
             - {pkg: github.com/espalier-k8s/espalier/internal/webhook, desc: the plugin uses only the pure packages and the API}
             - {pkg: github.com/espalier-k8s/espalier/internal/work, desc: the plugin uses only the pure packages and the API}
         mains:

@@ -3,71 +3,103 @@ package app
 import (
 	"errors"
 	"fmt"
+	"slices"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/client-go/discovery"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
+	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+	"github.com/espalier-k8s/espalier/internal/controller"
+	"github.com/espalier-k8s/espalier/internal/controller/addon"
 	"github.com/espalier-k8s/espalier/internal/controller/config"
 	"github.com/espalier-k8s/espalier/internal/controller/hierarchy"
 	"github.com/espalier-k8s/espalier/internal/controller/propagation"
+	"github.com/espalier-k8s/espalier/internal/controller/quota"
 	"github.com/espalier-k8s/espalier/internal/controller/subnamespace"
 	"github.com/espalier-k8s/espalier/internal/events"
+	"github.com/espalier-k8s/espalier/internal/kinds"
+	"github.com/espalier-k8s/espalier/internal/policy"
+	"github.com/espalier-k8s/espalier/internal/propagate"
 	"github.com/espalier-k8s/espalier/internal/view"
 	"github.com/espalier-k8s/espalier/internal/webhook"
 	"github.com/espalier-k8s/espalier/internal/work"
+	"github.com/espalier-k8s/espalier/internal/write"
 )
 
-// assembly is what the features of one manager share, and what they add to it.
-type assembly struct {
-	options   *Options
-	view      *view.View
-	scheduler *work.Scheduler
-	events    *events.Recorder
-	// admission is nil with --no-webhooks.
-	admission *webhook.Admission
+// everyReplica marks a part that admission needs, so that it runs without the lease.
+type everyReplica struct{ manager.Runnable }
 
-	suppliers []propagation.Supplier
-	// everywhere run on each replica, and say so with NeedLeaderElection. controllers run on the leader.
-	everywhere, controllers []manager.Runnable
-}
+func (everyReplica) NeedLeaderElection() bool { return false }
 
-// wire adds the view, the controllers and the webhooks, and returns their readiness check.
+// wire adds the caches, the controllers and the webhooks to the manager, and returns their readiness check.
 func wire(mgr manager.Manager, o *Options) (healthz.Checker, error) {
-	v, err := view.New(view.Connection{Config: mgr.GetConfig(), HTTP: mgr.GetHTTPClient(), Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper()}, o.Settings)
+	env, err := newEnv(mgr, o.Settings)
 	if err != nil {
 		return nil, err
 	}
-	a := &assembly{
-		options: o, view: v, scheduler: work.NewScheduler(v.TreeOf, metrics.Registry), events: events.NewRecorder(v.Client),
-		everywhere: []manager.Runnable{v},
-	}
-	if !o.NoWebhooks {
-		a.admission = webhook.Register(webhook.Options{
-			View: v, Server: mgr.GetWebhookServer(), Metrics: metrics.Registry,
-			ManagerUser: fmt.Sprintf("system:serviceaccount:%s:%s", o.Namespace, o.ServiceAccount),
-		})
-	}
-	a.addQuotas()
-	if err := a.addAddons(); err != nil {
+	addons, err := addon.NewRegistry(env)
+	if err != nil {
 		return nil, err
 	}
-	a.controllers = append(a.controllers,
-		a.events,
-		config.New(v, a.scheduler, metrics.Registry),
-		hierarchy.New(v, a.scheduler),
-		subnamespace.New(v, a.scheduler),
-		propagation.New(propagation.Options{
-			View: v, Scheduler: a.scheduler, Events: a.events, Metrics: metrics.Registry,
-			Suppliers: a.suppliers, RestoreGrace: o.RestoreGrace,
-		}),
-	)
-	runnables := a.everywhere
+	caches := []manager.Runnable{env.View, env.Kinds, addons}
+	controllers := []manager.Runnable{env.Events, config.New(env), hierarchy.New(env), subnamespace.New(env), addon.New(addons)}
+	suppliers := []propagation.Supplier{addon.NewSupplier(addons)}
+
+	var reserver *quota.Reserver
+	if o.EnableHRQ {
+		reserver = quota.NewReserver(quota.NewCache(env), o.Namespace)
+		caches = append(caches, reserver.Cache)
+		controllers = append(controllers, quota.New(reserver, o.HRQSyncInterval))
+		// Quotas come first, so that no add-on can take the name of a backing quota.
+		suppliers = slices.Insert(suppliers, 0, propagation.Supplier(quota.Supplier{Cache: reserver.Cache}))
+	}
+	controllers = append(controllers, propagation.New(env, suppliers, o.RestoreGrace))
+
+	if !o.NoWebhooks {
+		admission := webhook.Register(webhook.Options{
+			View: env.View, Kinds: env.Kinds, Client: env.Write.Client, Server: mgr.GetWebhookServer(), Metrics: env.Metrics,
+			ManagerUser: fmt.Sprintf("system:serviceaccount:%s:%s", o.Namespace, o.ServiceAccount),
+		})
+		if o.EnableHRQ {
+			admission.ServeQuotas(reserver)
+		}
+		admission.ServeAddons(addons)
+	}
+	for _, cache := range caches {
+		err = errors.Join(err, mgr.Add(everyReplica{cache}))
+	}
 	if !o.WebhooksOnly {
-		runnables = append(runnables, a.controllers...)
+		for _, runnable := range controllers {
+			err = errors.Join(err, mgr.Add(runnable))
+		}
 	}
-	for _, runnable := range runnables {
-		err = errors.Join(err, mgr.Add(runnable))
+	return env.Kinds.Ready, err
+}
+
+func newEnv(mgr manager.Manager, flags api.ManagerSettings) (*controller.Env, error) {
+	// These clients read from the API server. The manager's own client would start an informer for each kind.
+	newClient := func(mapper meta.RESTMapper) (client.WithWatch, error) {
+		return client.NewWithWatch(mgr.GetConfig(), client.Options{HTTPClient: mgr.GetHTTPClient(), Scheme: mgr.GetScheme(), Mapper: mapper})
 	}
-	return v.Ready, err
+	settings, errSettings := policy.Compile(flags)
+	copier, errCopier := propagate.NewCopier(flags)
+	live, errClient := newClient(mgr.GetRESTMapper())
+	discoverer, errDiscovery := discovery.NewDiscoveryClientForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
+	if err := errors.Join(errSettings, errCopier, errClient, errDiscovery); err != nil {
+		return nil, err
+	}
+	v := view.New(live, settings)
+	return &controller.Env{
+		Flags:     flags,
+		View:      v,
+		Kinds:     kinds.NewWatcher(kinds.Options{View: v, Copier: copier, Discovery: discoverer, Client: live, NewClient: newClient}),
+		Write:     write.Writer{Client: live, View: v},
+		Scheduler: work.NewScheduler(v.TreeOf, metrics.Registry),
+		Events:    events.NewRecorder(live),
+		Metrics:   metrics.Registry,
+	}, nil
 }

@@ -88,6 +88,17 @@ func GrantVerbs() []string {
 	return []string{"get", "list", "watch", "create", "update", "patch", "delete"}
 }
 
+// RequiredVerbs are the verbs without which the manager cannot propagate a kind.
+func RequiredVerbs() []string { return []string{"get", "list", "watch", "create", "update", "delete"} }
+
+// GrantsField is the field of a Role or RoleBinding that lists what it grants.
+func (k Kind) GrantsField() string {
+	if k == Roles() {
+		return "rules"
+	}
+	return "subjects"
+}
+
 // GrantCommand is the shell command that makes that role.
 func (k Kind) GrantCommand() string {
 	return fmt.Sprintf("kubectl create clusterrole %[1]s --verb=%[2]s --resource=%[3]s && kubectl label clusterrole %[1]s %[4]s=true",

@@ -132,8 +132,8 @@ func (c Copier) Summarize(kind Kind, body *unstructured.Unstructured) *Object {
 	return object
 }
 
-// Succeed notes, on a fresh summary of a source, what its copies were like before.
-func (o *Object) Succeed(previous *Object) {
+// RememberEarlier records, on a new summary of a source, the digests that its copies had before.
+func (o *Object) RememberEarlier(previous *Object) {
 	const remembered = 4
 	if o.Source == nil || previous.Source == nil {
 		return

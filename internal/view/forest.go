@@ -10,14 +10,14 @@ import (
 	"github.com/espalier-k8s/espalier/internal/tree"
 )
 
-// Read answers a question about the forest as it is at one moment. The function must not use the view.
+// Read calls ask with the forest locked, so that it sees one consistent state. ask must not use the view.
 func Read[T any](v *View, ask func(*tree.Forest) T) T {
 	v.mu.RLock()
 	defer v.mu.RUnlock()
 	return ask(v.forest)
 }
 
-// Settings are those now in force.
+// Settings returns the tree settings that now apply.
 func (v *View) Settings() tree.Settings {
 	return Read(v, func(*tree.Forest) tree.Settings { return v.settings })
 }
@@ -32,7 +32,7 @@ func (v *View) Children(parent string) []string {
 	return Read(v, func(f *tree.Forest) []string { return f.Children(parent) })
 }
 
-// Subtree is name followed by its descendants.
+// Subtree returns name followed by its descendants.
 func (v *View) Subtree(name string) []string {
 	return Read(v, func(f *tree.Forest) []string { return tree.Subtree(f, name) })
 }
@@ -40,12 +40,13 @@ func (v *View) Subtree(name string) []string {
 // Names lists every namespace.
 func (v *View) Names() []string { return Read(v, (*tree.Forest).Names) }
 
-// Trace is the namespace's lineage.
+// Trace returns the namespace's lineage.
 func (v *View) Trace(name string) tree.Lineage {
 	return Read(v, func(f *tree.Forest) tree.Lineage { return v.settings.Trace(f, name) })
 }
 
-// TreeOf names the tree that work on a namespace is charged to. One that is yet to be made counts for its anchor's.
+// TreeOf returns the namespace's root, so that the work queues can take trees in turn.
+// A namespace that does not exist yet belongs to the tree of its anchor.
 func (v *View) TreeOf(name string) string {
 	return Read(v, func(f *tree.Forest) string {
 		if !f.Node(name).Exists() {
@@ -64,11 +65,11 @@ func (v *View) TreeOf(name string) string {
 	})
 }
 
-// SetInUse records whether something, named by key, keeps a namespace managed that the selector does not choose.
+// SetInUse records whether the object named by key keeps a namespace managed, even if the selector does not match it.
 func (v *View) SetInUse(namespace, key string, inUse bool) {
 	change := v.change(namespace, func(f *tree.Forest) { f.SetInUse(namespace, key, inUse) })
 	if change.Before.InUse != change.After.InUse {
-		v.announce(change)
+		v.TreeChanges.Publish(change)
 	}
 }
 
@@ -89,40 +90,34 @@ func (v *View) change(name string, apply func(*tree.Forest)) TreeChange {
 
 func (v *View) namespaceChanged(before, after *corev1.Namespace) {
 	name := cmp.Or(after, before).Name
-	v.announce(v.change(name, func(f *tree.Forest) { f.SetNamespace(name, after) }))
+	v.TreeChanges.Publish(v.change(name, func(f *tree.Forest) { f.SetNamespace(name, after) }))
 }
 
 func (v *View) hierarchyChanged(before, after *api.HierarchyConfiguration) {
 	namespace := cmp.Or(after, before).Namespace
-	v.announce(v.change(namespace, func(f *tree.Forest) { f.SetHierarchy(namespace, after) }))
+	v.TreeChanges.Publish(v.change(namespace, func(f *tree.Forest) { f.SetHierarchy(namespace, after) }))
 }
 
 func (v *View) anchorChanged(before, after *api.SubnamespaceAnchor) {
 	anchor := cmp.Or(after, before)
 	change := v.change(anchor.Name, func(f *tree.Forest) { f.SetAnchor(anchor.Namespace, anchor.Name, after) })
 	change.Anchor = &AnchorChange{Namespace: anchor.Namespace, Before: before, After: after}
-	v.announce(change)
+	v.TreeChanges.Publish(change)
 }
 
 func (v *View) configurationChanged(before, after *api.HNCConfiguration) {
 	if before == nil || after == nil || before.Generation != after.Generation || before.UID != after.UID {
-		v.kinds.reconsider()
+		v.SetupChanges.Publish(struct{}{})
 	}
 }
 
 func crdName(resource string) string { return resource + "." + api.Group }
 
 func (v *View) crdChanged(before, after *metav1.PartialObjectMetadata) {
-	v.kinds.reconsider()
-	if cmp.Or(after, before).Name != crdName(api.ResourceHierarchies) {
-		return
+	if cmp.Or(after, before).Name == crdName(api.ResourceHierarchies) {
+		v.mu.Lock()
+		v.settings.HierarchyCRDGone = after == nil || after.DeletionTimestamp != nil
+		v.mu.Unlock()
 	}
-	gone := after == nil || after.DeletionTimestamp != nil
-	v.mu.Lock()
-	changed := v.settings.HierarchyCRDGone != gone
-	v.settings.HierarchyCRDGone = gone
-	v.mu.Unlock()
-	if changed {
-		v.reset()
-	}
+	v.SetupChanges.Publish(struct{}{})
 }

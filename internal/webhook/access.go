@@ -23,7 +23,7 @@ func (a *Admission) may(ctx context.Context, r *request, right authorizationv1.R
 	for key, values := range user.Extra {
 		review.Spec.Extra[key] = authorizationv1.ExtraValue(values)
 	}
-	if err := a.view.Client.Create(ctx, review); err != nil {
+	if err := a.client.Create(ctx, review); err != nil {
 		return false, fmt.Errorf("checking the rights of %s: %w", user.Username, err)
 	}
 	return review.Status.Allowed, nil

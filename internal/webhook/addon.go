@@ -51,7 +51,7 @@ func (a addonAdmission) validate(ctx context.Context, r *request, before, after 
 	proposed := addon.Compile(after)
 	cluster := a.newAddonCluster(a.view)
 	if len(proposed.Objects()) > 0 {
-		cluster.catalog = a.view.Catalog()
+		cluster.catalog = a.kinds.Catalog()
 	}
 	// A fault that was there already, say because a CRD went, blocks no other edit.
 	problems := staticProblems(proposed, cluster)
@@ -64,7 +64,7 @@ func (a addonAdmission) validate(ctx context.Context, r *request, before, after 
 	if err := invalid("Addon", after.Name, problems); err != nil {
 		return err
 	}
-	if err := a.view.Refresh(ctx, slices.Concat([]string{proposed.HomeName()}, fewOf(after.Spec.Targets.Subtrees), fewOf(after.Spec.Targets.Exclude))...); err != nil {
+	if _, err := a.view.Refresh(ctx, proposed.HomeName(), slices.Concat(fewOf(after.Spec.Targets.Subtrees), fewOf(after.Spec.Targets.Exclude))...); err != nil {
 		return err
 	}
 	// Before the trials, whose answers tell of objects that the writer may not be allowed to see.
@@ -134,7 +134,7 @@ func (a addonAdmission) tryObjects(ctx context.Context, r *request, before *api.
 	for i, object := range objects {
 		trials.Go(func() error {
 			body := propagate.InNamespace(object.Render(proposed.VariablesIn(ground)), ground.Self().Name)
-			answers[i] = a.view.Client.Create(ctx, body, client.DryRunAll, client.FieldValidation(metav1.FieldValidationStrict))
+			answers[i] = a.client.Create(ctx, body, client.DryRunAll, client.FieldValidation(metav1.FieldValidationStrict))
 			return ctx.Err()
 		})
 	}

@@ -13,9 +13,9 @@ import (
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/internal/addon"
+	"github.com/espalier-k8s/espalier/internal/kinds"
 	"github.com/espalier-k8s/espalier/internal/propagate"
 	"github.com/espalier-k8s/espalier/internal/tree"
-	"github.com/espalier-k8s/espalier/internal/view"
 )
 
 // addonCluster is the addon.Cluster of one request. What has been read live goes before the view.
@@ -23,7 +23,7 @@ type addonCluster struct {
 	tree.Nodes
 	Addons
 
-	kinds   *view.Kinds
+	kinds   *kinds.Set
 	catalog propagate.Catalog
 	live    map[objectKey]*propagate.Object
 }
@@ -34,12 +34,12 @@ type objectKey struct {
 }
 
 func (a addonAdmission) newAddonCluster(nodes tree.Nodes) *addonCluster {
-	return &addonCluster{Nodes: nodes, Addons: a.addons, kinds: a.view.Kinds(), live: map[objectKey]*propagate.Object{}}
+	return &addonCluster{Nodes: nodes, Addons: a.addons, kinds: a.kinds.Current(), live: map[objectKey]*propagate.Object{}}
 }
 
 func (c *addonCluster) Kind(groupKind schema.GroupKind) (propagate.Kind, error) {
 	known := []propagate.Kind{propagate.Roles(), propagate.RoleBindings(), propagate.ServiceAccounts()}
-	for _, tracked := range c.kinds.Tracked {
+	for _, tracked := range c.kinds.Watched {
 		known = append(known, tracked.Kind)
 	}
 	if i := slices.IndexFunc(known, func(kind propagate.Kind) bool { return kind.GroupVersionKind().GroupKind() == groupKind }); i >= 0 {
@@ -65,10 +65,10 @@ func (c *addonCluster) Object(kind propagate.Kind, namespace, name string) *prop
 // load reads live the objects of a kind that could be in an add-on's way. A failure only makes the check miss
 // a collision, which propagation then finds.
 func (a addonAdmission) load(ctx context.Context, cluster *addonCluster, kind propagate.Kind, options ...client.ListOption) {
-	access, err := a.view.OpenObjects(kind)
+	access, err := a.kinds.Open(kind)
 	var listed []*propagate.Object
 	if err == nil {
-		listed, _, err = access.List(ctx, append(options, view.OwnObjects())...)
+		listed, _, err = access.List(ctx, append(options, kinds.OwnObjects())...)
 	}
 	if err != nil {
 		logr.FromContextOrDiscard(ctx).V(1).Info("Checking an add-on for collisions from the cache", "kind", kind.String(), "cause", err.Error())
@@ -167,7 +167,7 @@ func (a addonAdmission) checkMovedSubtree(ctx context.Context, after tree.Graph,
 func (a addonAdmission) refuseAddonCollisions(ctx context.Context, collisions []addon.Collision) error {
 	var described []string
 	for _, collision := range collisions {
-		if tracked, found := a.view.Kinds().Find(collision.Kind.GroupResource()); found && len(described) == 0 {
+		if tracked, found := a.kinds.Current().Find(collision.Kind.GroupResource()); found && len(described) == 0 {
 			if _, present, err := tracked.Read(ctx, collision.In, collision.Name); err != nil {
 				return err
 			} else if !present {

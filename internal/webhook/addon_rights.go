@@ -102,7 +102,7 @@ func (a addonAdmission) insteadOfBind(ctx context.Context, r *request, need addo
 		return nil, err
 	}
 	role := &rbacv1.ClusterRole{}
-	if err := a.view.Client.Get(ctx, client.ObjectKey{Name: need.ClusterRole}, role); apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
+	if err := a.client.Get(ctx, client.ObjectKey{Name: need.ClusterRole}, role); apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
 		return []addon.Need{need}, nil
 	} else if err != nil {
 		return nil, fmt.Errorf("reading the ClusterRole %q: %w", need.ClusterRole, err)

@@ -16,10 +16,12 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	ctrlwebhook "sigs.k8s.io/controller-runtime/pkg/webhook"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+	"github.com/espalier-k8s/espalier/internal/kinds"
 	"github.com/espalier-k8s/espalier/internal/tree"
 	"github.com/espalier-k8s/espalier/internal/view"
 )
@@ -33,6 +35,8 @@ type MoveAdvisor interface {
 // Options are what admission is made of.
 type Options struct {
 	View   *view.View
+	Kinds  *kinds.Watcher
+	Client client.Client
 	Server ctrlwebhook.Server
 	// ManagerUser is the one user that is never refused.
 	ManagerUser string
@@ -42,6 +46,8 @@ type Options struct {
 // Admission serves the webhooks.
 type Admission struct {
 	view     *view.View
+	kinds    *kinds.Watcher
+	client   client.Client
 	server   ctrlwebhook.Server
 	manager  string
 	advisors []MoveAdvisor
@@ -56,7 +62,7 @@ type Admission struct {
 // Register serves the webhooks for hierarchies, namespaces, sources and the configuration.
 func Register(o Options) *Admission {
 	a := &Admission{
-		view: o.View, server: o.Server, manager: o.ManagerUser,
+		view: o.View, kinds: o.Kinds, client: o.Client, server: o.Server, manager: o.ManagerUser,
 		results: prometheus.NewCounterVec(prometheus.CounterOpts{
 			Name: "hnc_admission_requests_total", Help: "Admission requests, by result: allowed, denied or error.",
 		}, []string{"webhook", "result"}),
@@ -100,7 +106,7 @@ func serve[T any](a *Admission, path string, handle func(ctx context.Context, r 
 		if r.UserInfo.Username == a.manager {
 			return nil
 		}
-		if err := a.view.Ready(nil); err != nil {
+		if err := a.kinds.Ready(nil); err != nil {
 			return apierrors.NewServiceUnavailable("this replica is starting: " + err.Error())
 		}
 		before, errBefore := decode[T](r.OldObject.Raw)

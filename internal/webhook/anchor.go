@@ -101,7 +101,7 @@ func (a *Admission) validateNewAnchor(ctx context.Context, r *request, anchor *a
 		r.warnings = nil
 	}
 	// Neither a move nor a refusal may rest on a cache.
-	if err := a.view.Refresh(ctx, anchor.Namespace, anchor.Name); err != nil {
+	if _, err := a.view.Refresh(ctx, anchor.Namespace, anchor.Name); err != nil {
 		return err
 	}
 	return a.judgeNewAnchor(ctx, r, anchor)
@@ -155,7 +155,7 @@ func (a *Admission) validateAnchorUpdate(ctx context.Context, r *request, before
 	if !unpinned && entriesOf(before).Equal(entriesOf(after)) {
 		return nil
 	}
-	if err := a.view.Refresh(ctx, after.Name); err != nil {
+	if _, err := a.view.Refresh(ctx, after.Name); err != nil {
 		return err
 	}
 	node := a.view.Node(after.Name)
@@ -173,7 +173,7 @@ func (a *Admission) validateAnchorDeletion(ctx context.Context, r *request, anch
 	if anchor.DeletionTimestamp != nil || anchor.Spec.DeletionPolicy == api.DeletionPolicyRetain {
 		return nil
 	}
-	if err := a.view.Refresh(ctx, anchor.Name); err != nil {
+	if _, err := a.view.Refresh(ctx, anchor.Name); err != nil {
 		return err
 	}
 	node := a.view.Node(anchor.Name)
@@ -184,7 +184,7 @@ func (a *Admission) validateAnchorDeletion(ctx context.Context, r *request, anch
 	if node.SubnamespaceOf() != r.Namespace || !node.Active() || !a.view.Settings().Manages(node) || !a.view.Node(r.Namespace).Active() {
 		return nil
 	}
-	if err := a.view.RefreshBelow(ctx, anchor.Name); err != nil {
+	if _, err := a.view.RefreshBelow(ctx, anchor.Name); err != nil {
 		return err
 	}
 	if children := policy.AnchorDeletionBlockers(a.view, anchor.Name); len(children) > 0 {

@@ -12,9 +12,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+	"github.com/espalier-k8s/espalier/internal/kinds"
 	"github.com/espalier-k8s/espalier/internal/propagate"
 	"github.com/espalier-k8s/espalier/internal/tree"
-	"github.com/espalier-k8s/espalier/internal/view"
 )
 
 // liveNamespaces is the most namespaces that one check reads live. Beyond that it goes by the cache, which
@@ -45,12 +45,12 @@ func (a *Admission) checkSubtreeCollisions(ctx context.Context, after tree.Graph
 	for _, ancestor := range ancestors[:min(len(ancestors), liveNamespaces)] {
 		nearest = append(nearest, ancestor.Name)
 	}
-	kinds := slices.DeleteFunc(slices.Clone(a.view.Kinds().Tracked), func(t view.Tracked) bool { return !t.Rule.Spec.Mode.Propagates() || !t.Synced() })
+	watched := slices.DeleteFunc(slices.Clone(a.kinds.Current().Watched), func(t kinds.Watched) bool { return !t.Rule.Spec.Mode.Propagates() || !t.Synced() })
 	var reads []func(context.Context) error
 	for _, namespace := range nearest {
-		for _, tracked := range kinds {
+		for _, tracked := range watched {
 			reads = append(reads, func(ctx context.Context) error {
-				return tracked.RefreshAll(ctx, client.InNamespace(namespace), view.OwnObjects())
+				return tracked.RefreshAll(ctx, client.InNamespace(namespace), kinds.OwnObjects())
 			})
 		}
 	}
@@ -64,7 +64,7 @@ func (a *Admission) checkSubtreeCollisions(ctx context.Context, after tree.Graph
 	return a.refuseCollisions(ctx, func() (found []propagate.Collision) {
 		for _, member := range members {
 			was, will := propagate.To(a.view.Trace(member)), propagate.To(settings.Trace(after, member))
-			for _, tracked := range kinds {
+			for _, tracked := range watched {
 				if collisions := propagate.Collisions(will, tracked.Rule, tracked); len(collisions) > 0 {
 					found = append(found, propagate.NewCollisions(propagate.Collisions(was, tracked.Rule, tracked), collisions)...)
 				}
@@ -81,7 +81,7 @@ func (a *Admission) refuseCollisions(ctx context.Context, find func() []propagat
 		return nil
 	}
 	for _, collision := range found[:min(len(found), liveNamespaces)] {
-		tracked, ok := a.view.Kinds().Find(collision.Kind.GroupResource())
+		tracked, ok := a.kinds.Current().Find(collision.Kind.GroupResource())
 		if !ok {
 			continue
 		}
@@ -106,7 +106,7 @@ func collisionRefusal(found []propagate.Collision) error {
 
 // namesakes is the part of an index that has one name, with one object as a request would have it.
 type namesakes struct {
-	objects  *view.Objects
+	objects  *kinds.Objects
 	name     string
 	proposed *propagate.Object
 }

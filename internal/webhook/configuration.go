@@ -10,8 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+	"github.com/espalier-k8s/espalier/internal/kinds"
 	"github.com/espalier-k8s/espalier/internal/propagate"
-	"github.com/espalier-k8s/espalier/internal/view"
 )
 
 func (a *Admission) validateConfiguration(ctx context.Context, r *request, before, after *api.HNCConfiguration) error {
@@ -27,7 +27,7 @@ func (a *Admission) validateConfiguration(ctx context.Context, r *request, befor
 		return invalid("HNCConfiguration", after.Name, problems)
 	}
 
-	catalog := a.view.Catalog()
+	catalog := a.kinds.Catalog()
 	oldRules, oldRejections := propagate.Resolve(old.Resources, catalog)
 	rules, rejections := propagate.Resolve(after.Spec.Resources, catalog)
 	for _, rejection := range rejections {
@@ -64,11 +64,11 @@ func (a *Admission) validateConfiguration(ctx context.Context, r *request, befor
 
 // collisionsUnder lists a kind live, since it may not have been watched before.
 func (a *Admission) collisionsUnder(ctx context.Context, was, will propagate.Rule) ([]propagate.Collision, error) {
-	access, err := a.view.OpenObjects(will.Kind)
+	access, err := a.kinds.Open(will.Kind)
 	if err != nil {
 		return nil, err
 	}
-	listed, _, err := access.List(ctx, view.OwnObjects())
+	listed, _, err := access.List(ctx, kinds.OwnObjects())
 	if err != nil {
 		return nil, err
 	}

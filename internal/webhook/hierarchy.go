@@ -22,7 +22,7 @@ func (a *Admission) validateHierarchy(ctx context.Context, r *request, before, a
 	if sameSpec && (!slices.Equal(before.Finalizers, after.Finalizers) || len(before.OwnerReferences) != len(after.OwnerReferences)) {
 		return nil
 	}
-	if err := a.view.Refresh(ctx, r.Namespace); err != nil {
+	if _, err := a.view.Refresh(ctx, r.Namespace); err != nil {
 		return err
 	}
 	lineage := a.view.Trace(r.Namespace)
@@ -97,7 +97,7 @@ func (a *Admission) validateHierarchyDeletion(ctx context.Context, r *request, l
 
 // checkNoCascade keeps a tenant from stopping a deletion halfway, which would leave her orphans.
 func (a *Admission) checkNoCascade(ctx context.Context, r *request) error {
-	if err := a.view.RefreshBelow(ctx, r.Namespace); err != nil {
+	if _, err := a.view.RefreshBelow(ctx, r.Namespace); err != nil {
 		return err
 	}
 	going := policy.Cascading(a.view, a.view.Subtree(r.Namespace))

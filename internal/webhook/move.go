@@ -54,7 +54,7 @@ func (a *Admission) checkMove(ctx context.Context, r *request, m move) error {
 		}
 	}
 	if before.Self().Exists() {
-		if err := a.view.RefreshBelow(ctx, name); err != nil {
+		if _, err := a.view.RefreshBelow(ctx, name); err != nil {
 			return err
 		}
 	}
@@ -82,7 +82,7 @@ func (a *Admission) checkNewParent(ctx context.Context, r *request, m move) (*tr
 	if parentName == "" {
 		return nil, nil
 	}
-	if err := a.view.Refresh(ctx, parentName); err != nil {
+	if _, err := a.view.Refresh(ctx, parentName); err != nil {
 		return nil, err
 	}
 	parent := a.view.Trace(parentName)

@@ -33,7 +33,7 @@ func (a *Admission) mutateNamespace(ctx context.Context, r *request, before, aft
 
 	// A wrong value, or the label on an unmanaged namespace, is for validation to refuse.
 	included, labelled := after.Labels[api.LabelIncludedNamespace]
-	if err := a.view.Refresh(ctx, node.Parent()); err != nil {
+	if _, err := a.view.Refresh(ctx, node.Parent()); err != nil {
 		return err
 	}
 	lineage := settings.Trace(tree.With(a.view, node), after.Name)
@@ -61,7 +61,7 @@ func (a *Admission) nodeWith(namespace *corev1.Namespace, isNew bool) tree.Node 
 
 func (a *Admission) validateNamespace(ctx context.Context, r *request, before, after *corev1.Namespace) error {
 	name := cmp.Or(after, before).Name
-	if err := a.view.Refresh(ctx, name); err != nil {
+	if _, err := a.view.Refresh(ctx, name); err != nil {
 		return err
 	}
 	if after == nil {
@@ -187,7 +187,7 @@ func (a *Admission) validateNamespaceDeletion(ctx context.Context, r *request, n
 	if node.Anchor != nil {
 		return forbidden("%q is a subnamespace of %q, so it goes with its anchor; run: kubectl delete subns %[1]s -n %[2]s", name, node.SubnamespaceOf())
 	}
-	if err := a.view.RefreshBelow(ctx, name); err != nil {
+	if _, err := a.view.RefreshBelow(ctx, name); err != nil {
 		return err
 	}
 	if children := policy.NamespaceDeletionBlockers(a.view, name); len(children) > 0 {

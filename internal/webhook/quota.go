@@ -91,7 +91,7 @@ func (a quotaAdmission) validateQuota(ctx context.Context, r *request, before, a
 		return nil
 	}
 	namespace := cmp.Or(after, before).Namespace
-	if err := a.view.Refresh(ctx, namespace); err != nil {
+	if _, err := a.view.Refresh(ctx, namespace); err != nil {
 		return err
 	}
 	lineage := a.view.Trace(namespace)
@@ -149,7 +149,7 @@ func (a quotaAdmission) checkLimits(ctx context.Context, q *quota.Quota, entries
 		return invalid(quotaKind, q.Name, q.Problems)
 	}
 	trial := &corev1.ResourceQuota{ObjectMeta: metav1.ObjectMeta{Namespace: q.Namespace, GenerateName: "hnc-x-k8s-io-hrq-validating-rq-"}, Spec: q.Spec()}
-	err := a.view.Client.Create(ctx, trial, client.DryRunAll)
+	err := a.client.Create(ctx, trial, client.DryRunAll)
 	answer, answered := errors.AsType[*apierrors.StatusError](err)
 	switch {
 	case apierrors.IsForbidden(err), apierrors.IsBadRequest(err):

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/espalier-k8s/espalier/internal/kinds"
 	"github.com/espalier-k8s/espalier/internal/propagate"
 	"github.com/espalier-k8s/espalier/internal/tree"
 	"github.com/espalier-k8s/espalier/internal/view"
@@ -15,12 +16,12 @@ import (
 
 // validateSource judges a user's own object. Copies never come here: a policy in the API server guards them.
 func (a *Admission) validateSource(ctx context.Context, r *request, before, after *unstructured.Unstructured) error {
-	tracked, found := a.view.Kinds().Find(schema.GroupResource{Group: r.Resource.Group, Resource: r.Resource.Resource})
+	tracked, found := a.kinds.Current().Find(schema.GroupResource{Group: r.Resource.Group, Resource: r.Resource.Resource})
 	if after == nil || !found || !tracked.Rule.Spec.Mode.Propagates() || !a.view.Settings().Scope.AdmitsName(r.Namespace) {
 		return nil
 	}
 	after.SetNamespace(r.Namespace)
-	proposed := a.view.Copier.Summarize(tracked.Kind, after)
+	proposed := a.kinds.Copier.Summarize(tracked.Kind, after)
 	if proposed.Source == nil {
 		return nil
 	}
@@ -29,7 +30,7 @@ func (a *Admission) validateSource(ctx context.Context, r *request, before, afte
 		annotations map[string]string
 	)
 	if before != nil {
-		previous, annotations = a.view.Copier.Summarize(tracked.Kind, before), before.GetAnnotations()
+		previous, annotations = a.kinds.Copier.Summarize(tracked.Kind, before), before.GetAnnotations()
 	}
 	if err := propagate.CheckSelectors(annotations, after.GetAnnotations()); err != nil {
 		return apierrors.NewBadRequest(err.Error())
@@ -47,7 +48,7 @@ func (a *Admission) validateSource(ctx context.Context, r *request, before, afte
 }
 
 // checkShadowed refuses an object whose name an ancestor's source is about to take.
-func (a *Admission) checkShadowed(ctx context.Context, r *request, tracked view.Tracked, proposed *propagate.Object) error {
+func (a *Admission) checkShadowed(ctx context.Context, r *request, tracked kinds.Watched, proposed *propagate.Object) error {
 	lineage := a.view.Trace(proposed.Namespace)
 	// If the copy is there, the API server says so itself.
 	if !lineage.Managed || lineage.Halted() || tracked.Get(proposed.Namespace, proposed.Name) != nil {
@@ -64,7 +65,7 @@ func (a *Admission) checkShadowed(ctx context.Context, r *request, tracked view.
 	return err
 }
 
-func (a *Admission) checkDescendants(ctx context.Context, tracked view.Tracked, proposed *propagate.Object) error {
+func (a *Admission) checkDescendants(ctx context.Context, tracked kinds.Watched, proposed *propagate.Object) error {
 	descendants := a.holdersBelow(ctx, tracked, proposed)
 	was, will := namesakes{objects: tracked.Objects, name: proposed.Name}, namesakes{tracked.Objects, proposed.Name, proposed}
 	return a.refuseCollisions(ctx, func() (found []propagate.Collision) {
@@ -79,7 +80,7 @@ func (a *Admission) checkDescendants(ctx context.Context, tracked view.Tracked, 
 
 // holdersBelow names the descendants that may own an object of the same name. A small subtree is read live.
 // In a large one the search starts from the namesakes, so that it does not grow with the tree.
-func (a *Admission) holdersBelow(ctx context.Context, tracked view.Tracked, proposed *propagate.Object) []string {
+func (a *Admission) holdersBelow(ctx context.Context, tracked kinds.Watched, proposed *propagate.Object) []string {
 	var descendants []string
 	few := view.Read(a.view, func(f *tree.Forest) (few bool) {
 		descendants, few = f.FewDescendants(proposed.Namespace, liveNamespaces)

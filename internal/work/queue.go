@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"strings"
 	"sync"
 	"time"
 
@@ -20,11 +21,17 @@ var ErrStale = errors.New("the cache was behind the API server")
 
 // Stale reports whether an error only means that somebody else wrote first.
 func Stale(err error) bool {
-	if status := apierrors.APIStatus(nil); errors.As(err, &status) && status.Status().Details == nil {
-		// The API server names the object. A webhook's refusal can carry the same codes, and does not.
+	if DeniedByWebhook(err) {
 		return false
 	}
 	return errors.Is(err, ErrStale) || apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err)
+}
+
+// DeniedByWebhook reports whether an admission webhook refused the request. A webhook chooses its own code, reason
+// and details, so only the words that the API server puts before its message tell its 404 or 409 from a real one.
+func DeniedByWebhook(err error) bool {
+	var status apierrors.APIStatus
+	return errors.As(err, &status) && strings.Contains(status.Status().Message, `admission webhook "`)
 }
 
 // Turn is one run of a handler for one key. No two turns of a key overlap.

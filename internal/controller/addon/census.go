@@ -7,8 +7,8 @@ import (
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/internal/addon"
+	"github.com/espalier-k8s/espalier/internal/controller"
 	"github.com/espalier-k8s/espalier/internal/propagate"
-	"github.com/espalier-k8s/espalier/internal/view"
 )
 
 // census is how the add-ons fare in each namespace. Within one revision only the namespaces that change are counted
@@ -47,22 +47,22 @@ func (c *Controller) takeCensus() snapshot {
 		return current
 	}
 	if recount || c.census.revision != current.revision {
-		c.census, names = newCensus(current), c.view.Names()
+		c.census, names = newCensus(current), c.View.Names()
 	}
 	for _, name := range names {
-		c.census.count(c.view, current, name)
+		c.census.count(c.Env, current, name)
 	}
 	return current
 }
 
-func (c census) count(v *view.View, current snapshot, name string) {
+func (c census) count(env *controller.Env, current snapshot, name string) {
 	c.behind.Delete(name)
 	for _, t := range c.tallies {
 		t.targets.Delete(name)
 		delete(t.waiting, name)
 		delete(t.failures, name)
 	}
-	lineage := v.Trace(name)
+	lineage := env.View.Trace(name)
 	if !lineage.Self().Active() {
 		return
 	}
@@ -78,7 +78,7 @@ func (c census) count(v *view.View, current snapshot, name string) {
 	for _, conflict := range placement.Conflicts {
 		fail(conflict.Addon, api.ReasonConflict, conflict.Message)
 	}
-	report, reported := v.Report(lineage.Self())
+	report, reported := env.Reports.Get(lineage.Self())
 	if !reported || report.AddonRevision != c.revision {
 		c.behind.Insert(name)
 		return

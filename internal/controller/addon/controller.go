@@ -9,6 +9,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/espalier-k8s/espalier/internal/controller"
+	"github.com/espalier-k8s/espalier/internal/kinds"
 	"github.com/espalier-k8s/espalier/internal/propagate"
 	"github.com/espalier-k8s/espalier/internal/view"
 	"github.com/espalier-k8s/espalier/internal/work"
@@ -26,7 +28,8 @@ const statusDelay = 500 * time.Millisecond
 
 // Controller does the leader's part: homes, the record of kinds, and statuses.
 type Controller struct {
-	view     *view.View
+	*controller.Env
+
 	registry *Registry
 	queue    *work.Queue
 
@@ -44,15 +47,15 @@ type Controller struct {
 }
 
 // New returns a controller for the leader to start. The view must not have started.
-func New(registry *Registry, scheduler *work.Scheduler) *Controller {
-	c := &Controller{view: registry.view, registry: registry, queue: scheduler.NewQueue("addon"), dirty: sets.New[string]()}
+func New(registry *Registry) *Controller {
+	c := &Controller{Env: registry.Env, registry: registry, queue: registry.Scheduler.NewQueue("addon"), dirty: sets.New[string]()}
 	registry.changed = c.wake
 	return c
 }
 
 // Start runs the controller until ctx ends.
 func (c *Controller) Start(ctx context.Context) error {
-	if c.view.Observe(ctx, view.Observer{Reset: c.reset, Tree: c.treeChanged, Object: c.objectChanged, Report: c.touch}) {
+	if c.Watch(ctx, controller.Handlers{Reset: c.reset, Tree: c.treeChanged, Object: c.objectChanged, Report: c.touch}) {
 		c.queue.Run(ctx, c.reconcile)
 	}
 	return nil
@@ -96,13 +99,14 @@ func (c *Controller) treeChanged(change view.TreeChange) {
 	name := change.After.Name
 	c.touch(name)
 	for _, a := range c.registry.Set().All() {
-		if a.On() && a.HomeName() == name && (change.Reshaped() || change.Before.Exists() != change.After.Exists()) {
+		if a.On() && a.HomeName() == name && (change.AncestryChanged() || change.Before.Exists() != change.After.Exists()) {
 			c.registry.publish(a.Name, func(*state) bool { return true })
 		}
 	}
 }
 
-func (c *Controller) objectChanged(kind propagate.Kind, before, after *propagate.Object) {
+func (c *Controller) objectChanged(change kinds.ObjectChange) {
+	kind, before, after := change.Kind, change.Before, change.After
 	// An account of the user's own changes what the status says, and the last object to go frees its kind.
 	if kind == propagate.ServiceAccounts() || after == nil && before.Origin.Mark == propagate.MarkAddon {
 		c.touch(cmp.Or(after, before).Namespace)

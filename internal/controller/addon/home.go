@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/espalier-k8s/espalier/internal/addon"
@@ -21,7 +20,7 @@ func (c *Controller) makeHomes(ctx context.Context) (err error) {
 	refusals := map[string]string{}
 	for _, a := range c.registry.Set().All() {
 		home := a.HomeName()
-		if !a.On() || home == "" || len(a.Problems) > 0 || !a.Spec.Home.IsCreated() || !c.registry.Writable(home) || c.view.Node(home).Exists() {
+		if !a.On() || home == "" || len(a.Problems) > 0 || !a.Spec.Home.IsCreated() || !c.registry.Writable(home) || c.View.Node(home).Exists() {
 			continue
 		}
 		failure := c.makeHome(ctx, a)
@@ -48,23 +47,13 @@ func (c *Controller) makeHome(ctx context.Context, a *addon.Addon) error {
 	if stored := c.registry.addons.Get("", a.Name); stored == nil || stored.UID != a.UID || stored.Generation != a.Generation {
 		return nil
 	}
-	if orphans := c.view.Children(name); len(orphans) > 0 {
+	if orphans := c.View.Children(name); len(orphans) > 0 {
 		return fmt.Errorf("orphans (%s) name it as their parent, and would inherit from it; give them another, or create it yourself", strings.Join(orphans, ", "))
 	}
 	home := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{corev1.LabelMetadataName: name}}}
-	node := c.view.Node(name)
+	node := c.View.Node(name)
 	node.Namespace = home
-	// Admission does not see the manager's writes, so the labels of the first moment are set here.
-	metadata := c.view.Settings().Trace(tree.With(c.view, node), name).Metadata()
-	home.Labels, home.Annotations = metadata.Labels, metadata.Annotations
-	err := c.view.Client.Create(ctx, home)
-	switch {
-	case err == nil:
-		c.view.Namespaces.Observe(home)
-	case apierrors.IsAlreadyExists(err):
-		return c.view.Namespaces.Refresh(ctx, "", name)
-	}
-	return err
+	return c.Write.CreateNamespace(ctx, c.View.Settings().Trace(tree.With(c.View, node), name))
 }
 
 func (c *Controller) refusalOf(home string) string {

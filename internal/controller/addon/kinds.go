@@ -2,14 +2,10 @@ package addon
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -58,34 +54,26 @@ func (c *Controller) recordKinds(ctx context.Context) (err error) {
 
 // takenBack reports whether no add-on has an object of the kind any more.
 func (c *Controller) takenBack(ctx context.Context, current snapshot, kind schema.GroupKind) (bool, error) {
-	tracked, unwatched := current.watched(kind)
+	watched, unwatched := current.watched(kind)
 	if errors.Is(unwatched, addon.ErrPending) {
 		return false, nil
 	}
 	if unwatched != nil {
 		// Its objects went with its CRD. A missing grant, or a failed discovery, says nothing about them.
-		_, failure := c.view.Catalog().FindKind(kind)
+		_, failure := c.Kinds.Catalog().FindKind(kind)
 		return failure != nil && failure.Reason != api.ReasonUnknown, nil
 	}
-	if slices.ContainsFunc(tracked.All(), func(object *propagate.Object) bool { return object.Origin.Mark == propagate.MarkAddon }) {
+	if slices.ContainsFunc(watched.All(), func(object *propagate.Object) bool { return object.Origin.Mark == propagate.MarkAddon }) {
 		return false, nil
 	}
-	left, _, err := tracked.List(ctx, client.HasLabels{api.LabelAddon})
+	left, _, err := watched.List(ctx, client.HasLabels{api.LabelAddon})
 	return err == nil && len(left) == 0, err
 }
 
-// writeRecord names its one key: a computed patch would null the map if it emptied, with the annotation that the mirror leaves out.
 func (c *Controller) writeRecord(ctx context.Context, stored *api.HNCConfiguration, kinds []schema.GroupKind) error {
-	record := []byte("null")
-	if len(kinds) > 0 {
-		// A string always encodes.
-		record, _ = json.Marshal(addon.Record(kinds))
-	}
-	patch := fmt.Appendf(nil, `{"metadata":{"resourceVersion":%q,"annotations":{%q:%s}}}`, stored.ResourceVersion, api.AnnotationAddonKinds, record)
-	patched := &api.HNCConfiguration{ObjectMeta: metav1.ObjectMeta{Name: stored.Name}}
-	if err := c.view.Client.Patch(ctx, patched, client.RawPatch(types.MergePatchType, patch)); err != nil {
-		return err
-	}
-	c.registry.configurations.Observe(patched)
-	return nil
+	return c.Write.Annotate(ctx, c.registry.configurations, stored, func(annotations map[string]string) {
+		if annotations[api.AnnotationAddonKinds] = addon.Record(kinds); len(kinds) == 0 {
+			delete(annotations, api.AnnotationAddonKinds)
+		}
+	})
 }

@@ -3,6 +3,7 @@
 package addon
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -14,7 +15,10 @@ import (
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/internal/addon"
+	"github.com/espalier-k8s/espalier/internal/controller"
+	"github.com/espalier-k8s/espalier/internal/kinds"
 	"github.com/espalier-k8s/espalier/internal/propagate"
+	"github.com/espalier-k8s/espalier/internal/store"
 	"github.com/espalier-k8s/espalier/internal/tree"
 	"github.com/espalier-k8s/espalier/internal/view"
 	"github.com/espalier-k8s/espalier/internal/work"
@@ -25,11 +29,12 @@ const crdRecheck = 5 * time.Second
 
 // Registry holds the add-ons in effect. Every replica runs one, since admission needs their labels.
 type Registry struct {
-	view     *view.View
+	*controller.Env
+
 	writable tree.Scope
-	addons   *view.Store[*api.Addon]
+	addons   *store.Store[*api.Addon]
 	// configurations is a mirror of its own, because the record of kinds must be known before the view has synced.
-	configurations *view.Store[*api.HNCConfiguration]
+	configurations *store.Store[*api.HNCConfiguration]
 	// departures holds the names of deleted Addons, which stay in effect until the deletion is confirmed.
 	departures *work.Queue
 	// changed is called after any change to an Addon or to the state.
@@ -51,16 +56,25 @@ type state struct {
 }
 
 // NewRegistry adds its mirrors to the view, which must not have started.
-func NewRegistry(v *view.View, scheduler *work.Scheduler) (*Registry, error) {
-	writable, err := addon.WritableScope(v.Flags)
+func NewRegistry(env *controller.Env) (*Registry, error) {
+	writable, err := addon.WritableScope(env.Flags)
 	if err != nil {
 		return nil, err
 	}
-	r := &Registry{view: v, writable: writable, departures: scheduler.NewQueue("addon-departures"), changed: func() {}}
+	r := &Registry{Env: env, writable: writable, departures: env.Scheduler.NewQueue("addon-departures"), changed: func() {}}
 	r.current.Store(&state{})
-	r.addons = view.Mirror[api.Addon, api.AddonList](v, api.ResourceAddons, r.addonChanged)
-	r.configurations = view.Mirror[api.HNCConfiguration, api.HNCConfigurationList](v, api.ResourceConfigurations, r.configurationChanged)
+	r.addons = view.AddStore(env.View, api.ResourceAddons, &api.Addon{}, &api.AddonList{}, r.addonChanged)
+	r.configurations = view.AddStore(env.View, api.ResourceConfigurations, &api.HNCConfiguration{}, &api.HNCConfigurationList{}, r.configurationChanged)
+	env.Kinds.ObjectChanges.Subscribe(r.objectChanged)
 	return r, nil
+}
+
+// objectChanged keeps a namespace managed for as long as it holds an add-on's object.
+func (r *Registry) objectChanged(change kinds.ObjectChange) {
+	placed := func(object *propagate.Object) bool { return object != nil && object.Origin.Mark == propagate.MarkAddon }
+	if object := cmp.Or(change.After, change.Before); placed(change.Before) != placed(change.After) {
+		r.View.SetInUse(object.Namespace, change.Kind.String()+"/"+object.Name, placed(change.After))
+	}
 }
 
 // Start confirms deletions until ctx ends.
@@ -68,9 +82,6 @@ func (r *Registry) Start(ctx context.Context) error {
 	r.departures.Run(ctx, r.confirmDeparture)
 	return nil
 }
-
-// NeedLeaderElection is false, because every replica answers admission.
-func (*Registry) NeedLeaderElection() bool { return false }
 
 // Set returns the add-ons in effect.
 func (r *Registry) Set() addon.Set { return r.current.Load().set }
@@ -123,8 +134,8 @@ func (r *Registry) confirmDeparture(ctx context.Context, turn work.Turn) error {
 
 // served reads live whether the CRD of Addons is there to stay.
 func (r *Registry) served(ctx context.Context) (bool, error) {
-	crd, found, err := r.view.RefreshCRD(ctx, api.ResourceAddons)
-	return found && crd.DeletionTimestamp == nil, err
+	crd, err := r.View.RefreshCRD(ctx, api.ResourceAddons)
+	return crd != nil, err
 }
 
 // publish makes a new state, if change reports true, and has every namespace planned again.
@@ -133,16 +144,16 @@ func (r *Registry) publish(revoking string, change func(next *state) bool) {
 	if !r.advance(change) {
 		return
 	}
-	if tracked, found := r.view.Kinds().Find(propagate.RoleBindings().GroupResource()); found && revoking != "" {
+	if watched, found := r.Kinds.Current().Find(propagate.RoleBindings().GroupResource()); found && revoking != "" {
 		holders := sets.New[string]()
-		for _, binding := range tracked.All() {
+		for _, binding := range watched.All() {
 			if binding.Origin == (propagate.Origin{Mark: propagate.MarkAddon, Name: revoking}) {
 				holders.Insert(binding.Namespace)
 			}
 		}
-		r.view.Replan(work.Revoke, holders.UnsortedList()...)
+		r.Replan(work.Revoke, holders.UnsortedList()...)
 	}
-	r.view.Replan(work.Bulk, r.view.Names()...)
+	r.Replan(work.Bulk, r.View.Names()...)
 	r.changed()
 }
 
@@ -155,8 +166,8 @@ func (r *Registry) advance(change func(next *state) bool) bool {
 	}
 	next.revision++
 	// The labels come before the revision that vouches for them.
-	r.view.SetLabelSource(next.set)
-	r.view.Require(propagate.MarkAddon, addon.SortedKinds(next.placedKinds().Insert(next.recorded...))...)
+	r.View.SetLabelSource(next.set)
+	r.Kinds.Require(propagate.MarkAddon, addon.SortedKinds(next.placedKinds().Insert(next.recorded...))...)
 	r.current.Store(&next)
 	return true
 }

@@ -11,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/internal/addon"
@@ -44,11 +43,7 @@ func (c *Controller) writeStatuses(ctx context.Context) (err error) {
 		if equality.Semantic.DeepEqual(next.Status, stored.Status) {
 			continue
 		}
-		if failure := c.view.WriteStatus(ctx, next); failure != nil {
-			err = errors.Join(err, client.IgnoreNotFound(failure))
-			continue
-		}
-		c.registry.addons.Observe(next)
+		err = errors.Join(err, c.Write.Status(ctx, c.registry.addons, next))
 	}
 	return err
 }

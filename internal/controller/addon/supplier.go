@@ -5,23 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
-	"golang.org/x/sync/singleflight"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/espalier-k8s/espalier/internal/addon"
+	"github.com/espalier-k8s/espalier/internal/kinds"
 	"github.com/espalier-k8s/espalier/internal/propagate"
+	"github.com/espalier-k8s/espalier/internal/store"
 	"github.com/espalier-k8s/espalier/internal/tree"
 	"github.com/espalier-k8s/espalier/internal/view"
-)
-
-const (
-	// readLifetime is how long one live read of an Addon vouches for deleting its objects.
-	readLifetime    = time.Second
-	rememberedReads = 256
 )
 
 var errCRDGone = errors.New("the CRD of Addons is being deleted, so a missing Addon means nothing; install it again")
@@ -29,13 +22,12 @@ var errCRDGone = errors.New("the CRD of Addons is being deleted, so a missing Ad
 // Supplier tells propagation what the add-ons place.
 type Supplier struct {
 	registry *Registry
-	flights  singleflight.Group
-	checked  *cache.LRUExpireCache
+	reads    *store.SharedReads
 }
 
 // NewSupplier supplies the registry's add-ons.
 func NewSupplier(registry *Registry) *Supplier {
-	return &Supplier{registry: registry, checked: cache.NewLRUExpireCache(rememberedReads)}
+	return &Supplier{registry: registry, reads: store.NewSharedReads()}
 }
 
 // Mark is the label on the objects of add-ons.
@@ -51,7 +43,7 @@ func (s *Supplier) Supply(to *propagate.Destination) propagate.Supply {
 
 // Withdrawn reports whether the Addon that placed an object is deleted or disabled.
 func (s *Supplier) Withdrawn(ctx context.Context, doomed *propagate.Object) (bool, error) {
-	if err := s.Confirm(ctx, nil, doomed); err != nil {
+	if err := s.refreshOnce(ctx, doomed.Origin.Name); err != nil {
 		return false, err
 	}
 	stored := s.registry.addons.Get("", doomed.Origin.Name)
@@ -59,20 +51,16 @@ func (s *Supplier) Withdrawn(ctx context.Context, doomed *propagate.Object) (boo
 }
 
 // Confirm reads live the Addon that placed an object, and its home: once for all the namespaces that lose something.
-func (s *Supplier) Confirm(ctx context.Context, _ *propagate.Destination, doomed *propagate.Object) error {
-	name := doomed.Origin.Name
+func (s *Supplier) Confirm(ctx context.Context, _ view.Live, doomed *propagate.Object) error {
+	return s.refreshOnce(ctx, doomed.Origin.Name)
+}
+
+func (s *Supplier) refreshOnce(ctx context.Context, name string) error {
 	// The label's value can be a user's text, which may not even fit in a URL.
-	if _, recent := s.checked.Get(name); recent || len(validation.IsDNS1123Subdomain(name)) > 0 {
+	if len(validation.IsDNS1123Subdomain(name)) > 0 {
 		return nil
 	}
-	_, err, _ := s.flights.Do(name, func() (any, error) {
-		err := s.refresh(ctx, name)
-		if err == nil {
-			s.checked.Add(name, struct{}{}, readLifetime)
-		}
-		return struct{}{}, err
-	})
-	return err
+	return s.reads.Do(name, func() error { return s.refresh(ctx, name) })
 }
 
 func (s *Supplier) refresh(ctx context.Context, name string) error {
@@ -84,7 +72,8 @@ func (s *Supplier) refresh(ctx context.Context, name string) error {
 		if stored.Spec.Home == nil {
 			return nil
 		}
-		return r.view.Refresh(ctx, stored.Spec.Home.Namespace)
+		_, err := r.View.Refresh(ctx, stored.Spec.Home.Namespace)
+		return err
 	}
 	served, err := r.served(ctx)
 	if !served && err == nil {
@@ -99,42 +88,42 @@ type snapshot struct {
 	tree.Nodes
 
 	writable tree.Scope
-	kinds    *view.Kinds
+	kinds    *kinds.Set
 }
 
 func (r *Registry) snapshot() snapshot {
-	return snapshot{state: r.current.Load(), Nodes: r.view, writable: r.writable, kinds: r.view.Kinds()}
+	return snapshot{state: r.current.Load(), Nodes: r.View, writable: r.writable, kinds: r.Kinds.Current()}
 }
 
-// watched returns the index of a kind that is tracked for add-ons, and has been listed.
-func (s snapshot) watched(kind schema.GroupKind) (view.Tracked, error) {
+// watched returns the index of a kind that is watched for add-ons, and has been listed.
+func (s snapshot) watched(kind schema.GroupKind) (kinds.Watched, error) {
 	if why, unavailable := s.kinds.Unavailable[kind]; unavailable {
-		return view.Tracked{}, errors.New(why)
+		return kinds.Watched{}, errors.New(why)
 	}
-	i := slices.IndexFunc(s.kinds.Tracked, func(t view.Tracked) bool {
+	i := slices.IndexFunc(s.kinds.Watched, func(t kinds.Watched) bool {
 		return t.Kind.GroupVersionKind().GroupKind() == kind && slices.Contains(t.RequiredFor, propagate.MarkAddon)
 	})
 	if i < 0 {
-		return view.Tracked{}, addon.ErrPending
+		return kinds.Watched{}, addon.ErrPending
 	}
-	tracked := s.kinds.Tracked[i]
-	if tracked.Synced() {
-		return tracked, nil
+	watched := s.kinds.Watched[i]
+	if watched.Synced() {
+		return watched, nil
 	}
-	if err := tracked.Err(); err != nil {
-		return tracked, err
+	if err := watched.Err(); err != nil {
+		return watched, err
 	}
-	return tracked, addon.ErrPending
+	return watched, addon.ErrPending
 }
 
 // Kind admits a kind only once it is on record, so that no crash can leave an object that nothing remembers.
 func (s snapshot) Kind(kind schema.GroupKind) (propagate.Kind, error) {
-	tracked, err := s.watched(kind)
+	watched, err := s.watched(kind)
 	switch {
 	case err != nil:
 		return propagate.Kind{}, err
 	case slices.Contains(s.recorded, kind):
-		return tracked.Kind, nil
+		return watched.Kind, nil
 	case s.recordErr != nil:
 		return propagate.Kind{}, fmt.Errorf("the kind cannot be recorded in the HNCConfiguration: %w", s.recordErr)
 	}
@@ -142,8 +131,8 @@ func (s snapshot) Kind(kind schema.GroupKind) (propagate.Kind, error) {
 }
 
 func (s snapshot) Object(kind propagate.Kind, namespace, name string) *propagate.Object {
-	if tracked, found := s.kinds.Find(kind.GroupResource()); found {
-		return tracked.Get(namespace, name)
+	if watched, found := s.kinds.Find(kind.GroupResource()); found {
+		return watched.Get(namespace, name)
 	}
 	return nil
 }

@@ -9,7 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
-	"github.com/espalier-k8s/espalier/internal/propagate"
+	"github.com/espalier-k8s/espalier/internal/controller"
+	"github.com/espalier-k8s/espalier/internal/kinds"
 	"github.com/espalier-k8s/espalier/internal/view"
 	"github.com/espalier-k8s/espalier/internal/work"
 )
@@ -25,28 +26,27 @@ const (
 
 // Controller is the configuration controller.
 type Controller struct {
-	view       *view.View
+	*controller.Env
+
 	queue      *work.Queue
 	conditions *prometheus.GaugeVec
 }
 
 // New returns a controller for the leader to start.
-func New(v *view.View, scheduler *work.Scheduler, metrics prometheus.Registerer) *Controller {
-	c := &Controller{view: v, queue: scheduler.NewQueue("config"), conditions: prometheus.NewGaugeVec(prometheus.GaugeOpts{
+func New(env *controller.Env) *Controller {
+	c := &Controller{Env: env, queue: env.Scheduler.NewQueue("config"), conditions: prometheus.NewGaugeVec(prometheus.GaugeOpts{
 		Name: "hnc_namespace_conditions", Help: "Namespaces that have a condition. Only the leader reports it.",
 	}, []string{"Condition", "Reason"})}
-	metrics.MustRegister(c.conditions)
+	env.Metrics.MustRegister(c.conditions)
 	return c
 }
 
 // Start runs the controller until ctx ends.
 func (c *Controller) Start(ctx context.Context) error {
-	if c.view.Observe(ctx, view.Observer{
-		Reset: func() { c.queue.AddEach(work.Onboard, keyGuards, keyStatus) },
-		Tree:  func(view.TreeChange) { c.queue.AddAfter(work.Bulk, keyStatus, countsDelay) },
-		Object: func(propagate.Kind, *propagate.Object, *propagate.Object) {
-			c.queue.AddAfter(work.Bulk, keyStatus, countsDelay)
-		},
+	if c.Watch(ctx, controller.Handlers{
+		Reset:  func() { c.queue.AddEach(work.Onboard, keyGuards, keyStatus) },
+		Tree:   func(view.TreeChange) { c.queue.AddAfter(work.Bulk, keyStatus, countsDelay) },
+		Object: func(kinds.ObjectChange) { c.queue.AddAfter(work.Bulk, keyStatus, countsDelay) },
 	}) {
 		c.queue.Run(ctx, c.reconcile)
 	}
@@ -55,26 +55,21 @@ func (c *Controller) Start(ctx context.Context) error {
 
 func (c *Controller) reconcile(ctx context.Context, turn work.Turn) error {
 	c.queue.AddAfter(work.Bulk, turn.Key, recheckEvery)
-	stored, kinds := c.view.Configuration(), c.view.Kinds()
+	stored, set := c.View.Configuration(), c.Kinds.Current()
 	switch {
 	case stored == nil && turn.Key == keyStatus:
 		return c.create(ctx)
-	case stored == nil || !kinds.Reflects(stored):
+	case stored == nil || !set.MadeFrom(stored):
 		return nil
 	case turn.Key == keyGuards:
-		return c.aimGuards(ctx, kinds)
+		return c.aimGuards(ctx, set)
 	}
-	return c.writeStatus(ctx, stored, kinds)
+	return c.writeStatus(ctx, stored, set)
 }
 
 func (c *Controller) create(ctx context.Context) error {
-	if crd, found, err := c.view.RefreshCRD(ctx, api.ResourceConfigurations); !found || crd.DeletionTimestamp != nil {
+	if crd, err := c.View.RefreshCRD(ctx, api.ResourceConfigurations); crd == nil {
 		return err
 	}
-	created := &api.HNCConfiguration{ObjectMeta: metav1.ObjectMeta{Name: api.ConfigurationName}}
-	if err := c.view.Client.Create(ctx, created); err != nil {
-		return err
-	}
-	c.view.Configurations.Observe(created)
-	return nil
+	return c.Write.Create(ctx, c.View.Configurations, &api.HNCConfiguration{ObjectMeta: metav1.ObjectMeta{Name: api.ConfigurationName}})
 }

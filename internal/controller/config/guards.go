@@ -14,8 +14,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+	"github.com/espalier-k8s/espalier/internal/kinds"
 	"github.com/espalier-k8s/espalier/internal/propagate"
-	"github.com/espalier-k8s/espalier/internal/view"
 )
 
 const (
@@ -27,34 +27,34 @@ const (
 type resourceSet = sets.Set[schema.GroupResource]
 
 // aimGuards narrows admission to the kinds in use. It never creates a guard: deleting one is how an operator breaks the glass.
-func (c *Controller) aimGuards(ctx context.Context, kinds *view.Kinds) error {
+func (c *Controller) aimGuards(ctx context.Context, set *kinds.Set) error {
 	propagating, placed := resourceSet{}, resourceSet{}
-	for _, tracked := range kinds.Tracked {
-		if tracked.Guards(propagate.MarkCopy) {
-			propagating.Insert(tracked.Kind.GroupResource())
+	for _, watched := range set.Watched {
+		if watched.Guards(propagate.MarkCopy) {
+			propagating.Insert(watched.Kind.GroupResource())
 		}
-		if tracked.Guards(propagate.MarkAddon) {
-			placed.Insert(tracked.Kind.GroupResource())
+		if watched.Guards(propagate.MarkAddon) {
+			placed.Insert(watched.Kind.GroupResource())
 		}
 	}
 	// A kind that a failure hides keeps its guard. One that is known to be off loses it all the same.
 	hidden := func(resource schema.GroupResource) bool {
-		return kinds.Uncertain && !slices.ContainsFunc(kinds.Rules, func(r propagate.Rule) bool {
+		return set.Uncertain && !slices.ContainsFunc(set.Rules, func(r propagate.Rule) bool {
 			return r.Kind.GroupResource() == resource && !r.Spec.Mode.Propagates()
-		}) && mayBeListed(kinds, resource)
+		}) && mayBeListed(set, resource)
 	}
 	// The policy on add-ons' Roles skips a RoleBinding that is marked as a copy, so that mark is never a tenant's to set.
 	alwaysOnCreation := sets.New(propagate.RoleBindings().GroupResource())
 	return errors.Join(
 		c.aimBinding(ctx, copiesBinding, propagating, alwaysOnCreation, hidden),
-		c.aimBinding(ctx, addonsBinding, placed, nil, func(schema.GroupResource) bool { return kinds.Uncertain }),
+		c.aimBinding(ctx, addonsBinding, placed, nil, func(schema.GroupResource) bool { return set.Uncertain }),
 		c.aimWebhook(ctx, propagating),
 	)
 }
 
 // mayBeListed reports whether an entry of the spec could mean the resource, plural or singular.
-func mayBeListed(kinds *view.Kinds, resource schema.GroupResource) bool {
-	return slices.ContainsFunc(kinds.Configuration.Spec.Resources, func(entry api.ResourceSpec) bool {
+func mayBeListed(set *kinds.Set, resource schema.GroupResource) bool {
+	return slices.ContainsFunc(set.Configuration.Spec.Resources, func(entry api.ResourceSpec) bool {
 		stem := strings.TrimSuffix(strings.ToLower(entry.Resource), "y")
 		return (entry.Group == "" || entry.Group == resource.Group) && strings.HasPrefix(resource.Resource, stem)
 	})
@@ -62,7 +62,7 @@ func mayBeListed(kinds *view.Kinds, resource schema.GroupResource) bool {
 
 func (c *Controller) aimBinding(ctx context.Context, name string, resources, onCreation resourceSet, keep func(schema.GroupResource) bool) error {
 	stored := &admissionv1.ValidatingAdmissionPolicyBinding{}
-	if err := c.view.Client.Get(ctx, client.ObjectKey{Name: name}, stored); err != nil {
+	if err := c.Write.Client.Get(ctx, client.ObjectKey{Name: name}, stored); err != nil {
 		return client.IgnoreNotFound(err)
 	}
 	var current []admissionv1.NamedRuleWithOperations
@@ -93,12 +93,12 @@ func (c *Controller) aimBinding(ctx context.Context, name string, resources, onC
 	}
 	next := stored.DeepCopy()
 	next.Spec.MatchResources = &admissionv1.MatchResources{ResourceRules: wanted}
-	return c.view.Client.Patch(ctx, next, client.MergeFrom(stored))
+	return c.Write.Client.Patch(ctx, next, client.MergeFrom(stored))
 }
 
 func (c *Controller) aimWebhook(ctx context.Context, resources resourceSet) error {
 	stored := &admissionv1.ValidatingWebhookConfiguration{}
-	if err := c.view.Client.Get(ctx, client.ObjectKey{Name: api.ValidatingWebhooksName}, stored); err != nil {
+	if err := c.Write.Client.Get(ctx, client.ObjectKey{Name: api.ValidatingWebhooksName}, stored); err != nil {
 		return client.IgnoreNotFound(err)
 	}
 	i := slices.IndexFunc(stored.Webhooks, func(w admissionv1.ValidatingWebhook) bool { return w.Name == sourcesWebhook })
@@ -108,7 +108,7 @@ func (c *Controller) aimWebhook(ctx context.Context, resources resourceSet) erro
 	}
 	next := stored.DeepCopy()
 	next.Webhooks[i].Rules = wanted
-	return c.view.Client.Patch(ctx, next, client.StrategicMergeFrom(stored, client.MergeFromWithOptimisticLock{}))
+	return c.Write.Client.Patch(ctx, next, client.StrategicMergeFrom(stored, client.MergeFromWithOptimisticLock{}))
 }
 
 // rulesFor gives one rule for each API group.

@@ -13,15 +13,15 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+	"github.com/espalier-k8s/espalier/internal/kinds"
 	"github.com/espalier-k8s/espalier/internal/policy"
 	"github.com/espalier-k8s/espalier/internal/propagate"
 	"github.com/espalier-k8s/espalier/internal/tree"
-	"github.com/espalier-k8s/espalier/internal/view"
 )
 
-func (c *Controller) writeStatus(ctx context.Context, stored *api.HNCConfiguration, kinds *view.Kinds) error {
-	problems := slices.Concat(kinds.Problems, c.namespaceProblems())
-	if kinds.Loading() {
+func (c *Controller) writeStatus(ctx context.Context, stored *api.HNCConfiguration, set *kinds.Set) error {
+	problems := slices.Concat(set.Problems, c.namespaceProblems())
+	if set.Loading() {
 		return nil
 	}
 	if err := policy.CheckPattern(stored.Spec.Subnamespaces); err != nil {
@@ -32,11 +32,11 @@ func (c *Controller) writeStatus(ctx context.Context, stored *api.HNCConfigurati
 	}
 	status := api.HNCConfigurationStatus{
 		ObservedGeneration: stored.Generation,
-		Settings:           c.view.Flags.DeepCopy(),
+		Settings:           c.Flags.DeepCopy(),
 		Conditions:         tree.Conditions(problems, stored.Status.Conditions, stored.Generation, time.Now()),
 	}
-	for _, rule := range kinds.Rules {
-		status.Resources = append(status.Resources, c.count(rule, kinds))
+	for _, rule := range set.Rules {
+		status.Resources = append(status.Resources, c.count(rule, set))
 	}
 	slices.SortFunc(status.Resources, func(a, b api.ResourceStatus) int {
 		return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Resource, b.Resource))
@@ -46,24 +46,20 @@ func (c *Controller) writeStatus(ctx context.Context, stored *api.HNCConfigurati
 	}
 	next := stored.DeepCopy()
 	next.Status = status
-	if err := c.view.WriteStatus(ctx, next); err != nil {
-		return err
-	}
-	c.view.Configurations.Observe(next)
-	return nil
+	return c.Write.Status(ctx, c.View.Configurations, next)
 }
 
-func (c *Controller) count(rule propagate.Rule, kinds *view.Kinds) api.ResourceStatus {
+func (c *Controller) count(rule propagate.Rule, set *kinds.Set) api.ResourceStatus {
 	status := api.ResourceStatus{Group: rule.Kind.Group, Version: rule.Kind.Version, Resource: rule.Spec.Resource, Mode: rule.Spec.Mode}
-	tracked, found := kinds.Find(rule.Kind.GroupResource())
-	if !found || !tracked.Synced() || rule.Spec.Mode == api.Ignore {
+	watched, found := set.Find(rule.Kind.GroupResource())
+	if !found || !watched.Synced() || rule.Spec.Mode == api.Ignore {
 		return status
 	}
 	var copies, sources int
-	settings, managed := c.view.Settings(), map[string]bool{}
-	for _, object := range tracked.All() {
+	settings, managed := c.View.Settings(), map[string]bool{}
+	for _, object := range watched.All() {
 		if _, known := managed[object.Namespace]; !known {
-			managed[object.Namespace] = settings.Manages(c.view.Node(object.Namespace))
+			managed[object.Namespace] = settings.Manages(c.View.Node(object.Namespace))
 		}
 		switch {
 		case !managed[object.Namespace]:
@@ -100,7 +96,7 @@ func (c *Controller) namespaceProblems() []tree.Problem {
 			affected[conditionKey{kind, reason}] = nil
 		}
 	}
-	for _, hierarchy := range c.view.Hierarchies.All() {
+	for _, hierarchy := range c.View.Hierarchies.All() {
 		for _, condition := range hierarchy.Status.Conditions {
 			key := conditionKey{condition.Type, condition.Reason}
 			if names, known := affected[key]; known {

@@ -9,10 +9,10 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+	"github.com/espalier-k8s/espalier/internal/controller"
 	"github.com/espalier-k8s/espalier/internal/policy"
 	"github.com/espalier-k8s/espalier/internal/tree"
 	"github.com/espalier-k8s/espalier/internal/view"
@@ -21,19 +21,20 @@ import (
 
 // Controller is the hierarchy controller.
 type Controller struct {
-	view  *view.View
+	*controller.Env
+
 	queue *work.Queue
 }
 
 // New returns a controller for the leader to start.
-func New(v *view.View, scheduler *work.Scheduler) *Controller {
-	return &Controller{view: v, queue: scheduler.NewQueue("hierarchy")}
+func New(env *controller.Env) *Controller {
+	return &Controller{Env: env, queue: env.Scheduler.NewQueue("hierarchy")}
 }
 
 // Start runs the controller until ctx ends.
 func (c *Controller) Start(ctx context.Context) error {
-	if c.view.Observe(ctx, view.Observer{
-		Reset:  func() { c.queue.AddEach(work.Bulk, c.view.Names()...) },
+	if c.Watch(ctx, controller.Handlers{
+		Reset:  func() { c.queue.AddEach(work.Bulk, c.View.Names()...) },
 		Tree:   c.treeChanged,
 		Report: c.enqueue,
 	}) {
@@ -44,22 +45,22 @@ func (c *Controller) Start(ctx context.Context) error {
 
 func (c *Controller) treeChanged(change view.TreeChange) {
 	name := change.After.Name
-	if change.Born() {
+	if change.Created() {
 		c.queue.Add(work.Onboard, name)
 	}
 	if change.ReachesDescendants() {
-		c.queue.Add(work.Bulk, c.view.Subtree(name)...)
+		c.queue.Add(work.Bulk, c.View.Subtree(name)...)
 	} else {
 		c.enqueue(name)
 	}
-	for _, holder := range change.Parents() {
-		c.enqueue(holder)
+	for _, parent := range change.Parents() {
+		c.enqueue(parent)
 	}
 }
 
 // enqueue batches the changes to a wide parent, whose list of children is costly to write.
 func (c *Controller) enqueue(name string) {
-	children := view.Read(c.view, func(f *tree.Forest) int { return f.ChildCount(name) })
+	children := view.Read(c.View, func(f *tree.Forest) int { return f.ChildCount(name) })
 	c.queue.AddAfter(work.Bulk, name, min(time.Duration(children)*2*time.Millisecond, 2*time.Second))
 }
 
@@ -76,7 +77,7 @@ func (c *Controller) reconcile(ctx context.Context, turn work.Turn) error {
 	want := c.desire(turn.Key)
 	if want.doubtful() {
 		// The watches of namespaces, anchors and configurations are not in step with each other.
-		if err := c.view.Confirm(ctx, turn.Key); err != nil {
+		if _, err := c.View.RefreshForRemoval(ctx, turn.Key); err != nil {
 			return err
 		}
 		want = c.desire(turn.Key)
@@ -93,7 +94,7 @@ func (c *Controller) reconcile(ctx context.Context, turn work.Turn) error {
 }
 
 func (c *Controller) desire(name string) desired {
-	lineage := c.view.Trace(name)
+	lineage := c.View.Trace(name)
 	self := lineage.Self()
 	want := desired{lineage: lineage, spec: self.Spec()}
 	if !lineage.Managed {
@@ -104,8 +105,8 @@ func (c *Controller) desire(name string) desired {
 		want.spec.Labels, want.spec.Annotations = self.Declared()
 	}
 	deletedAlone := self.Hierarchy != nil && self.Hierarchy.DeletionTimestamp != nil && self.Active()
-	want.pinned = !deletedAlone && view.Read(c.view, func(f *tree.Forest) bool { return f.HoldsAnchors(name) })
-	want.children = c.view.Children(name)
+	want.pinned = !deletedAlone && view.Read(c.View, func(f *tree.Forest) bool { return f.HoldsAnchors(name) })
+	want.children = c.View.Children(name)
 	want.problems = lineage.Problems()
 	if err := policy.CheckPattern(want.spec.Subnamespaces); err != nil {
 		want.problems = append(want.problems, tree.Problem{
@@ -113,7 +114,7 @@ func (c *Controller) desire(name string) desired {
 			Message: "No subnamespace can be made below until namePattern is corrected: " + err.Error(),
 		})
 	}
-	if report, found := c.view.Report(self); found {
+	if report, found := c.Reports.Get(self); found {
 		want.problems = append(want.problems, report.Problems()...)
 	} else if self.Hierarchy != nil {
 		// After a restart, what was failing still is, until propagation has had its turn.
@@ -164,17 +165,16 @@ func (c *Controller) writeSpec(ctx context.Context, want desired) (*api.Hierarch
 	switch {
 	case self.Hierarchy == nil:
 		next = next.DeepCopy()
-		err = c.view.Client.Create(ctx, next)
+		err = c.Write.Create(ctx, c.View.Hierarchies, next)
 	case equality.Semantic.DeepEqual(next, self.Hierarchy):
 		return self.Hierarchy, nil
 	default:
 		next = next.DeepCopy()
-		err = c.view.Client.Patch(ctx, next, client.MergeFromWithOptions(self.Hierarchy, client.MergeFromWithOptimisticLock{}))
+		err = c.Write.Patch(ctx, c.View.Hierarchies, self.Hierarchy, next)
 	}
 	if err != nil || next.DeletionTimestamp != nil && len(next.Finalizers) == 0 {
 		return nil, err
 	}
-	c.view.Hierarchies.Observe(next)
 	return next, nil
 }
 
@@ -201,9 +201,5 @@ func (c *Controller) writeStatus(ctx context.Context, stored *api.HierarchyConfi
 	}
 	next := stored.DeepCopy()
 	next.Status = status
-	if err := c.view.WriteStatus(ctx, next); err != nil {
-		return err
-	}
-	c.view.Hierarchies.Observe(next)
-	return nil
+	return c.Write.Status(ctx, c.View.Hierarchies, next)
 }

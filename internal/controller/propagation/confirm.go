@@ -57,7 +57,7 @@ func (p *pass) confirmStep(ctx context.Context, step propagate.Step) error {
 		origin = step.Want.Origin
 	}
 	if origin.Mark == propagate.MarkCopy {
-		if err := p.sources.check(ctx, objects, origin.Name, step.Name); err != nil {
+		if err := p.sources.check(ctx, objects.Objects, origin.Name, step.Name); err != nil {
 			return err
 		}
 		// The common case, and the urgent one: an ancestor has withdrawn the source.
@@ -82,20 +82,21 @@ func (p *pass) confirmSupplied(ctx context.Context, supplier Supplier, step prop
 	if err := p.confirmLineage(ctx); err != nil {
 		return err
 	}
-	return supplier.Confirm(ctx, propagate.To(p.view.Trace(p.turn.Key)), step.Have)
+	return supplier.Confirm(ctx, p.live, step.Have)
 }
 
 func (p *pass) confirmLineage(ctx context.Context) error {
 	if p.lineageConfirmed {
 		return nil
 	}
-	if err := p.view.Confirm(ctx, p.turn.Key); err != nil {
+	var err error
+	if p.live, err = p.View.RefreshForRemoval(ctx, p.turn.Key); err != nil {
 		return err
 	}
-	if err := p.view.Configurations.Refresh(ctx, "", api.ConfigurationName); err != nil {
+	if err := p.View.Configurations.Refresh(ctx, "", api.ConfigurationName); err != nil {
 		return err
 	}
-	if !p.kinds.Reflects(p.view.Configuration()) {
+	if !p.kinds.MadeFrom(p.View.Configuration()) {
 		return work.ErrStale
 	}
 	p.lineageConfirmed = true

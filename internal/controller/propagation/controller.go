@@ -12,13 +12,14 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
-	"github.com/espalier-k8s/espalier/internal/events"
+	"github.com/espalier-k8s/espalier/internal/controller"
+	"github.com/espalier-k8s/espalier/internal/kinds"
 	"github.com/espalier-k8s/espalier/internal/propagate"
 	"github.com/espalier-k8s/espalier/internal/view"
 	"github.com/espalier-k8s/espalier/internal/work"
 )
 
-// Supplier defines objects of its own for a namespace. It has their kinds tracked with View.Require,
+// Supplier defines objects of its own for a namespace. It has their kinds watched with View.Require,
 // and calls View.Replan when they change for another reason than the tree.
 type Supplier interface {
 	// Mark is the label on its objects.
@@ -30,14 +31,14 @@ type Supplier interface {
 	Withdrawn(ctx context.Context, doomed *propagate.Object) (bool, error)
 	// Confirm is called before an object of its own is deleted, and reads live whatever that rests on.
 	// Supply is then asked again.
-	Confirm(ctx context.Context, to *propagate.Destination, doomed *propagate.Object) error
+	Confirm(ctx context.Context, live view.Live, doomed *propagate.Object) error
 }
 
 // Controller is the propagation controller.
 type Controller struct {
-	view         *view.View
+	*controller.Env
+
 	queue        *work.Queue
-	events       *events.Recorder
 	suppliers    []Supplier
 	sources      *sources
 	pace         pace
@@ -51,39 +52,28 @@ type Controller struct {
 	memories map[string]*memory
 }
 
-// Options are what the controller is made of.
-type Options struct {
-	View      *view.View
-	Scheduler *work.Scheduler
-	Events    *events.Recorder
-	Metrics   prometheus.Registerer
-	Suppliers []Supplier
-	// RestoreGrace is how long after the last restored object one may still wait for its source.
-	RestoreGrace time.Duration
-}
-
-// New returns a controller for the leader to start.
-func New(o Options) *Controller {
+// New returns a controller for the leader to start. After a restore, a copy waits restoreGrace for its source.
+func New(env *controller.Env, suppliers []Supplier, restoreGrace time.Duration) *Controller {
 	c := &Controller{
-		view: o.View, queue: o.Scheduler.NewQueue("propagation"), events: o.Events, suppliers: o.Suppliers,
-		sources: newSources(o.View), pace: newPace(), restoreGrace: o.RestoreGrace, memories: map[string]*memory{},
+		Env: env, queue: env.Scheduler.NewQueue("propagation"), suppliers: suppliers,
+		sources: newSources(env), pace: newPace(), restoreGrace: restoreGrace, memories: map[string]*memory{},
 		writes: prometheus.NewCounterVec(prometheus.CounterOpts{
 			Name: "hnc_object_writes_total", Help: "Attempts to bring a copy, or another object that Espalier places, in line.",
 		}, []string{"resource", "action", "result"}),
 	}
-	o.Metrics.MustRegister(c.writes, prometheus.NewGaugeFunc(prometheus.GaugeOpts{
+	env.Metrics.MustRegister(c.writes, prometheus.NewGaugeFunc(prometheus.GaugeOpts{
 		Name: "hnc_failed_copies", Help: "Objects that lastingly cannot be placed. Only the leader counts them.",
-	}, func() float64 { return float64(o.View.FailureCount()) }))
+	}, func() float64 { return float64(env.Reports.FailureCount()) }))
 	return c
 }
 
 // Start runs the controller until ctx ends.
 func (c *Controller) Start(ctx context.Context) error {
-	if c.view.Observe(ctx, view.Observer{
-		Reset:  func() { c.queue.AddEach(work.Bulk, c.view.Names()...) },
+	if c.Watch(ctx, controller.Handlers{
+		Reset:  func() { c.queue.AddEach(work.Bulk, c.View.Names()...) },
 		Tree:   c.treeChanged,
 		Object: c.objectChanged,
-		Replan: func(lane work.Lane, namespaces []string) { c.queue.AddEach(lane, namespaces...) },
+		Replan: func(r controller.Replan) { c.queue.AddEach(r.Lane, r.Namespaces...) },
 	}) {
 		c.queue.Run(ctx, c.reconcile)
 	}
@@ -92,27 +82,28 @@ func (c *Controller) Start(ctx context.Context) error {
 
 func (c *Controller) treeChanged(change view.TreeChange) {
 	name := change.After.Name
-	if change.Born() {
+	if change.Created() {
 		c.queue.Add(work.Onboard, name)
 	}
 	switch {
 	case !change.Before.Exists() && !change.After.Exists():
-	case change.Reshaped() && !change.Born():
-		c.queue.Add(work.Revoke, c.view.Subtree(name)...)
+	case change.AncestryChanged() && !change.Created():
+		c.queue.Add(work.Revoke, c.View.Subtree(name)...)
 	case change.ReachesDescendants():
-		c.queue.Add(work.Bulk, c.view.Subtree(name)...)
+		c.queue.Add(work.Bulk, c.View.Subtree(name)...)
 	case change.Before.Namespace != change.After.Namespace || change.Before.InUse != change.After.InUse:
 		c.queue.Add(work.Bulk, name)
 	}
 	// A child or an anchor can be all that keeps a namespace managed.
 	for _, holder := range change.Parents() {
-		if node := c.view.Node(holder); node.Exists() && !c.view.Settings().Scope.Selects(node.Namespace.Labels) {
+		if node := c.View.Node(holder); node.Exists() && !c.View.Settings().Scope.Selects(node.Namespace.Labels) {
 			c.queue.Add(work.Bulk, holder)
 		}
 	}
 }
 
-func (c *Controller) objectChanged(kind propagate.Kind, before, after *propagate.Object) {
+func (c *Controller) objectChanged(change kinds.ObjectChange) {
+	kind, before, after := change.Kind, change.Before, change.After
 	// Each charge to a quota rewrites its status.
 	if kind == propagate.ResourceQuotas() && propagate.PlansAlike(before, after) {
 		return
@@ -122,7 +113,7 @@ func (c *Controller) objectChanged(kind propagate.Kind, before, after *propagate
 		c.lastRestored.Store(after.RestoredAt)
 	}
 	lane := work.Bulk
-	if report, found := c.view.Report(c.view.Node(namespace)); found && report.Waiting != "" {
+	if report, found := c.Reports.Get(c.View.Node(namespace)); found && report.Waiting != "" {
 		lane = work.Onboard
 	} else if before != nil && after != nil && after.Origin.Mark == propagate.MarkCopy {
 		lane = c.laneFor(sourceKey(kind, after.Origin.Name, after.Name))
@@ -141,8 +132,8 @@ func (c *Controller) objectChanged(kind propagate.Kind, before, after *propagate
 	if kind.GivesAccess() && propagate.Withdraws(before, after) {
 		lane = work.Revoke
 	}
-	if tracked, found := c.view.Kinds().Find(kind.GroupResource()); found && tracked.Rule.Spec.Mode != api.Ignore {
-		c.queue.Add(lane, c.view.Subtree(namespace)[1:]...)
+	if watched, found := c.Kinds.Current().Find(kind.GroupResource()); found && watched.Rule.Spec.Mode != api.Ignore {
+		c.queue.Add(lane, c.View.Subtree(namespace)[1:]...)
 	}
 }
 
@@ -155,8 +146,8 @@ func (c *Controller) laneFor(source string) work.Lane {
 
 // guarded reports whether only an operator can have created a marked object. Any other is no sign of a restore.
 func (c *Controller) guarded(kind propagate.Kind, object *propagate.Object) bool {
-	tracked, found := c.view.Kinds().Find(kind.GroupResource())
-	return found && tracked.Guards(object.Origin.Mark) && c.view.Settings().Manages(c.view.Node(object.Namespace))
+	watched, found := c.Kinds.Current().Find(kind.GroupResource())
+	return found && watched.Guards(object.Origin.Mark) && c.View.Settings().Manages(c.View.Node(object.Namespace))
 }
 
 // recall returns what earlier turns learned about a namespace. Only its current turn may use it.

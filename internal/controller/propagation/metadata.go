@@ -37,7 +37,7 @@ func (p *pass) writeMetadata(ctx context.Context) {
 		return
 	}
 	if f := p.memory.failures[itself]; f == nil || !time.Now().Before(f.retryAt) {
-		err := p.view.SetMetadata(ctx, self.Namespace, wanted)
+		err := p.Write.Metadata(ctx, p.View.Namespaces, self.Namespace, wanted)
 		switch {
 		case err == nil:
 			delete(p.memory.failures, itself)

@@ -10,6 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+	"github.com/espalier-k8s/espalier/internal/controller"
+	"github.com/espalier-k8s/espalier/internal/kinds"
 	"github.com/espalier-k8s/espalier/internal/propagate"
 	"github.com/espalier-k8s/espalier/internal/view"
 	"github.com/espalier-k8s/espalier/internal/work"
@@ -21,7 +23,7 @@ type pass struct {
 
 	turn   work.Turn
 	memory *memory
-	kinds  *view.Kinds
+	kinds  *kinds.Set
 
 	to    *propagate.Destination
 	steps []propagate.Step
@@ -33,20 +35,21 @@ type pass struct {
 	confirmed map[*propagate.Object]bool
 	// lineageConfirmed says that the namespace's ancestry was read live in this turn.
 	lineageConfirmed bool
+	live             view.Live
 	written          int
 	// unfinished says that a step is neither done nor refused for good, so later phases must wait.
 	unfinished bool
 	// quotaRefused holds the grants back, because a tenant can bring a quota's refusal about.
 	quotaRefused bool
 	stale        bool
-	failures     []view.Failure
+	failures     []controller.Failure
 }
 
 func (c *Controller) reconcile(ctx context.Context, turn work.Turn) error {
-	p := &pass{Controller: c, turn: turn, memory: c.recall(turn.Key), kinds: c.view.Kinds()}
+	p := &pass{Controller: c, turn: turn, memory: c.recall(turn.Key), kinds: c.Kinds.Current()}
 	if !p.plan() {
 		c.remember(turn.Key, &memory{})
-		c.view.Post(turn.Key, view.Report{})
+		c.Reports.Set(turn.Key, controller.Report{})
 		return nil
 	}
 	defer c.remember(turn.Key, p.memory)
@@ -88,7 +91,7 @@ func (c *Controller) reconcile(ctx context.Context, turn work.Turn) error {
 
 // plan works out the steps from the view. It reports false if there is no such namespace.
 func (p *pass) plan() bool {
-	lineage := p.view.Trace(p.turn.Key)
+	lineage := p.View.Trace(p.turn.Key)
 	p.steps = nil
 	if !lineage.Self().Exists() {
 		return false
@@ -100,12 +103,12 @@ func (p *pass) plan() bool {
 		p.waiting = "the HNCConfiguration"
 		return true
 	}
-	for _, tracked := range p.kinds.Tracked {
-		if !tracked.Synced() {
+	for _, watched := range p.kinds.Watched {
+		if !watched.Synced() {
 			continue
 		}
-		steps := propagate.Plan(p.to, tracked.Rule, tracked, suppliesFor(tracked, p.supplied)...)
-		steps = p.spareRestored(tracked, steps)
+		steps := propagate.Plan(p.to, watched.Rule, watched, suppliesFor(watched, p.supplied)...)
+		steps = p.spareRestored(watched, steps)
 		p.steps = append(p.steps, steps...)
 	}
 	if lineage.Self().Terminating() {
@@ -155,17 +158,17 @@ func (p *pass) supplies() []propagate.Supply {
 
 // suppliesFor leaves out the suppliers that place no such kind. Other controllers hand labels on,
 // as from a Service to its EndpointSlices, and what they make is not ours to sweep.
-func suppliesFor(tracked view.Tracked, supplies []propagate.Supply) []propagate.Supply {
-	if len(tracked.RequiredFor) == 0 {
+func suppliesFor(watched kinds.Watched, supplies []propagate.Supply) []propagate.Supply {
+	if len(watched.RequiredFor) == 0 {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(supplies), func(s propagate.Supply) bool { return !slices.Contains(tracked.RequiredFor, s.Mark) })
+	return slices.DeleteFunc(slices.Clone(supplies), func(s propagate.Supply) bool { return !slices.Contains(watched.RequiredFor, s.Mark) })
 }
 
 // spareRestored puts off deleting what a restore has brought back ahead of its source.
-func (p *pass) spareRestored(tracked view.Tracked, steps []propagate.Step) []propagate.Step {
+func (p *pass) spareRestored(watched kinds.Watched, steps []propagate.Step) []propagate.Step {
 	maps.DeleteFunc(p.memory.adopted, func(t target, _ types.UID) bool {
-		return t.kind == tracked.Rule.Kind && tracked.Get(p.turn.Key, t.name) == nil
+		return t.kind == watched.Rule.Kind && watched.Get(p.turn.Key, t.name) == nil
 	})
 	doomed := map[string]bool{}
 	steps = slices.DeleteFunc(steps, func(step propagate.Step) bool {
@@ -182,9 +185,9 @@ func (p *pass) spareRestored(tracked view.Tracked, steps []propagate.Step) []pro
 		return true
 	})
 	if p.to.Managed && !p.to.Halted() {
-		for object := range tracked.In(p.turn.Key) {
-			if object.RestoredAt != 0 && !doomed[object.Name] && (object.Origin.Mark != propagate.MarkCopy || tracked.Rule.Spec.Mode.Propagates()) {
-				put(&p.memory.adopted, target{tracked.Rule.Kind, object.Name}, object.UID)
+		for object := range watched.In(p.turn.Key) {
+			if object.RestoredAt != 0 && !doomed[object.Name] && (object.Origin.Mark != propagate.MarkCopy || watched.Rule.Spec.Mode.Propagates()) {
+				put(&p.memory.adopted, target{watched.Rule.Kind, object.Name}, object.UID)
 			}
 		}
 	}
@@ -226,15 +229,15 @@ func (p *pass) report() {
 	if p.unfinished || !self.Active() || p.to.HaltedFor(api.ReasonDeletingCRD) {
 		return
 	}
-	report := view.Report{UID: self.Namespace.UID, Parent: self.Parent(), Waiting: p.waiting, Failures: p.failures}
+	report := controller.Report{UID: self.Namespace.UID, Parent: self.Parent(), Waiting: p.waiting, Failures: p.failures}
 	for _, supply := range p.supplied {
 		for _, refusal := range supply.Refused {
-			report.Failures = append(report.Failures, view.Failure{Reason: api.ReasonWriteRefused, Origin: refusal.Origin, Message: refusal.Message})
+			report.Failures = append(report.Failures, controller.Failure{Reason: api.ReasonWriteRefused, Origin: refusal.Origin, Message: refusal.Message})
 		}
 		if supply.Mark == propagate.MarkAddon {
 			report.AddonRevision = supply.Revision
 		}
 	}
-	slices.SortFunc(report.Failures, func(a, b view.Failure) int { return strings.Compare(a.Message, b.Message) })
-	p.view.Post(self.Name, report)
+	slices.SortFunc(report.Failures, func(a, b controller.Failure) int { return strings.Compare(a.Message, b.Message) })
+	p.Reports.Set(self.Name, report)
 }

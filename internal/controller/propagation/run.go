@@ -10,9 +10,10 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+	"github.com/espalier-k8s/espalier/internal/controller"
 	"github.com/espalier-k8s/espalier/internal/propagate"
-	"github.com/espalier-k8s/espalier/internal/view"
 	"github.com/espalier-k8s/espalier/internal/work"
+	"github.com/espalier-k8s/espalier/internal/write"
 )
 
 const (
@@ -112,7 +113,7 @@ func (p *pass) noteFailure(t target, what string, origin propagate.Origin) {
 		return
 	}
 	p.quotaRefused = p.quotaRefused || refusedByQuota(f.err)
-	p.failures = append(p.failures, view.Failure{Reason: api.ReasonWriteRefused, Origin: origin, Message: fmt.Sprintf("Could not %s: %v", what, f.err)})
+	p.failures = append(p.failures, controller.Failure{Reason: api.ReasonWriteRefused, Origin: origin, Message: fmt.Sprintf("Could not %s: %v", what, f.err)})
 }
 
 func (p *pass) collide(step propagate.Step) {
@@ -121,12 +122,12 @@ func (p *pass) collide(step propagate.Step) {
 		put(&p.memory.failures, targetOf(step), &failure{})
 		p.warnOfFailure(step, err)
 	}
-	p.failures = append(p.failures, view.Failure{Reason: api.ReasonCollision, Origin: originOf(step), Message: fmt.Sprintf("Could not %s: %v", describe(step), err)})
+	p.failures = append(p.failures, controller.Failure{Reason: api.ReasonCollision, Origin: originOf(step), Message: fmt.Sprintf("Could not %s: %v", describe(step), err)})
 }
 
-func (p *pass) objectsOf(step propagate.Step) *view.Objects {
-	tracked, _ := p.kinds.Find(step.Kind.GroupResource())
-	return tracked.Objects
+func (p *pass) objectsOf(step propagate.Step) write.Objects {
+	watched, _ := p.kinds.Find(step.Kind.GroupResource())
+	return write.Objects{Objects: watched.Objects}
 }
 
 func digestOf(step propagate.Step) propagate.Digest {

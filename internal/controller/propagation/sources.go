@@ -9,8 +9,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/espalier-k8s/espalier/internal/controller"
+	"github.com/espalier-k8s/espalier/internal/kinds"
 	"github.com/espalier-k8s/espalier/internal/propagate"
-	"github.com/espalier-k8s/espalier/internal/view"
 	"github.com/espalier-k8s/espalier/internal/work"
 )
 
@@ -26,7 +27,8 @@ const (
 
 // sources reads sources live, once for all their copies.
 type sources struct {
-	view        *view.View
+	*controller.Env
+
 	flights     singleflight.Group
 	bodies      *cache.LRUExpireCache
 	largeBodies *cache.LRUExpireCache
@@ -39,9 +41,9 @@ type rendered struct {
 	body   *unstructured.Unstructured
 }
 
-func newSources(v *view.View) *sources {
+func newSources(env *controller.Env) *sources {
 	return &sources{
-		view: v, checked: cache.NewLRUExpireCache(rememberedSources),
+		Env: env, checked: cache.NewLRUExpireCache(rememberedSources),
 		bodies: cache.NewLRUExpireCache(rememberedSources), largeBodies: cache.NewLRUExpireCache(rememberedLargeSources),
 	}
 }
@@ -51,7 +53,7 @@ func sourceKey(kind propagate.Kind, namespace, name string) string {
 }
 
 // body returns what is to be written for a want, and its digest. It may be newer than the want.
-func (s *sources) body(ctx context.Context, objects *view.Objects, want *propagate.Want) (*unstructured.Unstructured, propagate.Digest, error) {
+func (s *sources) body(ctx context.Context, objects *kinds.Objects, want *propagate.Want) (*unstructured.Unstructured, propagate.Digest, error) {
 	if want.Body != nil {
 		return want.Body, want.Digest, nil
 	}
@@ -70,7 +72,7 @@ func (s *sources) body(ctx context.Context, objects *view.Objects, want *propaga
 		if !found {
 			return nil, work.ErrStale
 		}
-		r := rendered{source: s.view.Copier.Summarize(objects.Kind, source), body: s.view.Copier.Copy(objects.Kind, source)}
+		r := rendered{source: s.Kinds.Copier.Summarize(objects.Kind, source), body: s.Kinds.Copier.Copy(objects.Kind, source)}
 		encoded, err := r.body.MarshalJSON()
 		if err != nil {
 			return nil, err
@@ -96,7 +98,7 @@ func (s *sources) body(ctx context.Context, objects *view.Objects, want *propaga
 
 // check brings the view up to date on a source, and then on its namespace. In that order, a source that
 // went because its namespace is being deleted cannot pass for one that its owner withdrew.
-func (s *sources) check(ctx context.Context, objects *view.Objects, namespace, name string) error {
+func (s *sources) check(ctx context.Context, objects *kinds.Objects, namespace, name string) error {
 	key := sourceKey(objects.Kind, namespace, name)
 	if _, recent := s.checked.Get(key); recent || len(validation.IsDNS1123Label(namespace)) > 0 {
 		return nil
@@ -105,7 +107,7 @@ func (s *sources) check(ctx context.Context, objects *view.Objects, namespace, n
 		if err := objects.Refresh(ctx, namespace, name); err != nil {
 			return nil, err
 		}
-		if err := s.view.Namespaces.Refresh(ctx, "", namespace); err != nil {
+		if err := s.View.Namespaces.Refresh(ctx, "", namespace); err != nil {
 			return nil, err
 		}
 		s.checked.Add(key, struct{}{}, readLifetime)

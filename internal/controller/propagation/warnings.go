@@ -20,11 +20,11 @@ func reference(kind propagate.Kind, namespace, name string, object *propagate.Ob
 }
 
 func (p *pass) warnOfFailure(step propagate.Step, err error) {
-	p.events.Warn(reference(step.Kind, p.turn.Key, step.Name, step.Have), api.EventCannotUpdate,
+	p.Events.Warn(reference(step.Kind, p.turn.Key, step.Name, step.Have), api.EventCannotUpdate,
 		fmt.Sprintf("Could not %s %s: %v", verbOf(step), provenance(originOf(step)), err))
 	if step.Want != nil && step.Want.Source != nil {
 		source := step.Want.Source
-		p.events.Warn(reference(step.Kind, source.Namespace, source.Name, source), api.EventCannotPropagate,
+		p.Events.Warn(reference(step.Kind, source.Namespace, source.Name, source), api.EventCannotPropagate,
 			fmt.Sprintf("Could not write to destination namespace %q: %v", p.turn.Key, err))
 	}
 }
@@ -32,18 +32,18 @@ func (p *pass) warnOfFailure(step propagate.Step, err error) {
 // warnOfSources tells the owners of this namespace's sources why one goes nowhere.
 func (p *pass) warnOfSources() {
 	var warned map[types.UID]string
-	for _, tracked := range p.kinds.Tracked {
-		if !p.to.Managed || !p.to.Self().Active() || !tracked.Rule.Spec.Mode.Propagates() {
+	for _, watched := range p.kinds.Watched {
+		if !p.to.Managed || !p.to.Self().Active() || !watched.Rule.Spec.Mode.Propagates() {
 			continue
 		}
-		for object := range tracked.In(p.turn.Key) {
-			reason, message := warningFor(object, tracked.Rule)
+		for object := range watched.In(p.turn.Key) {
+			reason, message := warningFor(object, watched.Rule)
 			if message == "" {
 				continue
 			}
 			put(&warned, object.UID, message)
 			if p.memory.warned[object.UID] != message {
-				p.events.Warn(reference(tracked.Kind, object.Namespace, object.Name, object), reason, message)
+				p.Events.Warn(reference(watched.Kind, object.Namespace, object.Name, object), reason, message)
 			}
 		}
 	}

@@ -12,8 +12,8 @@ import (
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/internal/propagate"
-	"github.com/espalier-k8s/espalier/internal/view"
 	"github.com/espalier-k8s/espalier/internal/work"
+	"github.com/espalier-k8s/espalier/internal/write"
 )
 
 var errPinned = errors.New("it has to be replaced, and a finalizer holds the old one; remove that finalizer")
@@ -28,12 +28,12 @@ func (p *pass) take(ctx context.Context, step propagate.Step) (propagate.Digest,
 	)
 	switch step.Action {
 	case propagate.Delete:
-		err = remove(ctx, objects, step.Have)
+		err = objects.Delete(ctx, step.Have)
 	case propagate.Shrink:
 		err = p.shrink(ctx, objects, step)
 	default:
 		var body *unstructured.Unstructured
-		if body, wrote, err = p.sources.body(ctx, objects, step.Want); err == nil {
+		if body, wrote, err = p.sources.body(ctx, objects.Objects, step.Want); err == nil {
 			err = p.place(ctx, objects, step, propagate.InNamespace(body, p.turn.Key))
 		}
 	}
@@ -43,19 +43,7 @@ func (p *pass) take(ctx context.Context, step propagate.Step) (propagate.Digest,
 	return wrote, err
 }
 
-func remove(ctx context.Context, objects *view.Objects, doomed *propagate.Object) error {
-	if doomed.HasFinalizers && objects.Kind.GivesAccess() && !doomed.Empty {
-		if err := objects.Empty(ctx, doomed); err != nil {
-			return err
-		}
-	}
-	if doomed.Terminating {
-		return nil
-	}
-	return objects.Delete(ctx, doomed)
-}
-
-func (p *pass) place(ctx context.Context, objects *view.Objects, step propagate.Step, wanted *unstructured.Unstructured) error {
+func (p *pass) place(ctx context.Context, objects write.Objects, step propagate.Step, wanted *unstructured.Unstructured) error {
 	if step.Action == propagate.Create {
 		return objects.Create(ctx, wanted)
 	}
@@ -86,7 +74,7 @@ func (p *pass) place(ctx context.Context, objects *view.Objects, step propagate.
 		return p.replace(ctx, objects, wanted, actual)
 	case !pristine && have.Origin == want.Origin:
 		// Defaults and mutating webhooks may account for all of the difference.
-		if result, err := objects.TryUpdate(ctx, update); err != nil || propagate.Same(step.Kind, result, actual) {
+		if result, err := objects.DryRunUpdate(ctx, update); err != nil || propagate.Same(step.Kind, result, actual) {
 			return err
 		}
 	}
@@ -94,18 +82,18 @@ func (p *pass) place(ctx context.Context, objects *view.Objects, step propagate.
 }
 
 // readAsPlanned reads an object, and fails as stale unless it is still the one that the plan saw, in the same hands.
-func (p *pass) readAsPlanned(ctx context.Context, objects *view.Objects, have *propagate.Object) (*unstructured.Unstructured, error) {
+func (p *pass) readAsPlanned(ctx context.Context, objects write.Objects, have *propagate.Object) (*unstructured.Unstructured, error) {
 	actual, found, err := objects.Read(ctx, have.Namespace, have.Name)
 	if err != nil {
 		return nil, err
 	}
-	if !found || actual.GetUID() != have.UID || p.view.Copier.Summarize(objects.Kind, actual).Origin != have.Origin {
+	if !found || actual.GetUID() != have.UID || p.Kinds.Copier.Summarize(objects.Kind, actual).Origin != have.Origin {
 		return nil, work.ErrStale
 	}
 	return actual, nil
 }
 
-func (p *pass) shrink(ctx context.Context, objects *view.Objects, step propagate.Step) error {
+func (p *pass) shrink(ctx context.Context, objects write.Objects, step propagate.Step) error {
 	actual, err := p.readAsPlanned(ctx, objects, step.Have)
 	if err != nil {
 		return err
@@ -113,8 +101,8 @@ func (p *pass) shrink(ctx context.Context, objects *view.Objects, step propagate
 	return objects.Update(ctx, propagate.Narrow(actual, step.Want.Grants))
 }
 
-func (p *pass) overwrite(ctx context.Context, objects *view.Objects, step propagate.Step, wanted, actual *unstructured.Unstructured) (err error) {
-	untouched := step.Kind == propagate.ServiceAccounts() && p.view.Copier.Summarize(step.Kind, actual).Empty
+func (p *pass) overwrite(ctx context.Context, objects write.Objects, step propagate.Step, wanted, actual *unstructured.Unstructured) (err error) {
+	untouched := step.Kind == propagate.ServiceAccounts() && p.Kinds.Copier.Summarize(step.Kind, actual).Empty
 	if !untouched {
 		// Before the write, so that no crash can lose it. These kinds hold no secrets.
 		displaced := actual.DeepCopy()
@@ -128,7 +116,7 @@ func (p *pass) overwrite(ctx context.Context, objects *view.Objects, step propag
 		err = objects.Update(ctx, update)
 	}
 	if err == nil && !untouched {
-		p.events.Warn(reference(step.Kind, p.turn.Key, step.Name, step.Have), api.EventOverwritten,
+		p.Events.Warn(reference(step.Kind, p.turn.Key, step.Name, step.Have), api.EventOverwritten,
 			fmt.Sprintf("This namespace's own %s was overwritten by the one %s; the manager's log holds it whole",
 				step.Kind.Name, provenance(step.Want.Origin)))
 	}
@@ -136,15 +124,15 @@ func (p *pass) overwrite(ctx context.Context, objects *view.Objects, step propag
 }
 
 // replace deletes an object that cannot be updated, and makes it again.
-func (p *pass) replace(ctx context.Context, objects *view.Objects, wanted, actual *unstructured.Unstructured) error {
-	old := p.view.Copier.Summarize(objects.Kind, actual)
+func (p *pass) replace(ctx context.Context, objects write.Objects, wanted, actual *unstructured.Unstructured) error {
+	old := p.Kinds.Copier.Summarize(objects.Kind, actual)
 	// A binding's old grant must go whatever comes next. Data is better stale than gone.
 	if !objects.Kind.GivesAccess() {
-		if err := objects.TryCreate(ctx, wanted); err != nil && !apierrors.IsAlreadyExists(err) && !refusedByQuota(err) {
+		if err := objects.DryRunCreate(ctx, wanted); err != nil && !apierrors.IsAlreadyExists(err) && !refusedByQuota(err) {
 			return err
 		}
 	}
-	if err := remove(ctx, objects, old); err != nil {
+	if err := objects.Delete(ctx, old); err != nil {
 		return err
 	}
 	if old.HasFinalizers {

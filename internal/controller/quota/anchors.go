@@ -34,13 +34,13 @@ func (c *Controller) seedAnchorCount(ctx context.Context, turn work.Turn) error 
 		if !anchorsUncounted(backing) {
 			continue
 		}
-		anchors, _, err := c.view.Anchors.List(ctx, client.InNamespace(turn.Key))
+		anchors, _, err := c.View.Anchors.List(ctx, client.InNamespace(turn.Key))
 		if err != nil {
 			return err
 		}
 		patch := fmt.Appendf(nil, `{"metadata":{"resourceVersion":"%d"},"status":{"used":{%q:"%d"}}}`, backing.Revision, anchorCount, len(anchors))
 		rq := &corev1.ResourceQuota{ObjectMeta: metav1.ObjectMeta{Namespace: backing.Namespace, Name: backing.Name}}
-		if err := c.view.Client.Status().Patch(ctx, rq, client.RawPatch(types.MergePatchType, patch)); client.IgnoreNotFound(err) != nil {
+		if err := c.Write.Client.Status().Patch(ctx, rq, client.RawPatch(types.MergePatchType, patch)); client.IgnoreNotFound(err) != nil {
 			return err
 		}
 	}

@@ -18,16 +18,19 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+	"github.com/espalier-k8s/espalier/internal/controller"
 	"github.com/espalier-k8s/espalier/internal/propagate"
 	"github.com/espalier-k8s/espalier/internal/quota"
+	"github.com/espalier-k8s/espalier/internal/store"
 	"github.com/espalier-k8s/espalier/internal/view"
 )
 
 // Cache are this replica's picture of limits and usage. They implement quota.UsageReader.
 type Cache struct {
-	view     *view.View
-	hrqs     *view.Store[*api.HierarchicalResourceQuota]
-	backings *view.Store[*quota.Backing]
+	*controller.Env
+
+	hrqs     *store.Store[*api.HierarchicalResourceQuota]
+	backings *store.Store[*quota.Backing]
 	// leader is set once this replica's controller runs.
 	leader atomic.Pointer[Controller]
 
@@ -37,15 +40,14 @@ type Cache struct {
 }
 
 // NewCache returns cache for every replica to start. Call it before the view starts.
-func NewCache(v *view.View) *Cache {
+func NewCache(env *controller.Env) *Cache {
 	const pageSize = 500
-	b := &Cache{view: v, quotas: quota.Set{}, usage: quota.NewUsage()}
-	v.Require(propagate.MarkQuota, propagate.ResourceQuotas().GroupVersionKind().GroupKind())
-	b.hrqs = view.Mirror[api.HierarchicalResourceQuota, api.HierarchicalResourceQuotaList](v, api.ResourceQuotas, b.quotaChanged)
-	b.backings = view.NewStore(view.Feed[*quota.Backing]{
-		Name: "backing quotas", Client: onlyBacking{v.Client}, PageSize: pageSize,
-		NewObject: func() client.Object { return &corev1.ResourceQuota{} },
-		NewList:   func() client.ObjectList { return &corev1.ResourceQuotaList{} },
+	b := &Cache{Env: env, quotas: quota.Set{}, usage: quota.NewUsage()}
+	env.Kinds.Require(propagate.MarkQuota, propagate.ResourceQuotas().GroupVersionKind().GroupKind())
+	b.hrqs = view.AddStore(env.View, api.ResourceQuotas, &api.HierarchicalResourceQuota{}, &api.HierarchicalResourceQuotaList{}, b.quotaChanged)
+	b.backings = store.New(store.Feed[*quota.Backing]{
+		Name: "backing quotas", Client: onlyBacking{env.Write.Client}, PageSize: pageSize,
+		Object: &corev1.ResourceQuota{}, List: &corev1.ResourceQuotaList{},
 		Summarize: b.summarize, Changed: b.backingChanged,
 	})
 	return b
@@ -68,14 +70,11 @@ func (b *Cache) Start(ctx context.Context) error {
 	return nil
 }
 
-// NeedLeaderElection is false, because every replica answers admission.
-func (*Cache) NeedLeaderElection() bool { return false }
-
 func (b *Cache) summarize(object client.Object) *quota.Backing {
 	rq, _ := object.(*corev1.ResourceQuota)
 	backing := quota.NewBacking(rq)
 	// What is left in a namespace that an operator has since excluded is part of no tree.
-	if !b.view.Settings().Scope.AdmitsName(backing.Namespace) {
+	if !b.View.Settings().Scope.AdmitsName(backing.Namespace) {
 		backing.QuotaNamespaces = nil
 	}
 	return backing
@@ -94,7 +93,7 @@ func (b *Cache) quotaChanged(before, after *api.HierarchicalResourceQuota) {
 			delete(b.quotas, hrq.Namespace)
 		}
 		b.mu.Unlock()
-		b.view.SetInUse(hrq.Namespace, api.ResourceQuotas+"/"+hrq.Name, after != nil)
+		b.View.SetInUse(hrq.Namespace, api.ResourceQuotas+"/"+hrq.Name, after != nil)
 	}
 	if c := b.leader.Load(); c != nil {
 		c.quotaChanged(hrq.Namespace, limitsChanged)

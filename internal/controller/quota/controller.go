@@ -8,10 +8,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/apimachinery/pkg/util/wait"
 
-	"github.com/espalier-k8s/espalier/internal/events"
+	"github.com/espalier-k8s/espalier/internal/controller"
 	"github.com/espalier-k8s/espalier/internal/quota"
 	"github.com/espalier-k8s/espalier/internal/view"
 	"github.com/espalier-k8s/espalier/internal/work"
@@ -22,31 +21,22 @@ const statusDelay = 500 * time.Millisecond
 
 // Controller does the leader's part: it reports status and metrics, and expires lost reservations.
 type Controller struct {
-	view     *view.View
+	*controller.Env
+
 	cache    *Cache
 	reserver *Reserver
-	events   *events.Recorder
 	// statuses is keyed by the namespace that holds quotas, and seeds by one whose anchors are uncounted.
 	statuses, seeds *work.Queue
 	syncInterval    time.Duration
 }
 
-// Options are what the controller is made of.
-type Options struct {
-	Reserver  *Reserver
-	Scheduler *work.Scheduler
-	Events    *events.Recorder
-	Metrics   prometheus.Registerer
-	// SyncInterval is how often every status is worked out again with no event to cause it; 0 is never.
-	SyncInterval time.Duration
-}
-
-// New returns a controller for the leader to start.
-func New(o Options) *Controller {
-	o.Metrics.MustRegister(newCollector(o.Reserver.Cache))
+// New returns a controller for the leader to start. It recomputes every status each syncInterval, or never if that is 0.
+func New(reserver *Reserver, syncInterval time.Duration) *Controller {
+	env := reserver.Env
+	env.Metrics.MustRegister(newCollector(reserver.Cache))
 	return &Controller{
-		view: o.Reserver.view, cache: o.Reserver.Cache, reserver: o.Reserver, events: o.Events, syncInterval: o.SyncInterval,
-		statuses: o.Scheduler.NewQueue("quota"), seeds: o.Scheduler.NewQueue("quota-anchors"),
+		Env: env, cache: reserver.Cache, reserver: reserver, syncInterval: syncInterval,
+		statuses: env.Scheduler.NewQueue("quota"), seeds: env.Scheduler.NewQueue("quota-anchors"),
 	}
 }
 
@@ -55,7 +45,7 @@ func (c *Controller) Start(ctx context.Context) error {
 	if _, err := c.cache.reach(ctx, 0); err != nil {
 		return nil //nolint:nilerr // It fails only when ctx ends.
 	}
-	if !c.view.Observe(ctx, view.Observer{Reset: c.reportAll, Tree: c.treeChanged, Report: c.reportAbove}) {
+	if !c.Watch(ctx, controller.Handlers{Reset: c.reportAll, Tree: c.treeChanged, Report: c.reportAbove}) {
 		return nil
 	}
 	c.cache.leader.Store(c)
@@ -64,7 +54,7 @@ func (c *Controller) Start(ctx context.Context) error {
 		c.quotaChanged(quotaNamespace, true)
 	}
 	for _, backing := range c.cache.backings.All() {
-		c.view.Replan(work.Bulk, backing.Namespace)
+		c.Replan(work.Bulk, backing.Namespace)
 		c.seedIfUncounted(backing)
 	}
 
@@ -81,7 +71,7 @@ func (c *Controller) Start(ctx context.Context) error {
 
 func (c *Controller) reportAll() { c.reportOn(c.cache.quotaNamespaces()) }
 
-func (c *Controller) reportAbove(namespace string) { c.reportOn(quota.Path(c.view.Trace(namespace))) }
+func (c *Controller) reportAbove(namespace string) { c.reportOn(quota.Path(c.View.Trace(namespace))) }
 
 func (c *Controller) reportOn(namespaces []string) {
 	for _, namespace := range namespaces {
@@ -92,7 +82,7 @@ func (c *Controller) reportOn(namespaces []string) {
 }
 
 func (c *Controller) treeChanged(change view.TreeChange) {
-	if change.Reshaped() || change.Before.InUse != change.After.InUse {
+	if change.AncestryChanged() || change.Before.InUse != change.After.InUse {
 		c.reportOn([]string{change.After.Name})
 		c.reportAbove(change.Before.Parent())
 	}
@@ -100,7 +90,7 @@ func (c *Controller) treeChanged(change view.TreeChange) {
 
 func (c *Controller) quotaChanged(quotaNamespace string, limitsChanged bool) {
 	if limitsChanged {
-		c.view.Replan(work.Bulk, c.view.Subtree(quotaNamespace)...)
+		c.Replan(work.Bulk, c.View.Subtree(quotaNamespace)...)
 	}
 	c.reportOn([]string{quotaNamespace})
 }
@@ -119,10 +109,10 @@ func (c *Controller) backingChanged(before, after *quota.Backing) {
 	}
 	namespace, lane := cmp.Or(after, before).Namespace, work.Bulk
 	// Only a namespace with no past is in a hurry. A changed limit has a whole subtree waiting.
-	if node := c.view.Node(namespace); node.Anchor != nil && node.Anchor.Status.ObservedGeneration < 1 {
+	if node := c.View.Node(namespace); node.Anchor != nil && node.Anchor.Status.ObservedGeneration < 1 {
 		lane = work.Onboard
 	}
-	c.view.Replan(lane, namespace)
+	c.Replan(lane, namespace)
 }
 
 func (c *Controller) reconcile(ctx context.Context, turn work.Turn) (err error) {

@@ -49,7 +49,7 @@ func (c *Controller) tendLedger(ctx context.Context) {
 func (c *Controller) fence(ctx context.Context, r quota.Reservation) error {
 	patch := fmt.Appendf(nil, `{"metadata":{"resourceVersion":"%d","annotations":{%q:"%[1]d"}}}`, r.Base, api.AnnotationQuotaFenced)
 	rq := &corev1.ResourceQuota{ObjectMeta: metav1.ObjectMeta{Namespace: r.Namespace, Name: r.Name}}
-	err := c.view.Client.Patch(ctx, rq, client.RawPatch(types.MergePatchType, patch))
+	err := c.Write.Client.Patch(ctx, rq, client.RawPatch(types.MergePatchType, patch))
 	if apierrors.IsConflict(err) {
 		return nil
 	}

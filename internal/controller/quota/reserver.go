@@ -97,7 +97,7 @@ func (r *Reserver) charge(ctx context.Context, before *corev1.ResourceQuota, use
 	if err := r.Refresh(ctx, unseen...); err != nil {
 		return quota.Charge{}, err
 	}
-	return quota.NewCharge(backing, used, quota.Path(r.view.Trace(backing.Namespace)), r), nil
+	return quota.NewCharge(backing, used, quota.Path(r.View.Trace(backing.Namespace)), r), nil
 }
 
 func (r *Reserver) writeAll(ctx context.Context) {
@@ -162,7 +162,7 @@ func (r *Reserver) swap(ctx context.Context, batch []*ticket) (refusals []error,
 	stored := &corev1.ConfigMap{ObjectMeta: r.last.meta, Data: map[string]string{recordKey: text}}
 	// An empty entry turns field tracking off, which would cost the API server more than the write itself.
 	stored.ManagedFields = []metav1.ManagedFieldsEntry{{}}
-	if err := r.view.Client.Update(ctx, stored); err != nil {
+	if err := r.Write.Client.Update(ctx, stored); err != nil {
 		return nil, err
 	}
 	r.last = &storedLedger{Ledger: next, meta: stored.ObjectMeta}
@@ -192,15 +192,15 @@ func (r *Reserver) ensure(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
 	stored := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: r.key.Namespace, Name: r.key.Name}}
-	if err := r.view.Client.Get(ctx, r.key, stored); !apierrors.IsNotFound(err) {
+	if err := r.Write.Client.Get(ctx, r.key, stored); !apierrors.IsNotFound(err) {
 		return err
 	}
-	return client.IgnoreAlreadyExists(r.view.Client.Create(ctx, stored))
+	return client.IgnoreAlreadyExists(r.Write.Client.Create(ctx, stored))
 }
 
 func (r *Reserver) read(ctx context.Context) (*storedLedger, error) {
 	stored := &corev1.ConfigMap{}
-	if err := r.view.Client.Get(ctx, r.key, stored); err != nil {
+	if err := r.Write.Client.Get(ctx, r.key, stored); err != nil {
 		return nil, err
 	}
 	ledger, err := quota.DecodeLedger(stored.Data[recordKey], stored.UID)

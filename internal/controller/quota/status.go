@@ -12,14 +12,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+	"github.com/espalier-k8s/espalier/internal/controller"
 	"github.com/espalier-k8s/espalier/internal/propagate"
 	"github.com/espalier-k8s/espalier/internal/quota"
 	"github.com/espalier-k8s/espalier/internal/tree"
-	"github.com/espalier-k8s/espalier/internal/view"
 )
 
 func (c *Controller) report(ctx context.Context, hrq *api.HierarchicalResourceQuota) error {
-	if !c.view.Node(hrq.Namespace).Active() {
+	if !c.View.Node(hrq.Namespace).Active() {
 		return nil
 	}
 	q, next := quota.Parse(hrq), hrq.DeepCopy()
@@ -37,7 +37,7 @@ func (c *Controller) report(ctx context.Context, hrq *api.HierarchicalResourceQu
 	case api.ReasonReady:
 		ready.Status = metav1.ConditionTrue
 	case api.ReasonWriteRefused:
-		c.events.Warn(corev1.ObjectReference{
+		c.Events.Warn(corev1.ObjectReference{
 			APIVersion: api.GroupVersion().String(), Kind: "HierarchicalResourceQuota", Namespace: hrq.Namespace, Name: hrq.Name, UID: hrq.UID,
 		}, api.EventCannotWriteQuota, message)
 	}
@@ -49,17 +49,13 @@ func (c *Controller) report(ctx context.Context, hrq *api.HierarchicalResourceQu
 	if equality.Semantic.DeepEqual(*status, hrq.Status) {
 		return nil
 	}
-	if err := c.view.WriteStatus(ctx, next); err != nil {
-		return client.IgnoreNotFound(err)
-	}
-	c.cache.hrqs.Observe(next)
-	return nil
+	return client.IgnoreNotFound(c.Write.Status(ctx, c.cache.hrqs, next))
 }
 
 // readiness returns the reason and the message of Ready.
 func (c *Controller) readiness(q *quota.Quota) (reason, message string) {
 	switch {
-	case !c.view.Trace(q.Namespace).Managed:
+	case !c.View.Trace(q.Namespace).Managed:
 		return api.ReasonUnmanaged, fmt.Sprintf("Namespace %q is not managed by HNC, so the quota does nothing", q.Namespace)
 	case len(q.Problems) > 0:
 		return api.ReasonInvalidLimit, fmt.Sprintf("The other limits hold, but this one is skipped until it is corrected: %v", q.Problems[0])
@@ -68,8 +64,8 @@ func (c *Controller) readiness(q *quota.Quota) (reason, message string) {
 	if len(q.Hard) == 0 {
 		return reason, message
 	}
-	for _, namespace := range c.view.Subtree(q.Namespace) {
-		node := c.view.Node(namespace)
+	for _, namespace := range c.View.Subtree(q.Namespace) {
+		node := c.View.Node(namespace)
 		if !node.Active() {
 			continue
 		}
@@ -79,7 +75,7 @@ func (c *Controller) readiness(q *quota.Quota) (reason, message string) {
 				return api.ReasonWriteRefused, fmt.Sprintf("In namespace %q: %s", namespace, failure)
 			}
 			// What lies below a terminating namespace is no longer supplied.
-			if c.view.Trace(namespace).Distance(q.Namespace) >= 0 {
+			if c.View.Trace(namespace).Distance(q.Namespace) >= 0 {
 				reason, message = api.ReasonProgressing, "Waiting for Kubernetes to count the usage in each namespace"
 			}
 		} else if name, found := uncounted(q, backing); found && reason == api.ReasonReady {
@@ -94,8 +90,8 @@ func (c *Controller) readiness(q *quota.Quota) (reason, message string) {
 }
 
 func (c *Controller) failureIn(node tree.Node) (string, bool) {
-	report, _ := c.view.Report(node)
-	i := slices.IndexFunc(report.Failures, func(f view.Failure) bool { return f.Origin.Mark == propagate.MarkQuota })
+	report, _ := c.Reports.Get(node)
+	i := slices.IndexFunc(report.Failures, func(f controller.Failure) bool { return f.Origin.Mark == propagate.MarkQuota })
 	if i < 0 {
 		return "", false
 	}

@@ -11,6 +11,7 @@ import (
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/internal/propagate"
 	"github.com/espalier-k8s/espalier/internal/quota"
+	"github.com/espalier-k8s/espalier/internal/view"
 )
 
 var errCRDGone = errors.New("the HierarchicalResourceQuota CRD is being deleted; the limits stay until it is installed again")
@@ -36,7 +37,7 @@ func (s Supplier) Supply(to *propagate.Destination) propagate.Supply {
 		}
 	}
 	// One that is being replaced, for another scope, holds until its successor does.
-	keep := !synced || supply.Wait != "" || to.Halted() || !s.Cache.view.Settings().Scope.AdmitsName(name)
+	keep := !synced || supply.Wait != "" || to.Halted() || !s.Cache.View.Settings().Scope.AdmitsName(name)
 	supply.Keep = func(propagate.Kind, *propagate.Object) bool { return keep }
 	return supply
 }
@@ -52,12 +53,12 @@ func want(demand *quota.Demand) propagate.Want {
 func (Supplier) Withdrawn(context.Context, *propagate.Object) (bool, error) { return false, nil }
 
 // Confirm reads live that no quota is left which needs the backing quota.
-func (s Supplier) Confirm(ctx context.Context, to *propagate.Destination, _ *propagate.Object) error {
-	if err := s.Cache.Refresh(ctx, quota.Path(to.Lineage)...); err != nil {
+func (s Supplier) Confirm(ctx context.Context, live view.Live, _ *propagate.Object) error {
+	if err := s.Cache.Refresh(ctx, quota.Path(live.Lineage())...); err != nil {
 		return err
 	}
-	crd, found, err := s.Cache.view.RefreshCRD(ctx, api.ResourceQuotas)
-	if err == nil && (!found || crd.DeletionTimestamp != nil) {
+	crd, err := s.Cache.View.RefreshCRD(ctx, api.ResourceQuotas)
+	if err == nil && crd == nil {
 		return errCRDGone
 	}
 	return err

@@ -2,11 +2,9 @@ package subnamespace
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/internal/policy"
@@ -33,7 +31,7 @@ func (c *Controller) claim(ctx context.Context, anchor *api.SubnamespaceAnchor) 
 		}
 	}
 	state := api.AnchorMissing
-	if c.view.Node(anchor.Name).Exists() {
+	if c.View.Node(anchor.Name).Exists() {
 		state = api.AnchorConflict
 	}
 	return c.report(ctx, anchor, notReady(state, api.ReasonClaimLapsed, "The claim has lapsed, and this anchor can be deleted: "+cause))
@@ -43,21 +41,21 @@ func (c *Controller) claim(ctx context.Context, anchor *api.SubnamespaceAnchor) 
 func (c *Controller) move(ctx context.Context, anchor *api.SubnamespaceAnchor) (mismatch string, err error) {
 	c.moving.Lock()
 	defer c.moving.Unlock()
-	if err := errors.Join(c.view.Refresh(ctx, anchor.Namespace), c.view.Confirm(ctx, anchor.Name)); err != nil {
+	if _, err := c.View.RefreshForRemoval(ctx, anchor.Name, anchor.Namespace); err != nil {
 		return "", err
 	}
 	// The claim may have been withdrawn.
-	if err := c.view.Anchors.Refresh(ctx, anchor.Namespace, anchor.Name); err != nil {
+	if err := c.View.Anchors.Refresh(ctx, anchor.Namespace, anchor.Name); err != nil {
 		return "", err
 	}
-	node, current := c.view.Node(anchor.Name), c.view.Anchors.Get(anchor.Namespace, anchor.Name)
+	node, current := c.View.Node(anchor.Name), c.View.Anchors.Get(anchor.Namespace, anchor.Name)
 	if node.SubnamespaceOf() == anchor.Namespace || current == nil || current.ResourceVersion != anchor.ResourceVersion {
 		return "", work.ErrStale
 	}
 	if cause := c.checkMove(anchor, node); cause != nil {
 		return cause.Error(), nil
 	}
-	return "", c.annotate(ctx, node, func(annotations map[string]string) {
+	return "", c.Write.Annotate(ctx, c.View.Namespaces, node.Namespace, func(annotations map[string]string) {
 		annotations[api.AnnotationClaims] = policy.SpendClaim(anchor, node)
 		annotations[api.AnnotationSubnamespaceOf] = anchor.Namespace
 	})
@@ -68,11 +66,11 @@ func (c *Controller) checkMove(anchor *api.SubnamespaceAnchor, node tree.Node) e
 	if err := policy.CheckClaim(anchor, node); err != nil {
 		return err
 	}
-	settings, after := c.view.Settings(), tree.With(c.view, node.Under(anchor))
+	settings, after := c.View.Settings(), tree.With(c.View, node.Under(anchor))
 	if lineage := settings.Trace(after, anchor.Name); lineage.Halted() {
 		return fmt.Errorf("the namespace would be halted: %s", lineage.Break.Message)
 	}
-	return policy.CheckPlacement(settings, after, anchor.Name, c.view.SubnamespaceRules())
+	return policy.CheckPlacement(settings, after, anchor.Name, c.View.SubnamespaceRules())
 }
 
 // retirePredecessor deletes the anchor that held the namespace before this one claimed it.
@@ -80,7 +78,7 @@ func (c *Controller) retirePredecessor(ctx context.Context, anchor *api.Subnames
 	if !policy.ClaimSpent(anchor, node) || anchor.Spec.Claim.FromParent == anchor.Namespace {
 		return nil
 	}
-	old := c.view.Anchors.Get(anchor.Spec.Claim.FromParent, anchor.Name)
+	old := c.View.Anchors.Get(anchor.Spec.Claim.FromParent, anchor.Name)
 	if old == nil || old.DeletionTimestamp != nil {
 		return nil
 	}
@@ -92,14 +90,14 @@ func (c *Controller) retirePredecessor(ctx context.Context, anchor *api.Subnames
 	if old.Spec.Claim != nil && old.Status.State != api.AnchorOk && !old.CreationTimestamp.Before(&anchor.CreationTimestamp) {
 		return nil
 	}
-	if err := c.view.Namespaces.Refresh(ctx, "", anchor.Name); err != nil {
+	if err := c.View.Namespaces.Refresh(ctx, "", anchor.Name); err != nil {
 		return err
 	}
-	if c.view.Node(anchor.Name).SubnamespaceOf() != anchor.Namespace {
+	if c.View.Node(anchor.Name).SubnamespaceOf() != anchor.Namespace {
 		return work.ErrStale
 	}
-	if err := c.view.Client.Delete(ctx, old.DeepCopy(), client.Preconditions{UID: &old.UID}); client.IgnoreNotFound(err) != nil {
+	if err := c.Write.Delete(ctx, old); err != nil {
 		return err
 	}
-	return c.view.Anchors.Refresh(ctx, old.Namespace, old.Name)
+	return c.View.Anchors.Refresh(ctx, old.Namespace, old.Name)
 }

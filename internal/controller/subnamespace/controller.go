@@ -5,16 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+	"github.com/espalier-k8s/espalier/internal/controller"
 	"github.com/espalier-k8s/espalier/internal/tree"
 	"github.com/espalier-k8s/espalier/internal/view"
 	"github.com/espalier-k8s/espalier/internal/work"
@@ -23,7 +22,8 @@ import (
 // Controller is the subnamespace controller. Its key is the name that anchors ask for,
 // so that rivals for one namespace are never handled at the same time.
 type Controller struct {
-	view  *view.View
+	*controller.Env
+
 	queue *work.Queue
 	// moving lets one claim act at a time, or two could close a cycle between them.
 	moving sync.Mutex
@@ -32,14 +32,14 @@ type Controller struct {
 }
 
 // New returns a controller for the leader to start.
-func New(v *view.View, scheduler *work.Scheduler) *Controller {
-	return &Controller{view: v, queue: scheduler.NewQueue("subnamespace")}
+func New(env *controller.Env) *Controller {
+	return &Controller{Env: env, queue: env.Scheduler.NewQueue("subnamespace")}
 }
 
 // Start runs the controller until ctx ends.
 func (c *Controller) Start(ctx context.Context) error {
-	if c.view.Observe(ctx, view.Observer{
-		Reset:  func() { c.queue.AddEach(work.Bulk, view.Read(c.view, (*tree.Forest).AnchorNames)...) },
+	if c.Watch(ctx, controller.Handlers{
+		Reset:  func() { c.queue.AddEach(work.Bulk, view.Read(c.View, (*tree.Forest).AnchorNames)...) },
 		Tree:   c.treeChanged,
 		Report: func(namespace string) { c.queue.Add(work.Onboard, namespace) },
 	}) {
@@ -59,8 +59,8 @@ func (c *Controller) treeChanged(change view.TreeChange) {
 	case anchor != nil && anchor.Before.Generation == anchor.After.Generation && slices.Equal(anchor.Before.Finalizers, anchor.After.Finalizers):
 		// Probably our own status. At once, a refusal that quotes a request's ID would become a loop.
 		c.queue.AddAfter(work.Bulk, name, time.Second)
-	case change.Reshaped():
-		c.queue.Add(work.Bulk, c.view.Subtree(name)...)
+	case change.AncestryChanged():
+		c.queue.Add(work.Bulk, c.View.Subtree(name)...)
 	default:
 		c.queue.Add(work.Bulk, name)
 	}
@@ -69,7 +69,7 @@ func (c *Controller) treeChanged(change view.TreeChange) {
 func (c *Controller) reconcile(ctx context.Context, turn work.Turn) error {
 	anchors := c.anchorsNamed(turn.Key)
 	// The holder first, to finish its own move. Deletions last, so that a claim is in time to save the namespace.
-	holder := c.view.Node(turn.Key).Anchor
+	holder := c.View.Node(turn.Key).Anchor
 	order := func(anchor *api.SubnamespaceAnchor) int {
 		switch {
 		case anchor.DeletionTimestamp != nil:
@@ -82,7 +82,7 @@ func (c *Controller) reconcile(ctx context.Context, turn work.Turn) error {
 	slices.SortStableFunc(anchors, func(a, b *api.SubnamespaceAnchor) int { return order(a) - order(b) })
 	var errs []error
 	for _, anchor := range anchors {
-		if current := c.view.Anchors.Get(anchor.Namespace, anchor.Name); current != nil {
+		if current := c.View.Anchors.Get(anchor.Namespace, anchor.Name); current != nil {
 			errs = append(errs, c.reconcileAnchor(ctx, current))
 		}
 	}
@@ -90,11 +90,11 @@ func (c *Controller) reconcile(ctx context.Context, turn work.Turn) error {
 }
 
 func (c *Controller) anchorsNamed(name string) []*api.SubnamespaceAnchor {
-	return view.Read(c.view, func(f *tree.Forest) []*api.SubnamespaceAnchor { return f.AnchorsNamed(name) })
+	return view.Read(c.View, func(f *tree.Forest) []*api.SubnamespaceAnchor { return f.AnchorsNamed(name) })
 }
 
 func (c *Controller) reconcileAnchor(ctx context.Context, anchor *api.SubnamespaceAnchor) error {
-	scope := c.view.Settings().Scope
+	scope := c.View.Settings().Scope
 	if !scope.AdmitsName(anchor.Namespace) {
 		return c.release(ctx, anchor)
 	}
@@ -113,10 +113,10 @@ func (c *Controller) reconcileAnchor(ctx context.Context, anchor *api.Subnamespa
 		return err
 	}
 
-	node := c.view.Node(anchor.Name)
+	node := c.View.Node(anchor.Name)
 	if node.SubnamespaceOf() == anchor.Namespace {
 		c.holders.Store(anchor.UID, struct{}{})
-		if c.view.Node(anchor.Namespace).Terminating() {
+		if c.View.Node(anchor.Namespace).Terminating() {
 			return c.followParent(ctx, anchor)
 		}
 		return errors.Join(c.retirePredecessor(ctx, anchor, node), c.reportReadiness(ctx, anchor))
@@ -145,13 +145,11 @@ func (c *Controller) patch(ctx context.Context, anchor *api.SubnamespaceAnchor, 
 	if !edit(next) {
 		return anchor, nil
 	}
-	if err := c.view.Client.Patch(ctx, next, client.MergeFromWithOptions(anchor, client.MergeFromWithOptimisticLock{})); err != nil {
+	if err := c.Write.Patch(ctx, c.View.Anchors, anchor, next); err != nil {
 		return nil, err
 	}
 	if next.DeletionTimestamp != nil && len(next.Finalizers) == 0 {
-		c.view.Anchors.Forget(next)
-	} else {
-		c.view.Anchors.Observe(next)
+		c.View.Anchors.Forget(next)
 	}
 	return next, nil
 }
@@ -161,12 +159,4 @@ func (c *Controller) release(ctx context.Context, anchor *api.SubnamespaceAnchor
 		return controllerutil.RemoveFinalizer(next, api.FinalizerAnchor)
 	})
 	return err
-}
-
-// annotate edits a namespace's annotations, unless it has changed since it was read.
-func (c *Controller) annotate(ctx context.Context, node tree.Node, edit func(annotations map[string]string)) error {
-	annotations := map[string]string{}
-	maps.Copy(annotations, node.Namespace.Annotations)
-	edit(annotations)
-	return c.view.SetMetadata(ctx, node.Namespace, tree.Metadata{Labels: node.Namespace.Labels, Annotations: annotations})
 }

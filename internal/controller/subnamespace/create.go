@@ -6,10 +6,6 @@ import (
 	"fmt"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/internal/tree"
 	"github.com/espalier-k8s/espalier/internal/work"
@@ -19,10 +15,11 @@ import (
 func (c *Controller) create(ctx context.Context, anchor *api.SubnamespaceAnchor) error {
 	// Nobody waits for the reads when all is plain: a new anchor, in a healthy parent.
 	if _, obstacle := c.prospect(anchor); obstacle != nil || anchor.Status.State != "" {
-		if err := errors.Join(c.view.Refresh(ctx, anchor.Namespace, anchor.Name), c.view.Anchors.Refresh(ctx, anchor.Namespace, anchor.Name)); err != nil {
+		_, err := c.View.Refresh(ctx, anchor.Namespace, anchor.Name)
+		if err := errors.Join(err, c.View.Anchors.Refresh(ctx, anchor.Namespace, anchor.Name)); err != nil {
 			return err
 		}
-		if c.view.Anchors.Get(anchor.Namespace, anchor.Name) != anchor || c.view.Node(anchor.Name).Exists() {
+		if c.View.Anchors.Get(anchor.Namespace, anchor.Name) != anchor || c.View.Node(anchor.Name).Exists() {
 			return work.ErrStale
 		}
 	}
@@ -35,16 +32,12 @@ func (c *Controller) create(ctx context.Context, anchor *api.SubnamespaceAnchor)
 		c.queue.AddAfter(work.Retry, anchor.Name, obstacleRecheck)
 		return nil
 	}
-	metadata := lineage.Metadata()
-	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: anchor.Name, Labels: metadata.Labels, Annotations: metadata.Annotations}}
-	err := c.view.Client.Create(ctx, namespace)
-	switch {
-	case err == nil:
+	err := c.Write.CreateNamespace(ctx, lineage)
+	if err == nil {
 		c.holders.Store(anchor.UID, struct{}{})
-		c.view.Namespaces.Observe(namespace)
-		return nil
-	case apierrors.IsAlreadyExists(err):
-		return errors.Join(err, c.view.Namespaces.Refresh(ctx, "", anchor.Name))
+	}
+	if err == nil || work.Stale(err) {
+		return err
 	}
 	return errors.Join(fmt.Errorf("creating namespace %q: %w", anchor.Name, err),
 		c.report(ctx, anchor, notReady(api.AnchorMissing, api.ReasonNamespaceRefused, "Could not create the namespace: "+err.Error())))
@@ -52,10 +45,10 @@ func (c *Controller) create(ctx context.Context, anchor *api.SubnamespaceAnchor)
 
 // prospect is the lineage that the namespace would have, or why it must not be made now.
 func (c *Controller) prospect(anchor *api.SubnamespaceAnchor) (tree.Lineage, *outcome) {
-	lineage := c.view.Settings().Trace(tree.With(c.view, tree.Node{Name: anchor.Name}.Under(anchor)), anchor.Name)
+	lineage := c.View.Settings().Trace(tree.With(c.View, tree.Node{Name: anchor.Name}.Under(anchor)), anchor.Name)
 	var obstacle outcome
 	_, mayAdopt := anchor.Annotations[api.AnnotationAdoptOrphans]
-	switch orphans := c.view.Children(anchor.Name); {
+	switch orphans := c.View.Children(anchor.Name); {
 	case lineage.Halted():
 		obstacle = notReady(api.AnchorMissing, api.ConditionActivitiesHalted,
 			fmt.Sprintf("Namespace %q takes no new subnamespace while it is halted or being deleted: %s", anchor.Namespace, lineage.Break.Message))

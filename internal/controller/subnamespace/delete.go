@@ -12,6 +12,7 @@ import (
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/internal/policy"
 	"github.com/espalier-k8s/espalier/internal/tree"
+	"github.com/espalier-k8s/espalier/internal/view"
 	"github.com/espalier-k8s/espalier/internal/work"
 )
 
@@ -20,23 +21,24 @@ func (c *Controller) finalize(ctx context.Context, anchor *api.SubnamespaceAncho
 	if !controllerutil.ContainsFinalizer(anchor, api.FinalizerAnchor) {
 		return nil
 	}
-	if node := c.view.Node(anchor.Name); node.Terminating() && node.SubnamespaceOf() == anchor.Namespace {
+	if node := c.View.Node(anchor.Name); node.Terminating() && node.SubnamespaceOf() == anchor.Namespace {
 		return c.report(ctx, anchor, notReady(api.AnchorOk, api.ReasonDeleting, "Waiting for the namespace to be gone"))
 	}
 	// Removing a CRD deletes its objects, and nobody means their namespaces by that.
 	// It is asked first, because the other CRDs may be gone already.
-	crd, found, err := c.view.RefreshCRD(ctx, api.ResourceAnchors)
+	crd, err := c.View.RefreshCRD(ctx, api.ResourceAnchors)
 	if err != nil {
 		return err
 	}
-	if !found || crd.DeletionTimestamp != nil || !crd.CreationTimestamp.Before(anchor.DeletionTimestamp) {
+	if crd == nil || !crd.CreationTimestamp.Before(anchor.DeletionTimestamp) {
 		return c.release(ctx, anchor)
 	}
 
-	if err := c.view.Refresh(ctx, anchor.Name); err != nil {
+	live, err := c.View.Refresh(ctx, anchor.Name)
+	if err != nil {
 		return err
 	}
-	node := c.view.Node(anchor.Name)
+	node := live.Self()
 	switch {
 	case node.SubnamespaceOf() != anchor.Namespace:
 		return c.release(ctx, anchor)
@@ -46,7 +48,7 @@ func (c *Controller) finalize(ctx context.Context, anchor *api.SubnamespaceAncho
 	if anchor.Spec.DeletionPolicy == api.DeletionPolicyRetain {
 		return c.retain(ctx, anchor, node)
 	}
-	return c.deleteNamespace(ctx, anchor, node)
+	return c.deleteNamespace(ctx, anchor, node, live)
 }
 
 func (c *Controller) retain(ctx context.Context, anchor *api.SubnamespaceAnchor, node tree.Node) error {
@@ -54,20 +56,20 @@ func (c *Controller) retain(ctx context.Context, anchor *api.SubnamespaceAnchor,
 		!slices.Equal(spec.Labels, anchor.Spec.Labels) || !slices.Equal(spec.Annotations, anchor.Spec.Annotations) {
 		return fmt.Errorf("%w: the HierarchyConfiguration of %q must mirror its anchor before the annotation goes", work.ErrStale, node.Name)
 	}
-	err := c.annotate(ctx, node, func(annotations map[string]string) { delete(annotations, api.AnnotationSubnamespaceOf) })
+	err := c.Write.Annotate(ctx, c.View.Namespaces, node.Namespace, func(annotations map[string]string) { delete(annotations, api.AnnotationSubnamespaceOf) })
 	if err != nil {
 		return err
 	}
 	return c.release(ctx, anchor)
 }
 
-func (c *Controller) deleteNamespace(ctx context.Context, anchor *api.SubnamespaceAnchor, node tree.Node) error {
+func (c *Controller) deleteNamespace(ctx context.Context, anchor *api.SubnamespaceAnchor, node tree.Node, _ view.Live) error {
 	log := logr.FromContextOrDiscard(ctx).WithValues("namespace", node.Name, "parent", anchor.Namespace)
-	if !tree.CascadeAllowed(c.view, node.Name) {
-		if err := c.view.RefreshBelow(ctx, node.Name); err != nil {
+	if !tree.CascadeAllowed(c.View, node.Name) {
+		if _, err := c.View.RefreshBelow(ctx, node.Name); err != nil {
 			return err
 		}
-		if children := policy.AnchorDeletionBlockers(c.view, node.Name); len(children) > 0 {
+		if children := policy.AnchorDeletionBlockers(c.View, node.Name); len(children) > 0 {
 			log.Info("Keeping a subnamespace whose anchor was deleted: it has children, and cascading deletion is not allowed", "children", children)
 			return c.release(ctx, anchor)
 		}
@@ -79,7 +81,7 @@ func (c *Controller) deleteNamespace(ctx context.Context, anchor *api.Subnamespa
 	}
 	log.Info("Deleting a subnamespace, because its anchor was deleted")
 	asRead := client.Preconditions{UID: &node.Namespace.UID, ResourceVersion: &node.Namespace.ResourceVersion}
-	if err := c.view.Client.Delete(ctx, node.Namespace.DeepCopy(), asRead); err != nil {
+	if err := c.Write.Client.Delete(ctx, node.Namespace.DeepCopy(), asRead); err != nil {
 		if !work.Stale(err) {
 			// The anchor is still there to say why. The error that counts is the first.
 			_ = c.report(ctx, anchor, notReady(api.AnchorOk, api.ReasonDeleting, "Could not delete the namespace: "+err.Error()))
@@ -92,11 +94,11 @@ func (c *Controller) deleteNamespace(ctx context.Context, anchor *api.Subnamespa
 // followParent deletes an anchor whose own namespace is being deleted. Kubernetes would get to it only after
 // the last pod there has gone, and until then a pinned pod would keep the subtree alive, outside its tree.
 func (c *Controller) followParent(ctx context.Context, anchor *api.SubnamespaceAnchor) error {
-	if err := c.view.Namespaces.Refresh(ctx, "", anchor.Namespace); err != nil {
+	if err := c.View.Namespaces.Refresh(ctx, "", anchor.Namespace); err != nil {
 		return err
 	}
-	if !c.view.Node(anchor.Namespace).Terminating() {
+	if !c.View.Node(anchor.Namespace).Terminating() {
 		return work.ErrStale
 	}
-	return client.IgnoreNotFound(c.view.Client.Delete(ctx, anchor.DeepCopy(), client.Preconditions{UID: &anchor.UID}))
+	return c.Write.Delete(ctx, anchor)
 }

@@ -30,15 +30,15 @@ func notReady(state api.AnchorState, reason, message string) outcome {
 // reportReadiness reports on an anchor whose namespace is its own. While the answer is a moment away
 // it writes nothing, which saves a write at birth and keeps Ready true through restarts and fan-outs.
 func (c *Controller) reportReadiness(ctx context.Context, anchor *api.SubnamespaceAnchor) error {
-	lineage := c.view.Trace(anchor.Name)
+	lineage := c.View.Trace(anchor.Name)
 	if lineage.Halted() {
-		if err := c.view.Confirm(ctx, anchor.Name); err != nil {
+		if _, err := c.View.RefreshForRemoval(ctx, anchor.Name); err != nil {
 			return err
 		}
-		lineage = c.view.Trace(anchor.Name)
+		lineage = c.View.Trace(anchor.Name)
 	}
 	self := lineage.Self()
-	report, reported := c.view.Report(self)
+	report, reported := c.Reports.Get(self)
 	ready := outcome{state: api.AnchorOk, ready: metav1.ConditionTrue, reason: api.ReasonReady, message: "The namespace has all that it inherits"}
 	wasReady := anchor.Status.State == api.AnchorOk && meta.IsStatusConditionTrue(anchor.Status.Conditions, api.ConditionReady)
 	switch problems := report.Problems(); {
@@ -72,9 +72,5 @@ func (c *Controller) report(ctx context.Context, anchor *api.SubnamespaceAnchor,
 	if equality.Semantic.DeepEqual(next.Status, anchor.Status) {
 		return nil
 	}
-	if err := c.view.WriteStatus(ctx, next); err != nil {
-		return err
-	}
-	c.view.Anchors.Observe(next)
-	return nil
+	return c.Write.Status(ctx, c.View.Anchors, next)
 }

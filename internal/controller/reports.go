@@ -1,4 +1,4 @@
-package view
+package controller
 
 import (
 	"fmt"
@@ -11,6 +11,7 @@ import (
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/internal/propagate"
 	"github.com/espalier-k8s/espalier/internal/tree"
+	"github.com/espalier-k8s/espalier/internal/work"
 )
 
 // Report is how propagation into a namespace last ended. Only the leader has reports.
@@ -55,48 +56,48 @@ func (r Report) Problems() []tree.Problem {
 	return problems
 }
 
-type reportBoard struct {
+// Reports holds the latest report on each namespace. Only the leader has any.
+type Reports struct {
+	changes work.Topic[string]
+
 	mu          sync.RWMutex
 	byNamespace map[string]Report
 }
 
-// Report returns the latest report on the namespace as it now is, if there is one.
-func (v *View) Report(node tree.Node) (Report, bool) {
-	v.reports.mu.RLock()
-	defer v.reports.mu.RUnlock()
-	report, found := v.reports.byNamespace[node.Name]
+// Get returns the namespace's report, unless the namespace has been replaced or moved since.
+func (r *Reports) Get(node tree.Node) (Report, bool) {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	report, found := r.byNamespace[node.Name]
 	if !found || !node.Exists() || report.UID != node.Namespace.UID || report.Parent != node.Parent() {
 		return Report{}, false
 	}
 	return report, true
 }
 
-// FailureCount is the number of failures in all reports.
-func (v *View) FailureCount() (count int) {
-	v.reports.mu.RLock()
-	defer v.reports.mu.RUnlock()
-	for _, report := range v.reports.byNamespace {
+// FailureCount returns the number of failures in all reports.
+func (r *Reports) FailureCount() (count int) {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	for _, report := range r.byNamespace {
 		count += len(report.Failures)
 	}
 	return count
 }
 
-// Post records a report. The zero Report removes it.
-func (v *View) Post(namespace string, report Report) {
-	v.reports.mu.Lock()
-	old := v.reports.byNamespace[namespace]
-	v.reports.byNamespace[namespace] = report
-	if report.UID == "" {
-		delete(v.reports.byNamespace, namespace)
+// Set stores a namespace's report. The zero Report removes it.
+func (r *Reports) Set(namespace string, report Report) {
+	r.mu.Lock()
+	old := r.byNamespace[namespace]
+	if r.byNamespace == nil {
+		r.byNamespace = map[string]Report{}
 	}
-	v.reports.mu.Unlock()
-	if old.UID == report.UID && old.Parent == report.Parent && old.Waiting == report.Waiting &&
-		old.AddonRevision == report.AddonRevision && slices.Equal(old.Failures, report.Failures) {
-		return
+	if r.byNamespace[namespace] = report; report.UID == "" {
+		delete(r.byNamespace, namespace)
 	}
-	for _, observer := range *v.observers.Load() {
-		if observer.Report != nil {
-			observer.Report(namespace)
-		}
+	r.mu.Unlock()
+	if old.UID != report.UID || old.Parent != report.Parent || old.Waiting != report.Waiting ||
+		old.AddonRevision != report.AddonRevision || !slices.Equal(old.Failures, report.Failures) {
+		r.changes.Publish(namespace)
 	}
 }

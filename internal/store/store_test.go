@@ -1,4 +1,4 @@
-package view
+package store
 
 import (
 	"fmt"
@@ -22,7 +22,7 @@ func TestAStoreEndsUpAsTheServerHasIt(t *testing.T) {
 		deleted bool
 	}
 	treetest.Check(t, func(t *rapid.T) {
-		store := NewStore(Feed[object]{Summarize: func(o client.Object) object { typed, _ := o.(object); return typed }})
+		store := New(Feed[object]{Summarize: func(o client.Object) object { typed, _ := o.(object); return typed }})
 		var (
 			stored  object
 			version = 1
@@ -39,7 +39,7 @@ func TestAStoreEndsUpAsTheServerHasIt(t *testing.T) {
 			watch, stored = append(watch, event{next, deleted}), next
 			if deleted {
 				stored = nil
-				answers = append(answers, func() { store.hide(previous) }, func() { store.Forget(previous) })
+				answers = append(answers, func() { store.Hide(previous) }, func() { store.Forget(previous) })
 			} else {
 				answers = append(answers, func() { store.Observe(next) })
 			}

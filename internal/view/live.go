@@ -12,19 +12,49 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+	"github.com/espalier-k8s/espalier/internal/tree"
 )
 
 // parallelReads bounds the namespaces that one decision reads at once.
 const parallelReads = 8
 
-// Refresh reads these namespaces and all their ancestors live, with their configuration and anchors.
-// Afterwards the view is at least as current about them as it was when the call began.
-func (v *View) Refresh(ctx context.Context, names ...string) error {
-	return v.refreshUpTo(ctx, math.MaxInt, names)
+// Live is a namespace that has just been read from the API server, with all its ancestors. Only Refresh and
+// RefreshForRemoval return one, so a function that takes a Live cannot be called with cached data.
+type Live struct {
+	view *View
+	name string
 }
 
-// RefreshNear is Refresh at a cost that does not grow with depth: of the distant ancestors it reads only the root.
-// It suits a decision that would have been right a moment earlier, and that gives nothing away.
+// Self returns the namespace's node.
+func (l Live) Self() tree.Node { return l.view.Node(l.name) }
+
+// Lineage returns the namespace with its ancestors.
+func (l Live) Lineage() tree.Lineage { return l.view.Trace(l.name) }
+
+// LiveSubtree is a graph in which the descendants of one namespace have just been read from the API server.
+// Only RefreshBelow returns one.
+type LiveSubtree struct{ graph }
+
+type graph = tree.Graph
+
+// Refresh reads a namespace, any others, and all their ancestors live, with their HierarchyConfigurations and anchors.
+// Afterwards the view is at least as current about them as the API server was when the call began.
+func (v *View) Refresh(ctx context.Context, name string, others ...string) (Live, error) {
+	return Live{v, name}, v.refreshUpTo(ctx, math.MaxInt, append([]string{name}, others...))
+}
+
+// RefreshForRemoval is Refresh for a decision that takes something away from the namespace. It also reads the
+// HierarchyConfiguration CRD, because deleting that CRD makes every parent link disappear.
+func (v *View) RefreshForRemoval(ctx context.Context, name string, others ...string) (Live, error) {
+	live, err := v.Refresh(ctx, name, others...)
+	if err == nil {
+		_, err = v.RefreshCRD(ctx, api.ResourceHierarchies)
+	}
+	return live, err
+}
+
+// RefreshNear reads only the nearest ancestors and the root, so that its cost does not grow with the depth.
+// Use it only where acting on a slightly older tree does no harm.
 func (v *View) RefreshNear(ctx context.Context, names ...string) error {
 	const nearLevels = 3
 	return v.refreshUpTo(ctx, nearLevels, names)
@@ -32,7 +62,7 @@ func (v *View) RefreshNear(ctx context.Context, names ...string) error {
 
 func (v *View) refreshUpTo(ctx context.Context, levels int, names []string) error {
 	for read := sets.New[string](); ; {
-		// The cached ancestry is nearly always right, so one round of parallel reads nearly always does.
+		// Read the cached ancestors in parallel. Another round is needed only if that reveals a different parent.
 		unread, walked := sets.New[string](), sets.New("")
 		for _, name := range names {
 			for level := 0; !walked.Has(name); level++ {
@@ -58,7 +88,7 @@ func (v *View) refreshNodes(ctx context.Context, names sets.Set[string]) error {
 	var reads errgroup.Group
 	reads.SetLimit(parallelReads)
 	for name := range names {
-		// A parent's name is a user's text, and may not even fit in a URL.
+		// Users type spec.parent, so it may not be a name that can be requested.
 		if len(validation.IsDNS1123Label(name)) == 0 {
 			reads.Go(func() error { return v.refreshNode(ctx, name) })
 		}
@@ -88,27 +118,27 @@ func (v *View) refreshNode(ctx context.Context, name string) error {
 	return reads.Wait()
 }
 
-// RefreshBelow reads live who lies below a namespace.
-func (v *View) RefreshBelow(ctx context.Context, name string) error {
-	// A subnamespace has its tree labels from birth, but a full child shows first in its own configuration.
+// RefreshBelow reads a namespace's descendants live.
+func (v *View) RefreshBelow(ctx context.Context, name string) (LiveSubtree, error) {
+	// Tree labels find every subnamespace. A full namespace gets them only after its HierarchyConfiguration has changed.
 	stale, err := v.staleHierarchies(ctx)
 	if err != nil {
-		return err
+		return LiveSubtree{}, err
 	}
 	labelled := sets.New[string]()
-	_, err = v.Namespaces.eachListed(ctx, []client.ListOption{client.HasLabels{api.TreeLabel(name)}}, func(namespace client.Object) {
+	_, err = v.Namespaces.ForEachLive(ctx, []client.ListOption{client.HasLabels{api.TreeLabel(name)}}, func(namespace client.Object) {
 		labelled.Insert(namespace.GetName())
 		v.Namespaces.Observe(namespace)
 	})
 	if err != nil {
-		return err
+		return LiveSubtree{}, err
 	}
 	for _, member := range v.Subtree(name)[1:] {
 		if node := v.Node(member); !labelled.Has(member) || node.SubnamespaceOf() != "" && node.Anchor == nil {
 			stale.Insert(member)
 		}
 	}
-	return v.refreshNodes(ctx, stale)
+	return LiveSubtree{v}, v.refreshNodes(ctx, stale)
 }
 
 // staleHierarchies names the namespaces whose HierarchyConfiguration is not as the view has it.
@@ -118,7 +148,7 @@ func (v *View) staleHierarchies(ctx context.Context) (sets.Set[string], error) {
 		stale.Insert(cached.Namespace)
 	}
 	list := metadataListOf(api.GroupVersion().WithKind("HierarchyConfiguration"))
-	if err := v.Client.List(ctx, list); err != nil {
+	if err := v.client.List(ctx, list); err != nil {
 		return nil, fmt.Errorf("listing %s: %w", api.ResourceHierarchies, err)
 	}
 	for i := range list.Items {
@@ -132,23 +162,13 @@ func (v *View) staleHierarchies(ctx context.Context) (sets.Set[string], error) {
 	return stale, nil
 }
 
-// RefreshCRD reads the metadata of one of this API's CRDs live. found is false if it is gone.
-func (v *View) RefreshCRD(ctx context.Context, resource string) (crd metav1.ObjectMeta, found bool, err error) {
+// RefreshCRD reads the metadata of one of our CRDs live. It returns nil if the CRD is gone or being deleted.
+func (v *View) RefreshCRD(ctx context.Context, resource string) (*metav1.PartialObjectMetadata, error) {
 	if err := v.crds.Refresh(ctx, "", crdName(resource)); err != nil {
-		return crd, false, err
+		return nil, err
 	}
-	if stored := v.crds.Get("", crdName(resource)); stored != nil {
-		return stored.ObjectMeta, true, nil
+	if crd := v.crds.Get("", crdName(resource)); crd != nil && crd.DeletionTimestamp == nil {
+		return crd, nil
 	}
-	return crd, false, nil
-}
-
-// Confirm is Refresh for a decision that takes something away from the namespace. It also makes sure
-// that a missing parent link is not just the effect of its CRD being deleted.
-func (v *View) Confirm(ctx context.Context, name string) error {
-	if err := v.Refresh(ctx, name); err != nil {
-		return err
-	}
-	_, _, err := v.RefreshCRD(ctx, api.ResourceHierarchies)
-	return err
+	return nil, nil
 }

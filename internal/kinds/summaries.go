@@ -1,4 +1,4 @@
-package view
+package kinds
 
 import (
 	"crypto/sha256"
@@ -11,8 +11,8 @@ import (
 	"github.com/espalier-k8s/espalier/internal/propagate"
 )
 
-// summarizer reduces the objects of one kind. A fan-out brings thousands that differ only in where they are,
-// and those share the work.
+// summarizer reduces the objects of one kind to summaries. The copies of one source differ only in their
+// namespace, UID and version, so it works their summary out once.
 type summarizer struct {
 	copier propagate.Copier
 	kind   propagate.Kind
@@ -32,20 +32,20 @@ func newSummarizer(copier propagate.Copier, kind propagate.Kind) summarizer {
 func (s summarizer) summarize(object client.Object) *propagate.Object {
 	typed, isTyped := object.(protobufObject)
 	if !isTyped {
-		return s.copier.Summarize(s.kind, bodyOf(s.kind, object))
+		return s.copier.Summarize(s.kind, BodyOf(s.kind, object))
 	}
 	// Decoding the field sets would cost more than all the rest, and a summary does not need them.
 	for i := range object.GetManagedFields() {
 		object.GetManagedFields()[i].FieldsV1 = nil
 	}
 	if _, isCopy := object.GetLabels()[api.LabelInheritedFrom]; !isCopy {
-		return s.copier.Summarize(s.kind, bodyOf(s.kind, object))
+		return s.copier.Summarize(s.kind, BodyOf(s.kind, object))
 	}
-	key := likeness(typed)
+	key := contentHash(typed)
 	cached, _ := s.recent.Get(key)
 	first, found := cached.(*propagate.Object)
 	if !found {
-		first = s.copier.Summarize(s.kind, bodyOf(s.kind, object))
+		first = s.copier.Summarize(s.kind, BodyOf(s.kind, object))
 		s.recent.Add(key, first)
 	}
 	summary := *first
@@ -53,8 +53,8 @@ func (s summarizer) summarize(object client.Object) *propagate.Object {
 	return &summary
 }
 
-// likeness digests all of an object but its namespace, UID and version.
-func likeness(object protobufObject) [sha256.Size]byte {
+// contentHash hashes an object without its namespace, UID and version.
+func contentHash(object protobufObject) [sha256.Size]byte {
 	identify := func(namespace string, uid types.UID, version string) {
 		object.SetNamespace(namespace)
 		object.SetUID(uid)
@@ -62,7 +62,7 @@ func likeness(object protobufObject) [sha256.Size]byte {
 	}
 	defer identify(object.GetNamespace(), object.GetUID(), object.GetResourceVersion())
 	identify("", "", "")
-	// What was decoded from protobuf encodes again.
+	// This cannot fail for an object that was decoded from protobuf.
 	encoded, _ := object.Marshal()
 	return sha256.Sum256(encoded)
 }

@@ -1,4 +1,4 @@
-package view
+package kinds
 
 import (
 	"testing"
@@ -28,7 +28,7 @@ func TestASharedSummaryEqualsAFreshOne(t *testing.T) {
 		}}
 		s.summarize(binding)
 		change(binding)
-		want := s.copier.Summarize(kind, bodyOf(kind, binding))
+		want := s.copier.Summarize(kind, BodyOf(kind, binding))
 		if diff := cmp.Diff(want, s.summarize(binding)); diff != "" {
 			t.Errorf("another %s: %s", name, diff)
 		}

@@ -1,4 +1,4 @@
-package view
+package store
 
 import (
 	"context"
@@ -21,26 +21,38 @@ const readTimeout = 30 * time.Second
 
 // Feed says how a Store reads its kind.
 type Feed[T Summary] struct {
-	Name      string
-	Client    client.WithWatch
-	NewObject func() client.Object
-	NewList   func() client.ObjectList
+	Name   string
+	Client client.WithWatch
+	// Object and List are empty values of the kind's types.
+	Object client.Object
+	List   client.ObjectList
 	// PageSize bounds how many whole objects are in memory at once.
 	PageSize int64
 	// Summarize may keep and change its argument.
 	Summarize func(client.Object) T
 
-	// Succeed, if set, carries history from an object's last summary to its next.
-	Succeed func(next, previous T)
+	// CarryOver, if set, copies what is worth keeping from an object's previous summary to its next.
+	CarryOver func(next, previous T)
 	// Changed, if set, is called after each change, in order. It may read the store. Either argument can be nil.
 	Changed func(before, after T)
 	// StateChanged, if set, is called when the store first syncs, and when listing starts or stops failing.
 	StateChanged func()
 }
 
-// NewStore returns an empty store, to be run.
-func NewStore[T Summary](feed Feed[T]) *Store[T] {
-	return &Store[T]{feed: feed, items: map[string]map[string]T{}, buried: map[types.UID]struct{}{}}
+// New returns an empty store, to be run.
+func New[T Summary](feed Feed[T]) *Store[T] {
+	return &Store[T]{feed: feed, items: map[string]map[string]T{}, tombstones: map[types.UID]struct{}{}}
+}
+
+// NewObject returns an empty object of the type that the store's client sends and receives.
+func (s *Store[T]) NewObject() client.Object {
+	object, _ := s.feed.Object.DeepCopyObject().(client.Object)
+	return object
+}
+
+func (s *Store[T]) newList() client.ObjectList {
+	list, _ := s.feed.List.DeepCopyObject().(client.ObjectList)
+	return list
 }
 
 // Run keeps the store current until ctx ends.
@@ -55,7 +67,7 @@ func (s *Store[T]) Run(ctx context.Context) {
 			return &metav1.List{ListMeta: metav1.ListMeta{ResourceVersion: resourceVersion}}, err
 		},
 		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-			return s.feed.Client.Watch(ctx, s.feed.NewList(), &client.ListOptions{Raw: &options})
+			return s.feed.Client.Watch(ctx, s.newList(), &client.ListOptions{Raw: &options})
 		},
 	}
 	sink := reflectorSink{s.watchEvent}
@@ -68,24 +80,25 @@ func (s *Store[T]) Run(ctx context.Context) {
 
 // List reads summaries from the API server, a page at a time, without storing them.
 func (s *Store[T]) List(ctx context.Context, options ...client.ListOption) (items []T, resourceVersion string, err error) {
-	resourceVersion, err = s.eachListed(ctx, options, func(object client.Object) { items = append(items, s.feed.Summarize(object)) })
+	resourceVersion, err = s.ForEachLive(ctx, options, func(object client.Object) { items = append(items, s.feed.Summarize(object)) })
 	return items, resourceVersion, err
 }
 
-// RefreshAll takes in the objects that a live list finds. It drops none.
+// RefreshAll stores the objects that a live list finds. It does not remove those that the list lacks.
 func (s *Store[T]) RefreshAll(ctx context.Context, options ...client.ListOption) error {
-	_, err := s.eachListed(ctx, options, s.Observe)
+	_, err := s.ForEachLive(ctx, options, s.Observe)
 	return err
 }
 
-func (s *Store[T]) eachListed(ctx context.Context, options []client.ListOption, visit func(client.Object)) (string, error) {
+// ForEachLive lists objects from the API server, a page at a time, and returns the list's resourceVersion.
+func (s *Store[T]) ForEachLive(ctx context.Context, options []client.ListOption, visit func(client.Object)) (string, error) {
 	for next := ""; ; {
-		page := s.feed.NewList()
+		page := s.newList()
 		pageCtx, cancel := context.WithTimeout(ctx, readTimeout)
 		err := s.feed.Client.List(pageCtx, page, append([]client.ListOption{client.Limit(s.feed.PageSize), client.Continue(next)}, options...)...)
 		cancel()
 		if err == nil {
-			// Each item is allocated alone, or one that is kept would pin its whole page.
+			// Allocate each item separately, so that keeping one does not keep its whole page in memory.
 			err = meta.EachListItemWithAlloc(page, func(item runtime.Object) error {
 				if object, ok := item.(client.Object); ok {
 					visit(object)
@@ -104,13 +117,13 @@ func (s *Store[T]) eachListed(ctx context.Context, options []client.ListOption, 
 
 // Refresh reads one object from the API server, so that the store is no older than that read.
 func (s *Store[T]) Refresh(ctx context.Context, namespace, name string) error {
-	// Callers share a read, as a burst of anchors does for their parent, but only one that began after they asked.
+	// Concurrent callers share one read. A caller accepts it only if it began after the call, and otherwise reads again.
 	for asked := time.Now(); ; {
 		flight := s.reads.DoChan(namespace+"/"+name, func() (any, error) {
 			shared, cancel := context.WithTimeout(context.WithoutCancel(ctx), readTimeout)
 			defer cancel()
-			began, object := time.Now(), s.feed.NewObject()
-			found, err := s.read(shared, namespace, name, object)
+			began, object := time.Now(), s.NewObject()
+			found, err := s.ReadInto(shared, namespace, name, object)
 			if found {
 				s.Observe(object)
 			}
@@ -127,17 +140,17 @@ func (s *Store[T]) Refresh(ctx context.Context, namespace, name string) error {
 	}
 }
 
-// read forgets an object that turns out to be gone.
-func (s *Store[T]) read(ctx context.Context, namespace, name string, into client.Object) (found bool, err error) {
+// ReadInto gets a whole object from the API server. If it is gone, the store forgets it.
+func (s *Store[T]) ReadInto(ctx context.Context, namespace, name string, into client.Object) (found bool, err error) {
 	var none T
-	// Only what was known before the read can be gone by it.
+	// Look before the read, so that a 404 cannot remove an object that was created after it.
 	known := s.Get(namespace, name)
 	err = s.feed.Client.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, into)
 	if err == nil {
 		return true, nil
 	}
 	// A kind that is no longer served is a 404 as well, but says nothing of its objects.
-	if !namesMissing(err, name) {
+	if !isObjectNotFound(err, name) {
 		return false, fmt.Errorf("reading %s %q: %w", s.feed.Name, name, err)
 	}
 	if known != none {
@@ -146,14 +159,14 @@ func (s *Store[T]) read(ctx context.Context, namespace, name string, into client
 	return false, nil
 }
 
-func namesMissing(err error, name string) bool {
+func isObjectNotFound(err error, name string) bool {
 	var status apierrors.APIStatus
 	return apierrors.IsNotFound(err) && !apierrors.IsUnexpectedServerError(err) &&
 		errors.As(err, &status) && status.Status().Details != nil && status.Status().Details.Name == name
 }
 
-// reflectorSink passes watch events on. Lists do not come through it: Run summarizes them page by page,
-// where a reflector would first collect every object whole.
+// reflectorSink passes watch events to the store. Run handles lists itself, page by page,
+// because a reflector would hold every whole object in memory at once.
 type reflectorSink struct {
 	event func(object client.Object, deleted bool)
 }

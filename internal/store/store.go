@@ -1,4 +1,5 @@
-package view
+// Package store caches one kind from a watch, and can bring single objects up to date with live reads.
+package store
 
 import (
 	"iter"
@@ -19,25 +20,25 @@ type Summary interface {
 	GetResourceVersion() string
 }
 
-// Store mirrors one kind. Besides its watch it takes in what this process reads and writes, ordered by
-// resourceVersion, so that it is never behind what the process itself has seen.
+// Store caches one kind. Unlike an informer, it also takes in the answers to this process's own requests,
+// ordered by resourceVersion. So a controller never repeats a write because the watch was slow.
 type Store[T Summary] struct {
 	feed  Feed[T]
 	reads singleflight.Group
 
-	// order is held from a change until its notification ends; mu only while the maps change.
+	// order is held from a change until Feed.Changed returns. mu is held only while the maps change.
 	order sync.Mutex
 	mu    sync.RWMutex
 	items map[string]map[string]T
-	// watched is how far the watch has come. It has delivered everything up to there.
+	// watched is the revision up to which the watch has delivered every event.
 	watched uint64
-	// buried holds objects known to be gone, whose late events must not bring them back.
-	buried map[types.UID]struct{}
-	synced bool
-	err    error
+	// tombstones holds the UIDs of deleted objects, so that a late watch event does not bring one back.
+	tombstones map[types.UID]struct{}
+	synced     bool
+	err        error
 }
 
-// revision orders versions of one kind. One that is no number, as an aggregated API may give, is 0.
+// revision parses a resourceVersion. An aggregated API may give one that is not a number, which counts as 0.
 func revision(resourceVersion string) uint64 {
 	n, _ := strconv.ParseUint(resourceVersion, 10, 64)
 	return n
@@ -118,7 +119,7 @@ func (s *Store[T]) Observe(object client.Object) {
 	s.order.Lock()
 	defer s.order.Unlock()
 	at := revision(object.GetResourceVersion())
-	if (at == 0 || at > s.watched) && s.isNews(object.GetNamespace(), object.GetName(), object.GetUID(), at) {
+	if (at == 0 || at > s.watched) && s.isNewer(object.GetNamespace(), object.GetName(), object.GetUID(), at) {
 		s.set(object.GetNamespace(), object.GetName(), s.feed.Summarize(object))
 	}
 }
@@ -129,13 +130,14 @@ func (s *Store[T]) Forget(gone T) {
 	s.order.Lock()
 	defer s.order.Unlock()
 	if stored := s.items[gone.GetNamespace()][gone.GetName()]; stored != none && stored.GetUID() == gone.GetUID() {
-		s.buried[gone.GetUID()] = struct{}{}
+		s.tombstones[gone.GetUID()] = struct{}{}
 		s.set(gone.GetNamespace(), gone.GetName(), none)
 	}
 }
 
-// hide drops a version that a deletion has outdated. Unlike Forget, it lets a later version back in.
-func (s *Store[T]) hide(outdated T) {
+// Hide drops an object that we have asked to delete. Unlike Forget, it lets a later version back in,
+// because a finalizer may keep the object.
+func (s *Store[T]) Hide(outdated T) {
 	var none T
 	s.order.Lock()
 	defer s.order.Unlock()
@@ -144,9 +146,9 @@ func (s *Store[T]) hide(outdated T) {
 	}
 }
 
-func (s *Store[T]) isNews(namespace, name string, uid types.UID, at uint64) bool {
+func (s *Store[T]) isNewer(namespace, name string, uid types.UID, at uint64) bool {
 	var none T
-	if _, gone := s.buried[uid]; gone {
+	if _, gone := s.tombstones[uid]; gone {
 		return false
 	}
 	stored := s.items[namespace][name]
@@ -157,8 +159,8 @@ func (s *Store[T]) isNews(namespace, name string, uid types.UID, at uint64) bool
 func (s *Store[T]) set(namespace, name string, item T) {
 	var none T
 	before := s.items[namespace][name]
-	if s.feed.Succeed != nil && before != none && item != none {
-		s.feed.Succeed(item, before)
+	if s.feed.CarryOver != nil && before != none && item != none {
+		s.feed.CarryOver(item, before)
 	}
 	s.mu.Lock()
 	switch {
@@ -185,12 +187,12 @@ func (s *Store[T]) watchEvent(object client.Object, deleted bool) {
 	namespace, name, at := object.GetNamespace(), object.GetName(), revision(object.GetResourceVersion())
 	s.watched = at
 	if !deleted {
-		if s.isNews(namespace, name, object.GetUID(), at) {
+		if s.isNewer(namespace, name, object.GetUID(), at) {
 			s.set(namespace, name, s.feed.Summarize(object))
 		}
 		return
 	}
-	delete(s.buried, object.GetUID())
+	delete(s.tombstones, object.GetUID())
 	if stored := s.items[namespace][name]; stored != none && (stored.GetUID() == object.GetUID() || revision(stored.GetResourceVersion()) < at) {
 		s.set(namespace, name, none)
 	}
@@ -202,20 +204,20 @@ func (s *Store[T]) replace(listed []T, resourceVersion string) {
 	s.order.Lock()
 	defer s.order.Unlock()
 	at := revision(resourceVersion)
-	// After etcd is restored from a backup, versions run backwards and the list is all that holds.
+	// After etcd is restored from a backup, revisions go backwards. The list then replaces everything.
 	rewound := at < s.watched || at == 0
 	s.watched = at
-	stillBuried := map[types.UID]struct{}{}
+	stillGone := map[types.UID]struct{}{}
 	present := make(map[types.UID]bool, len(listed))
 	for _, item := range listed {
 		present[item.GetUID()] = true
-		if _, gone := s.buried[item.GetUID()]; gone && !rewound {
-			stillBuried[item.GetUID()] = struct{}{}
-		} else if rewound || s.isNews(item.GetNamespace(), item.GetName(), item.GetUID(), revision(item.GetResourceVersion())) {
+		if _, gone := s.tombstones[item.GetUID()]; gone && !rewound {
+			stillGone[item.GetUID()] = struct{}{}
+		} else if rewound || s.isNewer(item.GetNamespace(), item.GetName(), item.GetUID(), revision(item.GetResourceVersion())) {
 			s.set(item.GetNamespace(), item.GetName(), item)
 		}
 	}
-	s.buried = stillBuried
+	s.tombstones = stillGone
 	for _, stored := range s.All() {
 		if !present[stored.GetUID()] && (rewound || revision(stored.GetResourceVersion()) <= at) {
 			s.set(stored.GetNamespace(), stored.GetName(), none)

@@ -1,0 +1,68 @@
+// Package controller holds what the controllers in the folders below share. They never import each other.
+package controller
+
+import (
+	"context"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+	"github.com/espalier-k8s/espalier/internal/events"
+	"github.com/espalier-k8s/espalier/internal/kinds"
+	"github.com/espalier-k8s/espalier/internal/view"
+	"github.com/espalier-k8s/espalier/internal/work"
+	"github.com/espalier-k8s/espalier/internal/write"
+)
+
+// Env is what every controller of one manager works with.
+type Env struct {
+	Flags     api.ManagerSettings
+	View      *view.View
+	Kinds     *kinds.Watcher
+	Write     write.Writer
+	Scheduler *work.Scheduler
+	Events    *events.Recorder
+	Metrics   prometheus.Registerer
+	Reports   Reports
+
+	replans work.Topic[Replan]
+}
+
+// Replan asks the propagation controller to look at namespaces again.
+type Replan struct {
+	Lane       work.Lane
+	Namespaces []string
+}
+
+// Handlers are a controller's event handlers. All but Reset can be nil. They must be quick, and must not write to a store.
+type Handlers struct {
+	// Reset is called when watching begins, and after a change that can affect any namespace.
+	Reset  func()
+	Tree   func(view.TreeChange)
+	Object func(kinds.ObjectChange)
+	// Report is called when a namespace's propagation report changes.
+	Report func(namespace string)
+	Replan func(Replan)
+}
+
+// Watch waits until the caches have synced, so that no controller acts on partial data, and then adds
+// the handlers for good. It returns false if ctx ends first.
+func (e *Env) Watch(ctx context.Context, h Handlers) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-e.Kinds.Synced():
+	}
+	e.View.TreeChanges.Subscribe(h.Tree)
+	e.Kinds.ObjectChanges.Subscribe(h.Object)
+	e.Reports.changes.Subscribe(h.Report)
+	e.replans.Subscribe(h.Replan)
+	e.Kinds.Resets.Subscribe(func(struct{}) { h.Reset() })
+	h.Reset()
+	return true
+}
+
+// Replan is called by add-ons and quotas when what they place in these namespaces has changed.
+func (e *Env) Replan(lane work.Lane, namespaces ...string) {
+	e.replans.Publish(Replan{lane, namespaces})
+}

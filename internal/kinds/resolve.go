@@ -1,0 +1,156 @@
+package kinds
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	authorizationv1 "k8s.io/api/authorization/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/discovery"
+
+	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+	"github.com/espalier-k8s/espalier/internal/propagate"
+	"github.com/espalier-k8s/espalier/internal/tree"
+)
+
+// resolve makes the Set for the present configuration, and starts and stops watches to match it.
+func (w *Watcher) resolve(ctx context.Context, previous *Set) *Set {
+	catalog := w.Catalog()
+	if catalog.Err != nil {
+		// A failed discovery never means that a kind is gone.
+		for _, watched := range previous.Watched {
+			catalog = catalog.With(watched.Kind)
+		}
+	}
+	set := newSet(w.View.Configuration(), catalog)
+	for _, wanted := range w.kindsToWatch(set, catalog) {
+		var problem *tree.Problem
+		if wanted.Objects, problem = w.watchKind(ctx, wanted.Rule.Kind); problem != nil {
+			set.Problems, set.Uncertain = append(set.Problems, *problem), true
+			set.Unlistable = append(set.Unlistable, Unlistable{wanted.Rule, problem.Message})
+		}
+		if wanted.Objects == nil {
+			set.Unavailable[wanted.Rule.Kind.GroupVersionKind().GroupKind()] = problem.Message
+		} else {
+			set.Watched = append(set.Watched, wanted)
+		}
+	}
+	set.Unlistable = slices.DeleteFunc(set.Unlistable, func(u Unlistable) bool { return !u.Rule.Spec.Mode.Propagates() })
+	if set.UnlistableSince = previous.UnlistableSince; len(previous.Unlistable) == 0 && w.Ready(nil) == nil {
+		set.UnlistableSince = time.Now()
+	}
+	for kind, running := range w.watches {
+		if watched, _ := set.Find(kind.GroupResource()); watched.Objects != running.objects {
+			running.stop()
+			delete(w.watches, kind)
+		}
+	}
+	return set
+}
+
+// newSet turns the configuration's entries into rules, and the bad ones into problems.
+func newSet(configuration *api.HNCConfiguration, catalog propagate.Catalog) *Set {
+	set := &Set{Configuration: configuration, Unavailable: map[schema.GroupKind]string{}}
+	entries := cmp.Or(configuration, &api.HNCConfiguration{}).Spec.Resources
+	var rejections []propagate.Rejection
+	set.Rules, rejections = propagate.Resolve(entries, catalog)
+	for _, rejection := range rejections {
+		set.Problems = append(set.Problems, tree.Problem{Type: api.ConditionBadConfiguration, Reason: rejection.Reason, Message: rejection.Message})
+		set.Uncertain = set.Uncertain || rejection.Reason == api.ReasonUnknown
+		if entry := entries[rejection.Index]; rejection.Reason == api.ReasonUnknown && discoveryFailedFor(entry.Group, catalog.Err) {
+			rule, _ := propagate.NewRule(propagate.Kind{}, entry) // Only its mode and subtrees are used.
+			set.Unlistable = append(set.Unlistable, Unlistable{rule, rejection.Message + "; an operator must repair that API, or remove the entry"})
+		}
+	}
+	return set
+}
+
+// discoveryFailedFor reports whether the error can hide a kind of this group. An empty group stands for any.
+func discoveryFailedFor(group string, err error) bool {
+	failed, partial := discovery.GroupDiscoveryFailedErrorGroups(err)
+	return !partial || group == "" || slices.ContainsFunc(slices.Collect(maps.Keys(failed)), func(gv schema.GroupVersion) bool { return gv.Group == group })
+}
+
+// kindsToWatch joins the kinds that rules act on and those that suppliers require.
+func (w *Watcher) kindsToWatch(set *Set, catalog propagate.Catalog) []Watched {
+	var wanted []Watched
+	for _, rule := range set.Rules {
+		if rule.Spec.Mode != api.Ignore {
+			wanted = append(wanted, Watched{Rule: rule})
+		}
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for _, supplier := range slices.Sorted(maps.Keys(w.required)) {
+		for _, groupKind := range w.required[supplier] {
+			kind, failure := catalog.FindKind(groupKind)
+			if failure != nil {
+				set.Unavailable[groupKind] = failure.Message
+				set.Uncertain = set.Uncertain || failure.Reason == api.ReasonUnknown
+				continue
+			}
+			i := slices.IndexFunc(wanted, func(other Watched) bool { return other.Rule.Kind == kind })
+			if i < 0 {
+				i = len(wanted)
+				wanted = append(wanted, Watched{Rule: propagate.Rule{Kind: kind, Spec: api.ResourceSpec{Mode: api.Ignore}}})
+			}
+			wanted[i].RequiredFor = append(wanted[i].RequiredFor, supplier)
+		}
+	}
+	return wanted
+}
+
+// watchKind returns the kind's cache, and starts its watch if the manager has the rights.
+// It returns a problem if there is no cache, and also if the cache's latest list failed.
+func (w *Watcher) watchKind(ctx context.Context, kind propagate.Kind) (*Objects, *tree.Problem) {
+	outOfSync := func(reason, message string) *tree.Problem {
+		return &tree.Problem{Type: api.ConditionOutOfSync, Reason: reason, Message: message}
+	}
+	objects := w.watches[kind].objects
+	var listErr error
+	if objects != nil {
+		if listErr = objects.Err(); listErr == nil {
+			return objects, nil
+		}
+	}
+	// If the review itself fails, the list will show whether the kind can be read.
+	if missing, err := w.missingVerbs(ctx, kind); err == nil && len(missing) > 0 {
+		return nil, outOfSync(api.ReasonMissingGrant, fmt.Sprintf("The manager may not %s %s. To grant it, run: %s",
+			strings.Join(missing, ", "), kind, kind.GrantCommand()))
+	}
+	if objects != nil {
+		return objects, outOfSync(api.ReasonUnknown, listErr.Error()+"; an operator must repair the API that serves this kind")
+	}
+	var err error
+	objects, err = w.open(kind,
+		func(before, after *propagate.Object) { w.ObjectChanges.Publish(ObjectChange{kind, before, after}) },
+		func() { w.wake(objects.Err() != nil || w.Current().Uncertain) })
+	if err != nil {
+		return nil, outOfSync(api.ReasonUnknown, fmt.Sprintf("Cannot watch %s: %v", kind, err))
+	}
+	watchCtx, stop := context.WithCancel(ctx)
+	w.watches[kind] = watch{objects: objects, stop: stop}
+	go objects.Run(watchCtx)
+	return objects, nil
+}
+
+func (w *Watcher) missingVerbs(ctx context.Context, kind propagate.Kind) ([]string, error) {
+	var missing []string
+	for _, verb := range propagate.RequiredVerbs() {
+		review := &authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{
+			ResourceAttributes: &authorizationv1.ResourceAttributes{Verb: verb, Group: kind.Group, Resource: kind.Resource},
+		}}
+		if err := w.Client.Create(ctx, review); err != nil {
+			return nil, err
+		}
+		if !review.Status.Allowed {
+			missing = append(missing, verb)
+		}
+	}
+	return missing, nil
+}
