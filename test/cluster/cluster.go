@@ -11,6 +11,8 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
 // DefaultManifest is what an operator installs.
@@ -30,6 +32,9 @@ type Options struct {
 	NoManager bool
 	// NoInstall gives a bare control plane.
 	NoInstall bool
+	// Stored objects are in etcd before the API server starts. They keep all that the API server would
+	// replace in a create: the UID, resourceVersion, generation, timestamps, managedFields and status.
+	Stored []*unstructured.Unstructured
 	// Progress gets a line for each step. Downloads and builds are reported on stderr in any case.
 	Progress io.Writer
 }
@@ -88,7 +93,11 @@ func (c *Cluster) start(ctx context.Context) (err error) {
 	if c.service, err = newService(c.routable); err != nil {
 		return err
 	}
-	if err := c.plane.startEtcd(); err != nil {
+	etcd, err := c.plane.startEtcd()
+	if err != nil {
+		return err
+	}
+	if err := preload(ctx, etcd, c.EtcdURL(), c.options.Stored); err != nil {
 		return err
 	}
 	if err := c.StartAPIServer(ctx); err != nil {

@@ -60,12 +60,11 @@ func (p *controlPlane) run(program string, args ...string) (*process, error) {
 	return p.sandbox.start(program, filepath.Join(p.binaries, program), args, []string{"GOGC=250"})
 }
 
-func (p *controlPlane) startEtcd() error {
+func (p *controlPlane) startEtcd() (*process, error) {
 	clients, peers := "http://"+address(p.etcdPort), "http://"+address(p.peerPort)
-	_, err := p.run("etcd", "--data-dir=etcd", "--unsafe-no-fsync",
+	return p.run("etcd", "--data-dir=etcd", "--unsafe-no-fsync",
 		"--listen-client-urls="+clients, "--advertise-client-urls="+clients,
 		"--listen-peer-urls="+peers, "--initial-advertise-peer-urls="+peers, "--initial-cluster=default="+peers)
-	return err
 }
 
 // EtcdURL is where etcd serves its clients, over plain HTTP.

@@ -84,6 +84,11 @@ func (c *Cluster) readManifest(path string) ([]*unstructured.Unstructured, error
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(c.checkout, path)
 	}
+	return ReadObjects(path)
+}
+
+// ReadObjects reads the objects in a YAML file, in their order.
+func ReadObjects(path string) ([]*unstructured.Unstructured, error) {
 	content, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err

@@ -105,9 +105,13 @@ func (r *Replica) Stop(ctx context.Context) error {
 func (r *Replica) Kill() { r.process.kill() }
 
 func fetch(ctx context.Context, url string) ([]byte, error) {
+	return send(ctx, http.MethodGet, url, http.NoBody)
+}
+
+func send(ctx context.Context, method, url string, content io.Reader) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, 15*time.Second)
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, http.NoBody)
+	request, err := http.NewRequestWithContext(ctx, method, url, content)
 	if err != nil {
 		return nil, err
 	}
@@ -118,7 +122,7 @@ func fetch(ctx context.Context, url string) ([]byte, error) {
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
 	if err == nil && response.StatusCode != http.StatusOK {
-		return nil, fmt.Errorf("GET %s: %s: %s", url, response.Status, body)
+		return nil, fmt.Errorf("%s %s: %s: %s", method, url, response.Status, body)
 	}
 	return body, err
 }

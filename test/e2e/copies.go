@@ -11,6 +11,9 @@ import (
 	"github.com/espalier-k8s/espalier/test/cluster"
 )
 
+// markerPrefix starts the names of the ConfigMaps that Flush sends.
+const markerPrefix = "marker"
+
 // ConfigMap holds one value.
 func ConfigMap(namespace, name, value string) *corev1.ConfigMap {
 	return &corev1.ConfigMap{ObjectMeta: Meta(namespace, name), Data: map[string]string{"value": value}}
@@ -51,7 +54,7 @@ func AwaitCopy[T client.Object](t testing.TB, c *cluster.Cluster, source T, name
 // through them twice, so what has not happened there is not going to. ConfigMaps must be in Propagate mode.
 func Flush(t testing.TB, c *cluster.Cluster, from string, to ...string) {
 	t.Helper()
-	marker := ConfigMap(from, Name("marker"), "")
+	marker := ConfigMap(from, Name(markerPrefix), "")
 	Create(t, c.Admin, marker)
 	for _, namespace := range to {
 		AwaitCopy(t, c, marker, namespace)

@@ -7,6 +7,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/rand"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -101,6 +102,11 @@ func Edit[T client.Object](t testing.TB, user client.Client, like T, change func
 	patch := client.MergeFrom(object.DeepCopyObject().(client.Object))
 	change(object)
 	return user.Patch(t.Context(), object, patch, options...)
+}
+
+// ID names an object that was read from a file, as in "ConfigMap shop/settings".
+func ID(object *unstructured.Unstructured) string {
+	return object.GetKind() + " " + client.ObjectKeyFromObject(object).String()
 }
 
 func describe(object client.Object) string {

@@ -3,16 +3,12 @@ package takeover
 import (
 	"errors"
 	"fmt"
-	"os"
 	"slices"
-	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/yaml"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/internal/tree"
@@ -31,12 +27,10 @@ func stateFlags() []string {
 // It writes statuses as HNC does, with the object, so it also proves that HNC's CRDs are the ones in force.
 func seed(t *testing.T, c *cluster.Cluster) []object {
 	t.Helper()
-	content, err := os.ReadFile("testdata/hnc-v1.1.0-state.yaml")
+	left, err := cluster.ReadObjects("testdata/hnc-v1.1.0-state.yaml")
 	e2e.Must(t, err)
 	var others, quotas, state []object
-	for document := range strings.SplitSeq(string(content), "\n---\n") {
-		var o object
-		e2e.Must(t, yaml.Unmarshal([]byte(document), &o))
+	for _, o := range left {
 		if o.GetKind() == "ResourceQuota" {
 			quotas = append(quotas, o)
 		} else {
@@ -47,7 +41,7 @@ func seed(t *testing.T, c *cluster.Cluster) []object {
 	for _, want := range slices.Concat(others, quotas) {
 		want.SetUID("")
 		want.SetResourceVersion("")
-		e2e.Eventually(t, "HNC's "+id(want), func() error {
+		e2e.Eventually(t, "HNC's "+e2e.ID(want), func() error {
 			o := want.DeepCopy()
 			present, err := e2e.Read(t, c.Admin, o)
 			if apierrors.IsNotFound(err) {
@@ -68,8 +62,6 @@ func seed(t *testing.T, c *cluster.Cluster) []object {
 	return state
 }
 
-func id(o object) string { return o.GetKind() + " " + client.ObjectKeyFromObject(o).String() }
-
 // survives returns an error unless an object of HNC's is still itself, and has changed only as it should.
 func survives(t *testing.T, c *cluster.Cluster, was object) error {
 	t.Helper()
@@ -88,7 +80,7 @@ func survives(t *testing.T, c *cluster.Cluster, was object) error {
 		return e2e.Unchanged(t, c, was)
 	}
 	if err := errors.Join(e2e.Equal(essence(is), essence(want)), keepsAnnotations(is, want)); err != nil {
-		return fmt.Errorf("%s: %w", id(was), err)
+		return fmt.Errorf("%s: %w", e2e.ID(was), err)
 	}
 	return nil
 }

@@ -62,7 +62,7 @@ func TestTakeover(t *testing.T) {
 			for _, o := range state {
 				e2e.Eventually(t, "what HNC left to be kept", func() error { return survives(t, c, o) })
 			}
-			nothingDeleted(t, c, len(formerWrites))
+			e2e.NothingDeleted(t, c, len(formerWrites))
 			oldPodIsCutOff(t, c, oldPod)
 			if test.more != nil {
 				test.more(t, c)
@@ -131,17 +131,6 @@ func lacks(t *testing.T, user *cluster.User, right authorizationv1.ResourceAttri
 		return errors.New(user.Name + " may " + right.Verb + " " + right.Resource)
 	}
 	return nil
-}
-
-func nothingDeleted(t *testing.T, c *cluster.Cluster, since int) {
-	t.Helper()
-	writes, err := c.ManagerWrites()
-	e2e.Must(t, err)
-	for _, write := range writes[since:] {
-		if strings.HasPrefix(write.Verb, "delete") && !strings.HasPrefix(write.Name, "marker-") {
-			t.Errorf("the manager deleted something: %s", write)
-		}
-	}
 }
 
 // oldPodIsCutOff checks that a pod of HNC's that lingers can do nothing and is sent nothing, and that ours inherits nothing from it.
