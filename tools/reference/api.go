@@ -13,28 +13,35 @@ import (
 
 type schema = apiextensionsv1.JSONSchemaProps
 
-// writeAPI reads the CRDs, which controller-gen has made from the types and their comments.
-func writeAPI(p *page, crds fs.FS) error {
-	names, err := fs.Glob(crds, "*.yaml")
+// readCRDs reads the CRDs, which controller-gen has made from the types and their comments.
+func readCRDs(dir fs.FS) ([]apiextensionsv1.CustomResourceDefinition, error) {
+	names, err := fs.Glob(dir, "*.yaml")
 	if err != nil {
-		return err
+		return nil, err
 	}
+	crds := make([]apiextensionsv1.CustomResourceDefinition, len(names))
+	for i, name := range names {
+		text, err := fs.ReadFile(dir, name)
+		if err != nil {
+			return nil, err
+		}
+		if err := yaml.Unmarshal(text, &crds[i]); err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	return crds, nil
+}
+
+func writeAPI(p *page, dir fs.FS) error {
+	crds, err := readCRDs(dir)
 	p.block("# API")
 	p.block("A required field is required only where the object that holds it is present.")
-	for _, name := range names {
-		text, err := fs.ReadFile(crds, name)
-		if err != nil {
-			return err
-		}
-		var crd apiextensionsv1.CustomResourceDefinition
-		if err := yaml.Unmarshal(text, &crd); err != nil {
-			return fmt.Errorf("%s: %w", name, err)
-		}
+	for _, crd := range crds {
 		for _, version := range crd.Spec.Versions {
 			writeKind(p, &crd.Spec, version.Name, version.Schema.OpenAPIV3Schema)
 		}
 	}
-	return nil
+	return err
 }
 
 func writeKind(p *page, crd *apiextensionsv1.CustomResourceDefinitionSpec, version string, root *schema) {
@@ -44,26 +51,34 @@ func writeKind(p *page, crd *apiextensionsv1.CustomResourceDefinitionSpec, versi
 		{code(crd.Group + "/" + version), string(crd.Scope), code(append([]string{crd.Names.Plural}, crd.Names.ShortNames...)...)},
 	})
 	for _, part := range []string{"spec", "status"} {
-		p.table([]string{"Field", "Type", "Constraints", "Meaning"}, fieldRows(part, root.Properties[part]))
+		var rows [][]string
+		for _, f := range fieldsBelow(part, root.Properties[part]) {
+			rows = append(rows, []string{code(f.path), typeName(f.schema), constraints(f.schema, f.required), prose(f.schema.Description)})
+		}
+		p.table([]string{"Field", "Type", "Constraints", "Meaning"}, rows)
 	}
 }
 
-// fieldRows lists the fields below a schema, depth first.
-func fieldRows(path string, parent schema) (rows [][]string) {
+// field is one field of a CRD, with a path such as spec.labels[].key.
+type field struct {
+	path     string
+	schema   schema
+	required bool
+}
+
+// fieldsBelow lists the fields below a schema, depth first.
+func fieldsBelow(path string, parent schema) (fields []field) {
 	if parent.Items != nil {
-		return fieldRows(path+"[]", *parent.Items.Schema)
+		return fieldsBelow(path+"[]", *parent.Items.Schema)
 	}
 	if standardType(parent) != "" {
 		return nil
 	}
 	for _, name := range slices.Sorted(maps.Keys(parent.Properties)) {
-		field := parent.Properties[name]
-		rows = append(rows, []string{
-			code(path + "." + name), typeName(field), constraints(field, slices.Contains(parent.Required, name)), prose(field.Description),
-		})
-		rows = append(rows, fieldRows(path+"."+name, field)...)
+		f := field{path: path + "." + name, schema: parent.Properties[name], required: slices.Contains(parent.Required, name)}
+		fields = append(append(fields, f), fieldsBelow(f.path, f.schema)...)
 	}
-	return rows
+	return fields
 }
 
 // standardType names the types of Kubernetes itself, whose fields are not spelled out.

@@ -13,10 +13,16 @@ import (
 	"strings"
 )
 
-// writeMetrics reads the source, since a manager registers its metrics only once it has a cluster.
+// metric is one of the manager's own metrics.
+type metric struct {
+	name, kind, help string
+	labels           []string
+}
+
+// readMetrics reads the source, since a manager registers its metrics only once it has a cluster.
 // A test holds the page to what a running one exposes.
-func writeMetrics(p *page, source fs.FS) error {
-	var rows [][]string
+func readMetrics(source fs.FS) ([]metric, error) {
+	var metrics []metric
 	err := fs.WalkDir(source, ".", func(path string, _ fs.DirEntry, err error) error {
 		if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") {
 			return err
@@ -29,13 +35,22 @@ func writeMetrics(p *page, source fs.FS) error {
 		if err != nil {
 			return err
 		}
-		found, err := metricRows(file)
+		found, err := metricsIn(file)
 		if err != nil {
 			return fmt.Errorf("%s: %w", path, err)
 		}
-		rows = append(rows, found...)
+		metrics = append(metrics, found...)
 		return nil
 	})
+	return metrics, err
+}
+
+func writeMetrics(p *page, source fs.FS) error {
+	metrics, err := readMetrics(source)
+	var rows [][]string
+	for _, m := range metrics {
+		rows = append(rows, []string{code(m.name), m.kind, code(m.labels...), prose(m.help)})
+	}
 	slices.SortFunc(rows, slices.Compare)
 	p.block("# Metrics")
 	p.block("Each replica serves these at `/metrics`, beside those of Go, client-go and controller-runtime.\n" +
@@ -44,7 +59,7 @@ func writeMetrics(p *page, source fs.FS) error {
 	return err
 }
 
-func metricRows(file *ast.File) (rows [][]string, err error) {
+func metricsIn(file *ast.File) (metrics []metric, err error) {
 	constructor := regexp.MustCompile(`^prometheus\.New(Counter|Gauge|Histogram|Summary|Desc)(Vec|Func)?$`)
 	for node := range ast.Preorder(file) {
 		call, isCall := node.(*ast.CallExpr)
@@ -68,9 +83,9 @@ func metricRows(file *ast.File) (rows [][]string, err error) {
 		if name == "" || help == "" {
 			return nil, fmt.Errorf("give %s its name and help as string literals", parts[0])
 		}
-		rows = append(rows, []string{code(name), kind, code(labels...), prose(help)})
+		metrics = append(metrics, metric{name: name, kind: kind, help: help, labels: labels})
 	}
-	return rows, nil
+	return metrics, nil
 }
 
 // definition returns what a variable was last given before its use, and any other expression as it is.
