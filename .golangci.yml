@@ -53,7 +53,7 @@ linters:
         pure:
           list-mode: strict
           files:
-            - "**/internal/{tree,policy,propagate,quota,addon}/**"
+            - "**/internal/{tree,policy,propagate,rollout,quota,addon}/**"
             - "!$test"
           allow:
             - $gostd
@@ -66,6 +66,7 @@ linters:
             - github.com/espalier-k8s/espalier/internal/policy
             - github.com/espalier-k8s/espalier/internal/propagate
             - github.com/espalier-k8s/espalier/internal/quota
+            - github.com/espalier-k8s/espalier/internal/rollout
             - github.com/espalier-k8s/espalier/internal/tree
           deny:
             - {pkg: log, desc: pure packages never log}

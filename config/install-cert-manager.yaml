@@ -1405,6 +1405,10 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              namespaceLost:
+                description: NamespaceLost is true while the state is Missing because
+                  this anchor's namespace was deleted. It will be created again.
+                type: boolean
               observedGeneration:
                 description: ObservedGeneration is the generation that this status
                   describes.

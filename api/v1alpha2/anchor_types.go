@@ -84,6 +84,8 @@ type SubnamespaceAnchorStatus struct {
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 	// State is Ok, Missing (no such namespace), Conflict (it is not this anchor's) or Forbidden (an unmanaged name).
 	State AnchorState `json:"status,omitempty"`
+	// NamespaceLost is true while the state is Missing because this anchor's namespace was deleted. It will be created again.
+	NamespaceLost bool `json:"namespaceLost,omitempty"`
 	// Conditions hold Ready, which is true once the namespace has all that it inherits.
 	// +listType=map
 	// +listMapKey=type

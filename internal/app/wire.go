@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/client-go/discovery"
+	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -101,5 +102,6 @@ func newEnv(mgr manager.Manager, flags api.ManagerSettings) (*controller.Env, er
 		Scheduler: work.NewScheduler(v.TreeOf, metrics.Registry),
 		Events:    events.NewRecorder(live),
 		Metrics:   metrics.Registry,
+		Clock:     clock.RealClock{},
 	}, nil
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"k8s.io/utils/clock"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/internal/events"
@@ -23,6 +24,7 @@ type Env struct {
 	Scheduler *work.Scheduler
 	Events    *events.Recorder
 	Metrics   prometheus.Registerer
+	Clock     clock.PassiveClock
 	Reports   Reports
 
 	replans work.Topic[Replan]

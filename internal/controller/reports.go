@@ -1,59 +1,25 @@
 package controller
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/types"
 
-	api "github.com/espalier-k8s/espalier/api/v1alpha2"
-	"github.com/espalier-k8s/espalier/internal/propagate"
+	"github.com/espalier-k8s/espalier/internal/rollout"
 	"github.com/espalier-k8s/espalier/internal/tree"
 	"github.com/espalier-k8s/espalier/internal/work"
 )
 
-// Report is how propagation into a namespace last ended. Only the leader has reports.
+// Report is how the latest rollout in a namespace ended.
 type Report struct {
-	// UID and Parent say which namespace, and in which place, the report is about.
+	rollout.Report
+
+	// UID and Parent say which namespace the report is about, and where in the tree it was.
 	UID    types.UID
 	Parent string
-	// Waiting says what is still to come. If it is empty, the namespace has all that it inherits but for Failures.
-	Waiting  string
-	Failures []Failure
-	// AddonRevision is that of the add-ons' supply that was planned from.
+	// AddonRevision is the revision of the add-ons that the plan was made from.
 	AddonRevision uint64
-}
-
-// Failure is something that lastingly cannot be written.
-type Failure struct {
-	// Reason is that of the PropagationFailed condition.
-	Reason  string
-	Message string
-	// Origin is zero when it is the namespace's own labels that cannot be written.
-	Origin propagate.Origin
-}
-
-// Problems are the PropagationFailed conditions: one for each reason, quoting the first few failures.
-func (r Report) Problems() []tree.Problem {
-	const quoted = 5
-	var problems []tree.Problem
-	for _, reason := range []string{api.ReasonCollision, api.ReasonWriteRefused} {
-		var messages []string
-		for _, failure := range r.Failures {
-			if failure.Reason == reason {
-				messages = append(messages, failure.Message)
-			}
-		}
-		if more := len(messages) - quoted; more > 0 {
-			messages = append(messages[:quoted], fmt.Sprintf("and %d more", more))
-		}
-		if len(messages) > 0 {
-			problems = append(problems, tree.Problem{Type: api.ConditionPropagationFailed, Reason: reason, Message: strings.Join(messages, "; ")})
-		}
-	}
-	return problems
 }
 
 // Reports holds the latest report on each namespace. Only the leader has any.
@@ -62,6 +28,8 @@ type Reports struct {
 
 	mu          sync.RWMutex
 	byNamespace map[string]Report
+	// hierarchyErrors say why a namespace's HierarchyConfiguration cannot be created.
+	hierarchyErrors sync.Map
 }
 
 // Get returns the namespace's report, unless the namespace has been replaced or moved since.
@@ -98,6 +66,22 @@ func (r *Reports) Set(namespace string, report Report) {
 	r.mu.Unlock()
 	if old.UID != report.UID || old.Parent != report.Parent || old.Waiting != report.Waiting ||
 		old.AddonRevision != report.AddonRevision || !slices.Equal(old.Failures, report.Failures) {
+		r.changes.Publish(namespace)
+	}
+}
+
+// HierarchyError returns why the namespace's HierarchyConfiguration cannot be created, or nil.
+func (r *Reports) HierarchyError(namespace string) error {
+	stored, _ := r.hierarchyErrors.Load(namespace)
+	err, _ := stored.(error)
+	return err
+}
+
+// SetHierarchyError keeps the first error in a row, so that conditions do not churn. nil clears it.
+func (r *Reports) SetHierarchyError(namespace string, err error) {
+	if err == nil {
+		r.hierarchyErrors.Delete(namespace)
+	} else if _, known := r.hierarchyErrors.LoadOrStore(namespace, err); !known {
 		r.changes.Publish(namespace)
 	}
 }

@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/espalier-k8s/espalier/internal/propagate"
+	"github.com/espalier-k8s/espalier/internal/rollout"
 	"github.com/espalier-k8s/espalier/internal/view"
 	"github.com/espalier-k8s/espalier/internal/work"
 )
@@ -146,7 +147,7 @@ func (w *Watcher) Start(ctx context.Context) error {
 		// Poll while something is wrong: no event says that a right was granted, or that discovery has found a CRD.
 		if retry = nil; len(set.Problems)+len(set.Unavailable) > 0 {
 			attempts++
-			retry = time.After(min(work.Backoff(attempts), 5*time.Second))
+			retry = time.After(min(rollout.Backoff(attempts), 5*time.Second))
 		}
 	}
 }

@@ -28,13 +28,9 @@ func ChangesDescendants(before, after *Object) bool {
 	return ChangesReach(before, after) || propagates(after) && before.Digest != after.Digest
 }
 
-// Withdraws reports whether a change to a Role or RoleBinding may take access away without an update that grants.
-func Withdraws(before, after *Object) bool {
-	if !propagates(before) {
-		return false
-	}
-	return !propagates(after) || !sameSelectors(before.Source, after.Source) ||
-		len(after.Grants) < len(before.Grants) && subset(after.Grants, before.Grants)
+// MayRevoke reports whether a change to a Role or RoleBinding may take a right away in some descendant.
+func MayRevoke(before, after *Object) bool {
+	return propagates(before) && (ChangesReach(before, after) || !subset(before.Grants, after.Grants))
 }
 
 func sameSelectors(a, b *Source) bool {

@@ -22,7 +22,7 @@ func (c Collision) String() string {
 func Collisions(to *Destination, rule Rule, objects Inventory) []Collision {
 	have := present(objects, to)
 	maps.DeleteFunc(have, func(_ string, object *Object) bool {
-		return object.Source == nil || rule.Kind == ServiceAccounts() && object.Empty
+		return object.Source == nil || object.Untouched(rule.Kind)
 	})
 	if len(have) == 0 {
 		return nil

@@ -41,13 +41,8 @@ func NewCopier(flags api.ManagerSettings) (Copier, error) {
 
 // exception says why an object never propagates, or "".
 func (c Copier) exception(kind Kind, body *unstructured.Unstructured) string {
-	switch secretType, _ := body.Object["type"].(string); {
-	case kind == Secrets() && secretType == string(corev1.SecretTypeServiceAccountToken):
-		return "it is a ServiceAccount token"
-	case kind == Secrets() && secretType == "helm.sh/release.v1":
-		return "it is a Helm release record"
-	case kind == ConfigMaps() && (body.GetName() == "kube-root-ca.crt" || body.GetName() == "istio-ca-root-cert"):
-		return "every namespace gets its own from the cluster"
+	if neverCopied := kind.traits().neverCopied; neverCopied != nil && neverCopied(body) != "" {
+		return neverCopied(body)
 	}
 	if _, found := body.GetAnnotations()["openshift.io/description"]; found {
 		return "it is annotated openshift.io/description"
@@ -79,9 +74,9 @@ func (c Copier) Copy(kind Kind, source *unstructured.Unstructured) *unstructured
 	if annotations := without(source.GetAnnotations(), dropped(c.droppedAnnotations)); len(annotations) > 0 {
 		body.SetAnnotations(annotations)
 	}
-	if spec, _ := body.Object["spec"].(fields); kind == services() && spec != nil && spec["clusterIP"] != corev1.ClusterIPNone {
-		// An address belongs to one Service, so each copy is given its own.
-		body.Object["spec"] = without(spec, func(key string) bool { return key == "clusterIP" || key == "clusterIPs" })
+	if spec, hasSpec := body.Object["spec"].(fields); hasSpec && kind.traits().leftOff != nil {
+		leftOff := kind.traits().leftOff(spec)
+		body.Object["spec"] = without(spec, func(key string) bool { return slices.Contains(leftOff, key) })
 	}
 	return body
 }

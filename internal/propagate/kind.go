@@ -67,19 +67,6 @@ func (k Kind) GroupVersionKind() schema.GroupVersionKind {
 // String is the kind as kubectl takes it, such as "roles.rbac.authorization.k8s.io".
 func (k Kind) String() string { return k.GroupResource().String() }
 
-// GivesAccess reports whether the kind is Roles or RoleBindings.
-func (k Kind) GivesAccess() bool { return k == Roles() || k == RoleBindings() }
-
-// AncestorWins reports whether a user's own object gives way in a collision. These kinds hold policy,
-// which a tenant must not shed by getting there first; any other may hold data.
-func (k Kind) AncestorWins() bool {
-	switch k {
-	case Roles(), RoleBindings(), ServiceAccounts(), networkPolicies(), limitRanges(), ResourceQuotas():
-		return true
-	}
-	return false
-}
-
 // GrantName is the name of the ClusterRole that lets the manager write the kind.
 func (k Kind) GrantName() string { return "hnc-manager-" + k.String() }
 
@@ -90,14 +77,6 @@ func GrantVerbs() []string {
 
 // RequiredVerbs are the verbs without which the manager cannot propagate a kind.
 func RequiredVerbs() []string { return []string{"get", "list", "watch", "create", "update", "delete"} }
-
-// GrantsField is the field of a Role or RoleBinding that lists what it grants.
-func (k Kind) GrantsField() string {
-	if k == Roles() {
-		return "rules"
-	}
-	return "subjects"
-}
 
 // GrantCommand is the shell command that makes that role.
 func (k Kind) GrantCommand() string {

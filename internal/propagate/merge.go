@@ -3,7 +3,6 @@ package propagate
 import (
 	"encoding/json"
 	"maps"
-	"reflect"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -35,8 +34,8 @@ func Merge(kind Kind, wanted, actual *unstructured.Unstructured) *unstructured.U
 		})
 	}
 	setMetadata(merged, wanted, keep("labels", actual.GetLabels()), keep("annotations", actual.GetAnnotations()))
-	if kind == ServiceAccounts() {
-		keepTokenReferences(merged, actual)
+	if field := kind.SharedField(); field != "" {
+		keepForeignReferences(field, merged, actual)
 	}
 	return merged
 }
@@ -49,44 +48,9 @@ func Displace(wanted, actual *unstructured.Unstructured) *unstructured.Unstructu
 	return merged
 }
 
-// Narrow is the update that takes from a RoleBinding every subject that it is about to lose, and adds none.
-func Narrow(actual *unstructured.Unstructured, kept []Grant) *unstructured.Unstructured {
-	narrowed := actual.DeepCopy()
-	var subjects []value
-	for _, subject := range mapsIn(narrowed.Object["subjects"]) {
-		if slices.Contains(kept, grantOf(narrowed, subject)) {
-			subjects = append(subjects, subject)
-		}
-	}
-	narrowed.Object["subjects"] = subjects
-	return narrowed
-}
-
 // Same reports whether two versions of a placed object agree in all that Espalier decides.
 func Same(kind Kind, a, b *unstructured.Unstructured) bool {
 	return DigestOf(a) == DigestOf(b) && originOf(kind, a.GetLabels()) == originOf(kind, b.GetLabels())
-}
-
-// MustReplace reports whether the update is impossible, on a kind that is safe to delete and make again.
-func MustReplace(kind Kind, update, actual *unstructured.Unstructured) bool {
-	differs := func(keys ...string) bool {
-		return slices.ContainsFunc(keys, func(key string) bool { return !reflect.DeepEqual(update.Object[key], actual.Object[key]) })
-	}
-	switch kind {
-	case RoleBindings():
-		return differs("roleRef")
-	case ResourceQuotas():
-		// Only for a backing quota, whose name a tenant could otherwise squat on with scopes of her own.
-		scopes := func(body *unstructured.Unstructured) []string {
-			list, _, _ := unstructured.NestedStringSlice(body.Object, "spec", "scopes")
-			return slices.Sorted(slices.Values(list))
-		}
-		return originOf(kind, update.GetLabels()).Mark == MarkQuota && !slices.Equal(scopes(update), scopes(actual))
-	case Secrets(), ConfigMaps():
-		immutable, _ := actual.Object["immutable"].(bool)
-		return differs("type") || immutable && differs("immutable", "data", "binaryData")
-	}
-	return false
 }
 
 func withContent(actual *unstructured.Unstructured, content fields) *unstructured.Unstructured {
@@ -122,12 +86,12 @@ func mergeFields(wanted, actual fields, writers fieldSets) fields {
 	return merged
 }
 
-// keepTokenReferences keeps the secrets that a token controller listed in a ServiceAccount.
-func keepTokenReferences(merged, actual *unstructured.Unstructured) {
-	ours := writersOf(actual, func(manager string) bool { return manager == api.FieldManager }).below("secrets")
-	references, _ := merged.Object["secrets"].([]value)
+// keepForeignReferences keeps the entries that other controllers have added to a shared field.
+func keepForeignReferences(field string, merged, actual *unstructured.Unstructured) {
+	ours := writersOf(actual, func(manager string) bool { return manager == api.FieldManager }).below(field)
+	references, _ := merged.Object[field].([]value)
 	references = slices.Clone(references)
-	for _, reference := range mapsIn(actual.Object["secrets"]) {
+	for _, reference := range mapsIn(actual.Object[field]) {
 		key, _ := json.Marshal(fields{"name": reference["name"]})
 		listed := slices.ContainsFunc(mapsIn(references), func(other fields) bool { return other["name"] == reference["name"] })
 		if !listed && !ours.has("k:"+string(key)) {
@@ -135,7 +99,7 @@ func keepTokenReferences(merged, actual *unstructured.Unstructured) {
 		}
 	}
 	if len(references) > 0 {
-		merged.Object["secrets"] = references
+		merged.Object[field] = references
 	}
 }
 

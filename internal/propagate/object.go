@@ -3,12 +3,11 @@ package propagate
 import (
 	"crypto/sha256"
 	"encoding/json"
-	"hash/fnv"
+	"fmt"
 	"iter"
 	"slices"
 	"time"
 
-	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
@@ -35,11 +34,20 @@ type Origin struct {
 	Name string
 }
 
+// Phrase says in a message where an object comes from.
+func (o Origin) Phrase() string {
+	switch o.Mark {
+	case MarkAddon:
+		return fmt.Sprintf("for add-on %q", o.Name)
+	case MarkQuota:
+		return "for a hierarchical quota"
+	default:
+		return fmt.Sprintf("from source namespace %q", o.Name)
+	}
+}
+
 // Digest stands for an object's content, labels and annotations, apart from this API's own keys.
 type Digest [16]byte
-
-// Grant stands for one subject of a RoleBinding together with its role.
-type Grant uint64
 
 // Object is all that planning needs to know about an object. It holds no content, so that a cache
 // of them stays small and holds no secret.
@@ -113,7 +121,7 @@ func (c Copier) Summarize(kind Kind, body *unstructured.Unstructured) *Object {
 		Grants:          grantsOf(kind, body),
 		HasFinalizers:   len(body.GetFinalizers()) > 0,
 		Terminating:     body.GetDeletionTimestamp() != nil,
-		Empty:           blank(kind, body),
+		Empty:           empty(kind, body),
 	}
 	if object.Origin != (Origin{}) {
 		object.Digest = DigestOf(body)
@@ -190,39 +198,12 @@ func DigestOf(body *unstructured.Unstructured) Digest {
 	return Digest(hash.Sum(nil))
 }
 
-func grantsOf(kind Kind, body *unstructured.Unstructured) []Grant {
-	if kind != RoleBindings() {
-		return nil
+func empty(kind Kind, body *unstructured.Unstructured) bool {
+	if kind.GivesAccess() {
+		return len(mapsIn(body.Object[kind.GrantsField()])) == 0
 	}
-	var grants []Grant
-	for _, subject := range mapsIn(body.Object["subjects"]) {
-		grants = append(grants, grantOf(body, subject))
-	}
-	return grants
+	return body.GetName() == kind.traits().madeByCluster && len(contentOf(body))+len(body.GetLabels())+len(body.GetAnnotations()) == 0
 }
 
-func grantOf(binding *unstructured.Unstructured, subject fields) Grant {
-	role, _ := binding.Object["roleRef"].(fields)
-	namespace := subject["namespace"]
-	if subject["kind"] != rbacv1.ServiceAccountKind {
-		namespace = nil
-	}
-	hash := fnv.New64a()
-	for _, part := range []value{role["kind"], role["name"], subject["kind"], namespace, subject["name"]} {
-		text, _ := part.(string)
-		_, _ = hash.Write(append([]byte(text), 0))
-	}
-	return Grant(hash.Sum64())
-}
-
-func blank(kind Kind, body *unstructured.Unstructured) bool {
-	switch kind {
-	case Roles():
-		return len(mapsIn(body.Object["rules"])) == 0
-	case RoleBindings():
-		return len(mapsIn(body.Object["subjects"])) == 0
-	case ServiceAccounts():
-		return body.GetName() == "default" && len(contentOf(body))+len(body.GetLabels())+len(body.GetAnnotations()) == 0
-	}
-	return false
-}
+// Untouched reports whether Kubernetes made the object and nobody has changed it, so that overwriting it loses nothing.
+func (o *Object) Untouched(kind Kind) bool { return o.Empty && o.Name == kind.traits().madeByCluster }

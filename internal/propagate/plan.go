@@ -3,6 +3,7 @@ package propagate
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -38,6 +39,8 @@ type Supply struct {
 	Keep func(Kind, *Object) bool
 	// Wait, if set, says what the namespace's grants and readiness are waiting for.
 	Wait string
+	// RecheckAfter is set if the wait ends with time, and no event will say so.
+	RecheckAfter time.Duration
 	// Refused is what lastingly cannot be placed. It is reported as a failure, and holds nothing back.
 	Refused []Refusal
 	// Revision comes back in the namespace's report, so that the supplier can tell when it has caught up.
@@ -58,33 +61,39 @@ const (
 	Create Action = "create"
 	Update Action = "update"
 	Delete Action = "delete"
-	// Shrink takes subjects from a RoleBinding ahead of an update that adds others.
-	Shrink Action = "shrink"
 	// Overwrite displaces a user's own object.
 	Overwrite Action = "overwrite"
 	// Collide writes nothing: a user's own object is in the way, and stays.
 	Collide Action = "collide"
 )
 
-// Phase orders the steps in a namespace, so that policy comes before access.
-type Phase int
-
-// Phases, in order.
-const (
-	PhaseRevoke Phase = iota
-	PhasePolicy
-	PhaseGrant
-)
-
 // Step is one difference between what a namespace has and what it should have.
 type Step struct {
 	Action Action
-	Phase  Phase
 	Kind   Kind
 	Name   string
 	// Want is nil for a Delete, and Have for a Create.
 	Want *Want
 	Have *Object
+}
+
+// Origin returns where the step's object comes from.
+func (s Step) Origin() Origin {
+	switch {
+	case s.Want != nil:
+		return s.Want.Origin
+	case s.Have != nil:
+		return s.Have.Origin
+	}
+	return Origin{}
+}
+
+// Verb says in a message what the step does.
+func (s Step) Verb() string {
+	if s.Action == Delete {
+		return "remove"
+	}
+	return "write"
 }
 
 // Wanted returns, by name, the objects of one kind that a namespace should have.
@@ -126,7 +135,7 @@ func wanted(to *Destination, rule Rule, objects Inventory, have map[string]*Obje
 	return wants
 }
 
-// Plan lists the steps that bring one kind in a namespace to what is wanted, by phase and then by name.
+// Plan lists the steps that bring one kind in a namespace to what is wanted, by name. Package rollout puts them in order.
 func Plan(to *Destination, rule Rule, objects Inventory, supplies ...Supply) []Step {
 	if to.HaltedFor(api.ReasonDeletingCRD) {
 		return nil
@@ -135,66 +144,34 @@ func Plan(to *Destination, rule Rule, objects Inventory, supplies ...Supply) []S
 	wants := wanted(to, rule, objects, have, supplies)
 	var steps []Step
 	for name, want := range wants {
-		if !to.Halted() || want.Origin.Mark != MarkCopy {
-			steps = append(steps, reconcile(want, have[name])...)
+		if action := actionFor(want, have[name]); action != "" && (!to.Halted() || want.Origin.Mark != MarkCopy) {
+			steps = append(steps, Step{Action: action, Kind: rule.Kind, Name: name, Want: want, Have: have[name]})
 		}
 	}
 	for name, object := range have {
 		// While copies are frozen, a want that is not acted on must not shield a binding from revocation.
 		shielded := wants[name] != nil && (!to.Halted() || wants[name].Origin.Mark != MarkCopy)
 		if !shielded && mustGo(to, rule, object, supplies) {
-			phase := PhasePolicy
-			if rule.Kind.GivesAccess() {
-				phase = PhaseRevoke
-			}
-			steps = append(steps, Step{Action: Delete, Phase: phase, Kind: rule.Kind, Name: name, Have: object})
+			steps = append(steps, Step{Action: Delete, Kind: rule.Kind, Name: name, Have: object})
 		}
 	}
-	slices.SortFunc(steps, func(a, b Step) int { return cmp.Or(cmp.Compare(a.Phase, b.Phase), cmp.Compare(a.Name, b.Name)) })
+	slices.SortFunc(steps, func(a, b Step) int { return cmp.Compare(a.Name, b.Name) })
 	return steps
 }
 
-func reconcile(want *Want, have *Object) []Step {
-	step := Step{Phase: PhasePolicy, Kind: want.Kind, Name: want.Name, Want: want, Have: have}
+// actionFor returns "" if the namespace already has what is wanted.
+func actionFor(want *Want, have *Object) Action {
 	switch {
 	case have == nil:
-		step.Action = Create
+		return Create
 	case have.Source != nil && want.Kind.AncestorWins():
-		step.Action = Overwrite
+		return Overwrite
 	case have.Source != nil:
-		step.Action = Collide
+		return Collide
 	case have.Origin != want.Origin || have.Digest != want.Digest:
-		step.Action = Update
-	default:
-		return nil
+		return Update
 	}
-	if want.Kind != RoleBindings() {
-		return []Step{step}
-	}
-	step.Phase = PhaseGrant
-	if step.Action != Update || !step.Revokes() {
-		return []Step{step}
-	}
-	if subset(want.Grants, have.Grants) {
-		step.Phase = PhaseRevoke
-	} else if have.Origin != want.Origin {
-		// The namespace changes hands: the old team must be out before the new team's policy arrives.
-		return []Step{step.Shrunk(), step}
-	}
-	return []Step{step}
-}
-
-// Revokes reports whether a step that updates a RoleBinding takes a grant away.
-func (s Step) Revokes() bool { return s.Action == Update && !subset(s.Have.Grants, s.Want.Grants) }
-
-// Shrunk is the revoking half of an update.
-func (s Step) Shrunk() Step {
-	s.Action, s.Phase = Shrink, PhaseRevoke
-	return s
-}
-
-func subset(part, whole []Grant) bool {
-	return !slices.ContainsFunc(part, func(grant Grant) bool { return !slices.Contains(whole, grant) })
+	return ""
 }
 
 // mustGo judges an object that nothing wants.

@@ -57,8 +57,6 @@ func (m *model) take(namespace string, step propagate.Step) {
 	case propagate.Collide:
 	case propagate.Delete:
 		delete(m.bodies, path)
-	case propagate.Shrink:
-		m.bodies[path] = propagate.Narrow(m.bodies[path], step.Want.Grants)
 	case propagate.Create, propagate.Update, propagate.Overwrite:
 		source := m.bodies[step.Want.Source.Namespace+"/"+step.Name]
 		m.put(path, propagate.Copier{}.Copy(m.rule.Kind, source))
@@ -176,21 +174,22 @@ func TestPlan(t *testing.T) {
 		objects      objects
 		want         []string
 	}{
-		{name: "nearest the root wins", objects: objects{"a/x": ann, "b/x": bob}, want: []string{"2 create x a"}},
-		{name: "one that does not reach is passed over", objects: objects{"a/x": object(`annotations: {propagate.hnc.x-k8s.io/treeSelect: "!b"}`, ann), "b/x": bob}, want: []string{"2 create x b"}},
-		{name: "revocations first", objects: objects{"a/x": ann, "c/y": object(fromA, ann)}, want: []string{"0 delete y", "2 create x a"}},
-		{name: "losing a subject is a revocation", objects: objects{"a/x": ann, "c/x": object(fromA, both)}, want: []string{"0 update x a"}},
-		{name: "a change of hands revokes, then grants", objects: objects{"a/x": ann, "c/x": object(fromOld, bob)}, want: []string{"0 shrink x a", "2 update x a"}},
+		{name: "nearest the root wins", objects: objects{"a/x": ann, "b/x": bob}, want: []string{"create x a"}},
+		{name: "one that does not reach is passed over", objects: objects{"a/x": object(`annotations: {propagate.hnc.x-k8s.io/treeSelect: "!b"}`, ann), "b/x": bob}, want: []string{"create x b"}},
+		{name: "a copy with no source goes", objects: objects{"a/x": ann, "c/y": object(fromA, ann)}, want: []string{"create x a", "delete y"}},
+		{name: "a copy follows its source", objects: objects{"a/x": ann, "c/x": object(fromA, both)}, want: []string{"update x a"}},
+		{name: "a copy changes its source", objects: objects{"a/x": ann, "c/x": object(fromOld, bob)}, want: []string{"update x a"}},
 		{name: "finalizers stop a new copy", objects: objects{"a/x": object(`finalizers: [a/b]`, ann)}},
-		{name: "but not an update", objects: objects{"a/x": object(going, both), "c/x": object(fromA, ann)}, want: []string{"2 update x a"}},
-		{name: "a pinned copy is emptied", objects: objects{"c/x": object(fromA+", "+going, ann), "c/y": object(fromA+", "+going, "")}, want: []string{"0 delete x"}},
-		{name: "an orphan loses only what came from above", forest: "b<gone c<b", objects: objects{"b/z": ann, "c/x": object(fromOld, ann), "c/y": object("labels: {hnc.x-k8s.io/inherited-from: b}", ann)}, want: []string{"0 delete x"}},
+		{name: "unless the source is annotated all", objects: objects{"a/x": object(`finalizers: [a/b], annotations: {propagate.hnc.x-k8s.io/all: "true"}`, ann)}, want: []string{"create x a"}},
+		{name: "finalizers stop no update", objects: objects{"a/x": object(going, both), "c/x": object(fromA, ann)}, want: []string{"update x a"}},
+		{name: "a pinned copy is emptied", objects: objects{"c/x": object(fromA+", "+going, ann), "c/y": object(fromA+", "+going, "")}, want: []string{"delete x"}},
+		{name: "an orphan loses only what came from above", forest: "b<gone c<b", objects: objects{"b/z": ann, "c/x": object(fromOld, ann), "c/y": object("labels: {hnc.x-k8s.io/inherited-from: b}", ann)}, want: []string{"delete x"}},
 		{name: "a cycle freezes all", forest: "b<c c<b", objects: objects{"c/x": object(fromOld, ann)}},
-		{name: "subtrees go by the source", spec: api.ResourceSpec{Subtrees: []string{"b"}}, objects: objects{"a/x": ann, "b/y": ann}, want: []string{"2 create y b"}},
+		{name: "subtrees go by the source", spec: api.ResourceSpec{Subtrees: []string{"b"}}, objects: objects{"a/x": ann, "b/y": ann}, want: []string{"create y b"}},
 		{
 			name: "all overrides exclusions", spec: api.ResourceSpec{ExcludeNames: []string{"*-own"}, ExcludeSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"a": "b"}}},
 			objects: objects{"a/x-own": ann, "a/y": object("labels: {a: b}", ann), "a/z-own": object(`labels: {a: b}, annotations: {propagate.hnc.x-k8s.io/all: "true"}`, ann)},
-			want:    []string{"2 create z-own a"},
+			want:    []string{"create z-own a"},
 		},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
@@ -203,7 +202,7 @@ func TestPlan(t *testing.T) {
 			}
 			var got []string
 			for _, step := range m.plan("c") {
-				line := fmt.Sprintf("%d %s %s", step.Phase, step.Action, step.Name)
+				line := fmt.Sprintf("%s %s", step.Action, step.Name)
 				if step.Want != nil {
 					line += " " + step.Want.Origin.Name
 				}

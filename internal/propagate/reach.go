@@ -88,10 +88,16 @@ func Reach(source *Object, rule Rule, to *Destination, present *Object) Verdict 
 	if annotation := source.Source.Selectors.refusedBy(to); annotation != "" {
 		return Verdict{NotSelected, "its selector " + annotation + " leaves the namespace out"}
 	}
-	if source.HasFinalizers && (present == nil || present.Origin != source.copyOrigin()) {
-		return Verdict{HeldByFinalizers, "it has finalizers, so it gets no new copies"}
+	if source.HeldByFinalizers(rule.Kind) && (present == nil || present.Origin != source.copyOrigin()) {
+		return Verdict{HeldByFinalizers, "it has finalizers, so it gets no new copies; to copy it anyway, annotate it " + api.AnnotationAll + "=true"}
 	}
 	return Verdict{Reaches, "it is inherited"}
+}
+
+// HeldByFinalizers reports whether a source gets no new copies because it has finalizers, which suggest that
+// another controller manages it. Restrictions are copied anyway, because some platforms put a finalizer on each one.
+func (o *Object) HeldByFinalizers(kind Kind) bool {
+	return o.HasFinalizers && !kind.Restricts() && !o.Source.Selectors.All
 }
 
 func (o *Object) copyOrigin() Origin { return Origin{Mark: MarkCopy, Name: o.Namespace} }

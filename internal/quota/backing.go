@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -37,6 +38,8 @@ type Backing struct {
 	Lines []Line
 	// Enforced says that status.hard has caught up with spec.hard. Kubernetes goes by the status alone.
 	Enforced bool
+	// SeenAt is when this replica first saw the quota with its present limits, as enforced or as not yet enforced.
+	SeenAt time.Time
 }
 
 // Line is one resource of a backing quota.
@@ -60,6 +63,28 @@ func NewBacking(rq *corev1.ResourceQuota) *Backing {
 		b.Lines = append(b.Lines, Line{Resource: name, Hard: rq.Spec.Hard[name], Used: used, Counted: counted})
 	}
 	return b
+}
+
+// SameLimits reports whether two versions of a backing quota differ in nothing but their usage.
+func (b *Backing) SameLimits(other *Backing) bool {
+	sameLimit := func(a, b Line) bool { return a.Resource == b.Resource && a.Hard.Equal(b.Hard) }
+	return b.UID == other.UID && b.Enforced == other.Enforced && b.QuotaGroup == other.QuotaGroup &&
+		slices.Equal(b.QuotaNamespaces, other.QuotaNamespaces) && slices.EqualFunc(b.Lines, other.Lines, sameLimit)
+}
+
+// KeepSeenAt takes SeenAt from the previous version if only the usage has changed.
+func (b *Backing) KeepSeenAt(previous *Backing) {
+	if b.SameLimits(previous) {
+		b.SeenAt = previous.SeenAt
+	}
+}
+
+// RemainingWait returns how long access must still wait for an enforced quota. The API server admits requests
+// from its own cache of quotas, which can lag behind its cache of RBAC, and nothing shows when it has caught up.
+// Every replica watches the quotas, so a new leader waits just as long as the old one would have.
+func (b *Backing) RemainingWait(now time.Time) time.Duration {
+	const apiServerLag = 200 * time.Millisecond
+	return max(b.SeenAt.Add(apiServerLag).Sub(now), 0)
 }
 
 // Revision is a ResourceQuota's resourceVersion, which the API server gives as a rising number.

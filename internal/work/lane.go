@@ -109,8 +109,3 @@ func (s *Scheduler) share(lane Lane) int {
 	}
 	return turnsPerTree
 }
-
-// Backoff is the pause after so many failures in a row: 250 ms, doubling to 10 s.
-func Backoff(failures int) time.Duration {
-	return min(250*time.Millisecond<<min(max(failures-1, 0), 6), 10*time.Second)
-}

@@ -12,6 +12,8 @@ import (
 	"github.com/go-logr/logr"
 	"github.com/prometheus/client_golang/prometheus"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/espalier-k8s/espalier/internal/rollout"
 )
 
 const turnTimeout = 2 * time.Minute
@@ -39,11 +41,17 @@ type Turn struct {
 	Key  string
 	Lane Lane
 
-	scheduler *Scheduler
+	queue *Queue
 }
 
-// Crowded reports whether more urgent work is running, so that a long turn should end early.
-func (t Turn) Crowded() bool { return t.scheduler.crowded(t.Lane) }
+// Crowded reports whether a long turn should end early: more urgent work is running, or a revocation is waiting for this key.
+func (t Turn) Crowded() bool {
+	t.queue.mu.Lock()
+	it := t.queue.items[t.Key]
+	revocationWaits := it.pending && it.lane == Revoke && t.Lane != Revoke
+	t.queue.mu.Unlock()
+	return revocationWaits || t.queue.scheduler.crowded(t.Lane)
+}
 
 // Handler does a turn's work. After an error the key gets another turn.
 type Handler func(ctx context.Context, turn Turn) error
@@ -179,7 +187,7 @@ func (q *Queue) Run(ctx context.Context, handle Handler) {
 	q.launch = func(it *item, tree *treeQueue, lane Lane) {
 		since, done := it.since, q.scheduler.Hurry(lane)
 		turns.Go(func() {
-			err := q.take(ctx, handle, Turn{Key: it.key, Lane: lane, scheduler: q.scheduler})
+			err := q.take(ctx, handle, Turn{Key: it.key, Lane: lane, queue: q})
 			done()
 			q.lanes[lane].lag.Observe(time.Since(since).Seconds())
 			q.retry(it, lane, err)
@@ -223,7 +231,7 @@ func (q *Queue) retry(it *item, lane Lane, err error) {
 		q.AddAfter(lane, it.key, time.Duration(it.failures)*10*time.Millisecond)
 		return
 	}
-	q.AddAfter(Retry, it.key, Backoff(it.failures))
+	q.AddAfter(Retry, it.key, rollout.Backoff(it.failures))
 }
 
 func (q *Queue) finish(it *item, tree *treeQueue, lane Lane) {

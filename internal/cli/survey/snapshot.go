@@ -1,6 +1,7 @@
 package survey
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -15,6 +16,7 @@ import (
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/internal/policy"
 	"github.com/espalier-k8s/espalier/internal/propagate"
+	"github.com/espalier-k8s/espalier/internal/rollout"
 	"github.com/espalier-k8s/espalier/internal/tree"
 )
 
@@ -180,7 +182,8 @@ func (s *Snapshot) Plan(graph tree.Graph, to *propagate.Destination, rule propag
 		return nil
 	}
 	steps := propagate.Plan(to, rule, s.Objects(rule.Kind), s.Supplies(graph, to)...)
+	slices.SortStableFunc(steps, func(a, b propagate.Step) int { return cmp.Compare(rollout.PhaseOf(a), rollout.PhaseOf(b)) })
 	return slices.DeleteFunc(steps, func(step propagate.Step) bool {
-		return step.Action == propagate.Shrink || rule.Spec.Mode != api.Remove && s.FromHiddenSource(rule.Kind, step.Have, to)
+		return rule.Spec.Mode != api.Remove && s.FromHiddenSource(rule.Kind, step.Have, to)
 	})
 }

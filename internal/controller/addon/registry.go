@@ -139,19 +139,20 @@ func (r *Registry) served(ctx context.Context) (bool, error) {
 }
 
 // publish makes a new state, if change reports true, and has every namespace planned again.
-// The namespaces that hold bindings of the add-on named by revoking go first.
-func (r *Registry) publish(revoking string, change func(next *state) bool) {
+// Namespaces that hold Roles or RoleBindings of changedAddon go first, because they may lose access.
+func (r *Registry) publish(changedAddon string, change func(next *state) bool) {
 	if !r.advance(change) {
 		return
 	}
-	if watched, found := r.Kinds.Current().Find(propagate.RoleBindings().GroupResource()); found && revoking != "" {
-		holders := sets.New[string]()
-		for _, binding := range watched.All() {
-			if binding.Origin == (propagate.Origin{Mark: propagate.MarkAddon, Name: revoking}) {
-				holders.Insert(binding.Namespace)
+	for _, watched := range r.Kinds.Current().Watched {
+		if changedAddon == "" || !watched.Kind.GivesAccess() {
+			continue
+		}
+		for _, object := range watched.All() {
+			if object.Origin == (propagate.Origin{Mark: propagate.MarkAddon, Name: changedAddon}) {
+				r.Replan(work.Revoke, object.Namespace)
 			}
 		}
-		r.Replan(work.Revoke, holders.UnsortedList()...)
 	}
 	r.Replan(work.Bulk, r.View.Names()...)
 	r.changed()

@@ -16,6 +16,7 @@ import (
 	"github.com/espalier-k8s/espalier/internal/kinds"
 	"github.com/espalier-k8s/espalier/internal/policy"
 	"github.com/espalier-k8s/espalier/internal/propagate"
+	"github.com/espalier-k8s/espalier/internal/rollout"
 	"github.com/espalier-k8s/espalier/internal/tree"
 )
 
@@ -90,7 +91,7 @@ func (c *Controller) namespaceProblems() []tree.Problem {
 			api.ReasonAnchorMissing, api.ReasonIllegalManagedLabel, api.ReasonIllegalManagedAnnotation,
 			api.ReasonOverriddenByAncestor, api.ReasonIllegalNamePattern,
 		},
-		api.ConditionPropagationFailed: {api.ReasonCollision, api.ReasonWriteRefused},
+		api.ConditionPropagationFailed: rollout.FailureReasons(),
 	} {
 		for _, reason := range reasons {
 			affected[conditionKey{kind, reason}] = nil

@@ -84,9 +84,13 @@ func (c *Controller) reconcile(ctx context.Context, turn work.Turn) error {
 	}
 	self := want.lineage.Self()
 	if !self.Exists() {
+		c.Reports.SetHierarchyError(turn.Key, nil)
 		return nil
 	}
 	stored, err := c.writeSpec(ctx, want)
+	if err == nil || self.Hierarchy == nil && !work.Stale(err) {
+		c.Reports.SetHierarchyError(turn.Key, err)
+	}
 	if stored == nil || err != nil {
 		return err
 	}

@@ -2,103 +2,123 @@ package propagation
 
 import (
 	"context"
-	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/internal/propagate"
+	"github.com/espalier-k8s/espalier/internal/rollout"
+	"github.com/espalier-k8s/espalier/internal/view"
 	"github.com/espalier-k8s/espalier/internal/work"
 )
 
-// destructive reports whether a step loses something that a stale cache could not give back.
-func destructive(step propagate.Step) bool {
+// liveChecks records what a turn has read from the API server.
+type liveChecks struct {
+	// lineage is set once the namespace, its ancestors and the configuration have been read.
+	lineage *view.Live
+	steps   map[checkedStep]bool
+}
+
+// checkedStep leaves out the object's version, so that editing a copy cannot make its check start again.
+type checkedStep struct {
+	objectKey
+
+	action propagate.Action
+	origin propagate.Origin
+}
+
+// destructive reports whether the step loses something that we could not put back if the cache was wrong.
+func (t *turn) destructive(step propagate.Step) bool {
 	switch step.Action {
 	case propagate.Delete, propagate.Overwrite:
 		return true
-	case propagate.Update, propagate.Shrink:
+	case propagate.Update, rollout.Shrink:
 		return step.Have.Origin != step.Want.Origin
-	case propagate.Create, propagate.Collide:
+	case rollout.Relabel:
+		current, wanted := t.plan.to.Self().Namespace, t.plan.to.Metadata()
+		return losesKeys(current.Labels, wanted.Labels) || losesKeys(current.Annotations, wanted.Annotations) ||
+			current.Annotations[api.AnnotationHalted] != wanted.Annotations[api.AnnotationHalted]
+	default:
+		return false
 	}
-	return false
 }
 
-// confirm reads live what each destructive step rests on, and plans again. Only such steps as were
-// planned both times are taken.
-func (p *pass) confirm(ctx context.Context) error {
-	for _, step := range p.steps {
-		if !destructive(step) || p.backingOff(step) || p.turn.Lane == work.Revoke && step.Phase != propagate.PhaseRevoke {
+func losesKeys(current, wanted map[string]string) bool {
+	return !sets.KeySet(wanted).IsSuperset(sets.KeySet(current))
+}
+
+// confirm reads from the API server whatever the destructive steps depend on, and reports whether there was any to confirm.
+// The caller then plans again, so a destructive step is taken only if live data calls for it too.
+func (t *turn) confirm(ctx context.Context, steps []propagate.Step) (readAny bool) {
+	for _, step := range steps {
+		checked := checkedStep{objectKey: keyOf(step), action: step.Action}
+		if step.Have != nil {
+			checked.origin = step.Have.Origin
+		}
+		if !t.destructive(step) || t.checks.steps[checked] {
 			continue
 		}
-		if err := p.confirmStep(ctx, step); err != nil {
-			p.fail(step, err)
-			continue
-		}
-		put(&p.confirmed, step.Have, true)
-	}
-	if p.turn.Lane != work.Revoke && p.metadataLosesKeys() {
-		if err := p.confirmLineage(ctx); err != nil {
-			return err
+		readAny = true
+		if err := t.confirmStep(ctx, step); err != nil {
+			t.record(step, err)
+		} else {
+			put(&t.checks.steps, checked, true)
 		}
 	}
-	if (len(p.confirmed) > 0 || p.lineageConfirmed) && !p.plan() {
-		return work.ErrStale
+	return readAny
+}
+
+func (t *turn) confirmStep(ctx context.Context, step propagate.Step) error {
+	if step.Action == rollout.Relabel {
+		return t.confirmLineage(ctx)
 	}
-	return nil
-}
-
-func (p *pass) backingOff(step propagate.Step) bool {
-	f := p.memory.failures[targetOf(step)]
-	return f != nil && f.want == digestOf(step) && time.Now().Before(f.retryAt)
-}
-
-func (p *pass) confirmStep(ctx context.Context, step propagate.Step) error {
-	objects := p.objectsOf(step)
-	origin := step.Have.Origin
+	objects, origin := t.objectsOf(step), step.Have.Origin
 	if step.Action == propagate.Overwrite {
 		origin = step.Want.Origin
 	}
 	if origin.Mark == propagate.MarkCopy {
-		if err := p.sources.check(ctx, objects.Objects, origin.Name, step.Name); err != nil {
+		if err := t.sources.refresh(ctx, objects.Objects, origin.Name, step.Name); err != nil {
 			return err
 		}
-		// The common case, and the urgent one: an ancestor has withdrawn the source.
-		if step.Action == propagate.Delete && p.to.Distance(origin.Name) > 0 && objects.Get(origin.Name, step.Name) == nil {
+		// An ancestor has deleted the source. This is the common and urgent case, and needs no more reads.
+		if step.Action == propagate.Delete && t.plan.to.Distance(origin.Name) > 0 && objects.Get(origin.Name, step.Name) == nil {
 			return nil
 		}
 	}
-	for _, supplier := range p.suppliers {
+	for _, supplier := range t.suppliers {
 		if supplier.Mark() == step.Have.Origin.Mark {
-			return p.confirmSupplied(ctx, supplier, step)
+			return t.confirmSupplied(ctx, supplier, step)
 		}
 	}
-	return p.confirmLineage(ctx)
+	return t.confirmLineage(ctx)
 }
 
-func (p *pass) confirmSupplied(ctx context.Context, supplier Supplier, step propagate.Step) error {
+func (t *turn) confirmSupplied(ctx context.Context, supplier Supplier, step propagate.Step) error {
 	if step.Action == propagate.Delete {
 		if withdrawn, err := supplier.Withdrawn(ctx, step.Have); withdrawn || err != nil {
 			return err
 		}
 	}
-	if err := p.confirmLineage(ctx); err != nil {
+	if err := t.confirmLineage(ctx); err != nil {
 		return err
 	}
-	return supplier.Confirm(ctx, p.live, step.Have)
+	return supplier.Confirm(ctx, *t.checks.lineage, step.Have)
 }
 
-func (p *pass) confirmLineage(ctx context.Context) error {
-	if p.lineageConfirmed {
+func (t *turn) confirmLineage(ctx context.Context) error {
+	if t.checks.lineage != nil {
 		return nil
 	}
-	var err error
-	if p.live, err = p.View.RefreshForRemoval(ctx, p.turn.Key); err != nil {
+	live, err := t.View.RefreshForRemoval(ctx, t.Key)
+	if err != nil {
 		return err
 	}
-	if err := p.View.Configurations.Refresh(ctx, "", api.ConfigurationName); err != nil {
+	if err := t.View.Configurations.Refresh(ctx, "", api.ConfigurationName); err != nil {
 		return err
 	}
-	if !p.kinds.MadeFrom(p.View.Configuration()) {
+	if !t.kinds.MadeFrom(t.View.Configuration()) {
 		return work.ErrStale
 	}
-	p.lineageConfirmed = true
+	t.checks.lineage = &live
 	return nil
 }

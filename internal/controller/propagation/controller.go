@@ -1,5 +1,5 @@
-// Package propagation brings each namespace to what it should have: its labels and annotations,
-// its copies, and what quotas and add-ons supply. One controller does it all, because the order matters.
+// Package propagation gives each namespace its labels, its annotations, its copies, and the objects of quotas
+// and add-ons. One controller writes them all, so that package rollout can put the writes in a safe order.
 package propagation
 
 import (
@@ -19,19 +19,19 @@ import (
 	"github.com/espalier-k8s/espalier/internal/work"
 )
 
-// Supplier defines objects of its own for a namespace. It has their kinds watched with View.Require,
-// and calls View.Replan when they change for another reason than the tree.
+// Supplier places objects that have no source in the tree: quotas and add-ons each have one. It has its kinds
+// watched with Watcher.Require, and calls Env.Replan when its objects change while the tree does not.
 type Supplier interface {
-	// Mark is the label on its objects.
+	// Mark returns the label that its objects carry.
 	Mark() propagate.Mark
-	// Supply is asked on every turn, for unmanaged namespaces too. It must be quick, and make no request.
+	// Supply is called on every turn, for unmanaged namespaces too. It must be quick, and make no request.
 	Supply(to *propagate.Destination) propagate.Supply
-	// Withdrawn reports, from live reads, that an object's origin now places nothing anywhere.
-	// Its deletion then does not rest on the namespace's ancestry, and needs no Confirm.
-	Withdrawn(ctx context.Context, doomed *propagate.Object) (bool, error)
-	// Confirm is called before an object of its own is deleted, and reads live whatever that rests on.
-	// Supply is then asked again.
-	Confirm(ctx context.Context, live view.Live, doomed *propagate.Object) error
+	// Withdrawn reports, from live reads, that whatever placed the object now places nothing in any namespace.
+	// The object can then be deleted without reading its ancestors, and without Confirm.
+	Withdrawn(ctx context.Context, object *propagate.Object) (bool, error)
+	// Confirm is called before one of its objects is deleted, and reads live whatever else that depends on.
+	// Supply is then called again.
+	Confirm(ctx context.Context, namespace view.Live, object *propagate.Object) error
 }
 
 // Controller is the propagation controller.
@@ -70,7 +70,7 @@ func New(env *controller.Env, suppliers []Supplier, restoreGrace time.Duration) 
 // Start runs the controller until ctx ends.
 func (c *Controller) Start(ctx context.Context) error {
 	if c.Watch(ctx, controller.Handlers{
-		Reset:  func() { c.queue.AddEach(work.Bulk, c.View.Names()...) },
+		Reset:  c.reset,
 		Tree:   c.treeChanged,
 		Object: c.objectChanged,
 		Replan: func(r controller.Replan) { c.queue.AddEach(r.Lane, r.Namespaces...) },
@@ -80,89 +80,71 @@ func (c *Controller) Start(ctx context.Context) error {
 	return nil
 }
 
-func (c *Controller) treeChanged(change view.TreeChange) {
-	name := change.After.Name
-	if change.Created() {
-		c.queue.Add(work.Onboard, name)
+// reset runs on a new leader, and when the configuration changes. Either may have revocations to make.
+func (c *Controller) reset() {
+	for _, watched := range c.Kinds.Current().Watched {
+		for _, object := range watched.All() {
+			c.noteRestored(watched.Kind, object)
+		}
 	}
-	switch {
+	c.queue.AddEach(work.Revoke, c.View.Names()...)
+}
+
+// treeChanged uses the revocation lane for any change that may take access away. Labels count, because they select RoleBindings.
+func (c *Controller) treeChanged(change view.TreeChange) {
+	switch name := change.After.Name; {
 	case !change.Before.Exists() && !change.After.Exists():
-	case change.AncestryChanged() && !change.Created():
-		c.queue.Add(work.Revoke, c.View.Subtree(name)...)
-	case change.ReachesDescendants():
+	case change.Created():
+		c.queue.Add(work.Onboard, name)
 		c.queue.Add(work.Bulk, c.View.Subtree(name)...)
+	case change.ReachesDescendants():
+		c.queue.Add(work.Revoke, c.View.Subtree(name)...)
+	case change.UserLabelsChanged():
+		c.queue.Add(work.Revoke, name)
 	case change.Before.Namespace != change.After.Namespace || change.Before.InUse != change.After.InUse:
 		c.queue.Add(work.Bulk, name)
 	}
-	// A child or an anchor can be all that keeps a namespace managed.
-	for _, holder := range change.Parents() {
-		if node := c.View.Node(holder); node.Exists() && !c.View.Settings().Scope.Selects(node.Namespace.Labels) {
-			c.queue.Add(work.Bulk, holder)
+	// A parent that the selector does not match is managed only while it has a child or an anchor.
+	for _, parent := range change.Parents() {
+		if node := c.View.Node(parent); node.Exists() && !c.View.Settings().Scope.Selects(node.Namespace.Labels) {
+			c.queue.Add(work.Bulk, parent)
 		}
 	}
 }
 
 func (c *Controller) objectChanged(change kinds.ObjectChange) {
 	kind, before, after := change.Kind, change.Before, change.After
-	// Each charge to a quota rewrites its status.
+	// Kubernetes rewrites a quota's status for every charge, which changes no plan.
 	if kind == propagate.ResourceQuotas() && propagate.PlansAlike(before, after) {
 		return
 	}
-	namespace := cmp.Or(after, before).Namespace
-	if before == nil && after.RestoredAt > c.lastRestored.Load() && c.guarded(kind, after) {
-		c.lastRestored.Store(after.RestoredAt)
+	object := cmp.Or(after, before)
+	if before == nil {
+		c.noteRestored(kind, after)
 	}
 	lane := work.Bulk
-	if report, found := c.Reports.Get(c.View.Node(namespace)); found && report.Waiting != "" {
+	if report, found := c.Reports.Get(c.View.Node(object.Namespace)); found && report.Waiting != "" {
 		lane = work.Onboard
 	} else if before != nil && after != nil && after.Origin.Mark == propagate.MarkCopy {
-		lane = c.laneFor(sourceKey(kind, after.Origin.Name, after.Name))
+		lane = c.pace.lane(sourceKey(kind, after.Origin.Name, after.Name))
 	}
-	c.queue.Add(lane, namespace)
+	c.queue.Add(lane, object.Namespace)
+	if propagate.ChangesDescendants(before, after) {
+		c.sourceChanged(change, object.Namespace, object.Name)
+	}
+}
 
-	if !propagate.ChangesDescendants(before, after) {
-		return
+func (c *Controller) sourceChanged(change kinds.ObjectChange, namespace, name string) {
+	if change.After == nil {
+		c.sources.forget(change.Kind, namespace, name)
 	}
-	if after == nil {
-		c.sources.forget(kind, namespace, before.Name)
-	}
-	source := sourceKey(kind, namespace, cmp.Or(after, before).Name)
+	source := sourceKey(change.Kind, namespace, name)
 	c.pace.noteEdit(source)
-	lane = c.laneFor(source)
-	if kind.GivesAccess() && propagate.Withdraws(before, after) {
+	lane := c.pace.lane(source)
+	if change.Kind.GivesAccess() && propagate.MayRevoke(change.Before, change.After) {
 		lane = work.Revoke
 	}
-	if watched, found := c.Kinds.Current().Find(kind.GroupResource()); found && watched.Rule.Spec.Mode != api.Ignore {
+	if watched, found := c.Kinds.Current().Find(change.Kind.GroupResource()); found && watched.Rule.Spec.Mode != api.Ignore {
 		c.queue.Add(lane, c.View.Subtree(namespace)[1:]...)
-	}
-}
-
-func (c *Controller) laneFor(source string) work.Lane {
-	if c.pace.restless(source) {
-		return work.Retry
-	}
-	return work.Bulk
-}
-
-// guarded reports whether only an operator can have created a marked object. Any other is no sign of a restore.
-func (c *Controller) guarded(kind propagate.Kind, object *propagate.Object) bool {
-	watched, found := c.Kinds.Current().Find(kind.GroupResource())
-	return found && watched.Guards(object.Origin.Mark) && c.View.Settings().Manages(c.View.Node(object.Namespace))
-}
-
-// recall returns what earlier turns learned about a namespace. Only its current turn may use it.
-func (c *Controller) recall(namespace string) *memory {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return cmp.Or(c.memories[namespace], &memory{})
-}
-
-func (c *Controller) remember(namespace string, m *memory) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if m.empty() {
-		delete(c.memories, namespace)
-	} else {
-		c.memories[namespace] = m
 	}
 }

@@ -1,47 +1,36 @@
 package propagation
 
 import (
-	"errors"
-	"net/http"
-	"strings"
-	"time"
+	"cmp"
+	"slices"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/espalier-k8s/espalier/internal/propagate"
-	"github.com/espalier-k8s/espalier/internal/work"
+	"github.com/espalier-k8s/espalier/internal/rollout"
 )
 
-// memory is what turns pass on about one namespace. Losing it costs reads, never a write.
+// memory is what one turn passes to the next for a namespace. It only saves requests: a new leader finds it out again.
 type memory struct {
-	// failures are keyed by target; the zero target is the namespace's own metadata.
-	failures map[target]*failure
-	// agreed holds objects that differ from what is wanted only by what the server fills in.
-	agreed map[target]agreement
-	// adopted holds objects that somebody else created, and that have since been seen with their source.
-	adopted map[target]types.UID
-	// warned holds what was last said in an event about each source.
-	warned   map[types.UID]string
-	settling settling
+	history rollout.History
+	// equivalent holds the objects that differ from what we sent only by what the API server or a webhook added.
+	equivalent map[objectKey]digestPair
+	// seenWithSource holds the UIDs of restored objects whose source has been there since.
+	seenWithSource map[objectKey]types.UID
+	// warned holds the Warning events that are already recorded.
+	warned map[warning]bool
 }
 
-type target struct {
+type objectKey struct {
 	kind propagate.Kind
 	name string
 }
 
-func targetOf(step propagate.Step) target { return target{step.Kind, step.Name} }
+func keyOf(step propagate.Step) objectKey { return objectKey{step.Kind, step.Name} }
 
-type agreement struct {
-	have, want propagate.Digest
-}
+type digestPair struct{ stored, sent propagate.Digest }
 
-func (m *memory) empty() bool {
-	return len(m.failures)+len(m.agreed)+len(m.adopted)+len(m.warned) == 0 && m.settling == settling{}
-}
-
-// put sets a key in a map that is made on first use, since most namespaces need none.
+// put sets a key in a map that is made on first use, because most namespaces need none.
 func put[K comparable, V any](set *map[K]V, key K, value V) {
 	if *set == nil {
 		*set = map[K]V{}
@@ -49,64 +38,41 @@ func put[K comparable, V any](set *map[K]V, key K, value V) {
 	(*set)[key] = value
 }
 
-// patience is how many attempts in a row show that a failure is no passing one.
-const patience = 5
-
-// failure is a write that keeps failing.
-type failure struct {
-	// want is what was tried. Something else deserves a try at once.
-	want     propagate.Digest
-	phase    propagate.Phase
-	err      error
-	attempts int
-	retryAt  time.Time
+// takeMemory hands a namespace's memory to its turn. No two turns of a namespace overlap.
+func (c *Controller) takeMemory(namespace string) *memory {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	defer delete(c.memories, namespace)
+	return cmp.Or(c.memories[namespace], &memory{history: rollout.History{}})
 }
 
-// fail notes an attempt, and reports whether its error is news.
-func (m *memory) fail(t target, want propagate.Digest, phase propagate.Phase, err error) (news bool) {
-	f := m.failures[t]
-	if f == nil || f.want != want {
-		f = &failure{want: want}
-		put(&m.failures, t, f)
+func (c *Controller) keepMemory(namespace string, m *memory, planned []propagate.Step) {
+	if m.history.Prune(planned); len(m.history)+len(m.equivalent)+len(m.seenWithSource)+len(m.warned) > 0 {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.memories[namespace] = m
 	}
-	wasLasting := f.lasting()
-	f.phase = phase
-	f.attempts++
-	f.retryAt = time.Now().Add(work.Backoff(f.attempts))
-	// Errors can quote a port or a request's ID. Keeping the first keeps conditions and events still.
-	if !wasLasting || code(f.err) != code(err) || refusedByQuota(f.err) != refusedByQuota(err) {
-		f.err = err
-		return f.lasting()
-	}
-	return false
 }
 
-// lasting reports whether the write was refused, or has failed for long enough to count as refused.
-func (f *failure) lasting() bool {
-	if f.err == nil {
-		return false
+// noteServerChanges remembers that a successful write stored something other than what was sent.
+func (t *turn) noteServerChanges(step propagate.Step, sent propagate.Digest) {
+	if step.Action == propagate.Delete || step.Action == rollout.Shrink {
+		return
 	}
-	status := code(f.err)
-	refused := status >= http.StatusBadRequest && status < http.StatusInternalServerError &&
-		status != http.StatusTooManyRequests && status != http.StatusRequestTimeout && status != http.StatusUnauthorized
-	// An API server that has just started refuses everybody, until it has read its RBAC. That must not
-	// let a namespace change hands with its old team still in.
-	return refused && f.phase != propagate.PhaseRevoke || errors.Is(f.err, errPinned) || f.attempts >= patience
+	if stored := t.objectsOf(step).Get(t.Key, step.Name); stored != nil && stored.Digest != sent {
+		put(&t.memory.equivalent, keyOf(step), digestPair{stored: stored.Digest, sent: sent})
+	}
 }
 
-func code(err error) int32 {
-	if status := apierrors.APIStatus(nil); errors.As(err, &status) {
-		return status.Status().Code
-	}
-	return 0
-}
-
-// refusedByQuota goes by the message, which is all that tells a quota's refusal from any other.
-func refusedByQuota(err error) bool {
-	for _, fragment := range []string{"exceeded quota", "hierarchical quota", "status unknown for quota", "failed quota", "resourcesquotasstatus."} {
-		if strings.Contains(err.Error(), fragment) {
-			return true
+// withoutEquivalent drops the updates that are known to change nothing, and forgets the pairs that no step matches.
+func (m *memory) withoutEquivalent(steps []propagate.Step) []propagate.Step {
+	known := m.equivalent
+	m.equivalent = nil
+	return slices.DeleteFunc(steps, func(step propagate.Step) bool {
+		if step.Action != propagate.Update || step.Have.Origin != step.Want.Origin || known[keyOf(step)] != (digestPair{step.Have.Digest, step.Want.Digest}) {
+			return false
 		}
-	}
-	return false
+		put(&m.equivalent, keyOf(step), known[keyOf(step)])
+		return true
+	})
 }

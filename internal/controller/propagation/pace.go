@@ -5,12 +5,14 @@ import (
 
 	"golang.org/x/time/rate"
 	"k8s.io/utils/lru"
+
+	"github.com/espalier-k8s/espalier/internal/work"
 )
 
-// editsAtFullSpeed is how many edits in a row a source gets before it counts as restless. It earns one back each second.
+// editsAtFullSpeed is how many edits in a row are copied in the bulk lane. A source earns one more each second.
 const editsAtFullSpeed = 10
 
-// pace tells which sources change so often that copying them at full speed would only crowd the API server.
+// pace slows the copying of sources that change so often that following them would overload the API server.
 type pace struct{ allowances *lru.Cache }
 
 func newPace() pace { return pace{lru.New(rememberedSources)} }
@@ -24,10 +26,13 @@ func (p pace) noteEdit(source string) {
 	allowance.Allow()
 }
 
-func (p pace) restless(source string) bool {
-	allowance := p.allowance(source)
-	// Not 1, or each edit that is earned back would set off a sweep at full speed.
-	return allowance != nil && allowance.Tokens() < 2
+// lane returns the lane in which a source's edits are copied.
+func (p pace) lane(source string) work.Lane {
+	// Require two tokens. With one, a source that never rests would get a full-speed fan-out every second.
+	if allowance := p.allowance(source); allowance != nil && allowance.Tokens() < 2 {
+		return work.Retry
+	}
+	return work.Bulk
 }
 
 func (p pace) allowance(source string) *rate.Limiter {

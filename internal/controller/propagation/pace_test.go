@@ -4,11 +4,14 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/espalier-k8s/espalier/internal/work"
 )
 
-func TestOnlyASourceThatKeepsChangingIsRestless(t *testing.T) {
+func TestOnlyASourceThatKeepsChangingIsSlowed(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		p := newPace()
+		slowed := func(source string) bool { return p.lane(source) == work.Retry }
 		clock := time.NewTicker(time.Second / 50)
 		defer clock.Stop()
 		for tick := range 500 {
@@ -17,12 +20,12 @@ func TestOnlyASourceThatKeepsChangingIsRestless(t *testing.T) {
 			if tick < 5 || tick%100 == 0 {
 				p.noteEdit("calm")
 			}
-			if p.restless("calm") || p.restless("untouched") || tick >= editsAtFullSpeed && !p.restless("noisy") {
-				t.Fatalf("at tick %d: calm %t, untouched %t, noisy %t", tick, p.restless("calm"), p.restless("untouched"), p.restless("noisy"))
+			if slowed("calm") || slowed("untouched") || tick >= editsAtFullSpeed && !slowed("noisy") {
+				t.Fatalf("at tick %d: calm %t, untouched %t, noisy %t", tick, slowed("calm"), slowed("untouched"), slowed("noisy"))
 			}
 		}
-		if <-time.After(2 * time.Second); p.restless("noisy") {
-			t.Error("a source that has come to rest is still restless")
+		if <-time.After(2 * time.Second); slowed("noisy") {
+			t.Error("a source that has come to rest is still slowed")
 		}
 	})
 }

@@ -12,27 +12,26 @@ import (
 	"github.com/espalier-k8s/espalier/internal/controller"
 	"github.com/espalier-k8s/espalier/internal/kinds"
 	"github.com/espalier-k8s/espalier/internal/propagate"
+	"github.com/espalier-k8s/espalier/internal/store"
 	"github.com/espalier-k8s/espalier/internal/work"
 )
 
 const (
 	rememberedSources = 1024
-	// Of sources past largeBody bytes, fewer are remembered: tenants must not be able to fill the memory.
+	// Fewer sources are remembered if they are larger than largeBody bytes, so that tenants cannot fill the memory.
 	rememberedLargeSources = 16
 	largeBody              = 16 << 10
 	bodyLifetime           = time.Hour
-	// readLifetime is how long one live read vouches for deleting the copies of a source.
-	readLifetime = time.Second
 )
 
-// sources reads sources live, once for all their copies.
+// sources reads each source from the API server once for all its copies.
 type sources struct {
 	*controller.Env
 
 	flights     singleflight.Group
 	bodies      *cache.LRUExpireCache
 	largeBodies *cache.LRUExpireCache
-	checked     *cache.LRUExpireCache
+	reads       *store.SharedReads
 }
 
 // rendered is a source's copy, with the summary of the version that it was made from.
@@ -43,7 +42,7 @@ type rendered struct {
 
 func newSources(env *controller.Env) *sources {
 	return &sources{
-		Env: env, checked: cache.NewLRUExpireCache(rememberedSources),
+		Env: env, reads: store.NewSharedReads(),
 		bodies: cache.NewLRUExpireCache(rememberedSources), largeBodies: cache.NewLRUExpireCache(rememberedLargeSources),
 	}
 }
@@ -52,7 +51,7 @@ func sourceKey(kind propagate.Kind, namespace, name string) string {
 	return kind.String() + "/" + namespace + "/" + name
 }
 
-// body returns what is to be written for a want, and its digest. It may be newer than the want.
+// body returns the object to write, and its digest. The source may have changed since the plan was made.
 func (s *sources) body(ctx context.Context, objects *kinds.Objects, want *propagate.Want) (*unstructured.Unstructured, propagate.Digest, error) {
 	if want.Body != nil {
 		return want.Body, want.Digest, nil
@@ -64,7 +63,7 @@ func (s *sources) body(ctx context.Context, objects *kinds.Objects, want *propag
 			return r.body, want.Digest, nil
 		}
 	}
-	result, err, _ := s.flights.Do("body/"+key, func() (any, error) {
+	result, err, _ := s.flights.Do(key, func() (any, error) {
 		source, found, err := objects.Read(ctx, want.Source.Namespace, want.Name)
 		if err != nil {
 			return nil, err
@@ -87,33 +86,28 @@ func (s *sources) body(ctx context.Context, objects *kinds.Objects, want *propag
 	if err != nil {
 		return nil, want.Digest, err
 	}
-	// Newer content will do, or a source that changes fast would never be copied. A newer audience will not,
-	// and neither will subjects that the plan has not put in order.
+	// Accept newer content, or a source that changes fast would never be copied. Plan again if the source
+	// now goes to other namespaces, or grants other rights, because that can change the order of the steps.
 	r, _ := result.(rendered)
-	if propagate.ChangesReach(want.Source, r.source) || objects.Kind == propagate.RoleBindings() && r.source.Digest != want.Digest {
+	if propagate.ChangesReach(want.Source, r.source) || objects.Kind.GivesAccess() && r.source.Digest != want.Digest {
 		return nil, want.Digest, work.ErrStale
 	}
 	return r.body, r.source.Digest, nil
 }
 
-// check brings the view up to date on a source, and then on its namespace. In that order, a source that
-// went because its namespace is being deleted cannot pass for one that its owner withdrew.
-func (s *sources) check(ctx context.Context, objects *kinds.Objects, namespace, name string) error {
-	key := sourceKey(objects.Kind, namespace, name)
-	if _, recent := s.checked.Get(key); recent || len(validation.IsDNS1123Label(namespace)) > 0 {
+// refresh reads a source live, and then its namespace. In that order, a source that disappeared because
+// its namespace is being deleted cannot be mistaken for one that its owner deleted.
+func (s *sources) refresh(ctx context.Context, objects *kinds.Objects, namespace, name string) error {
+	// The namespace comes from a label, so it may not be a name that can be requested.
+	if len(validation.IsDNS1123Label(namespace)) > 0 {
 		return nil
 	}
-	_, err, _ := s.flights.Do("check/"+key, func() (any, error) {
+	return s.reads.Do(sourceKey(objects.Kind, namespace, name), func() error {
 		if err := objects.Refresh(ctx, namespace, name); err != nil {
-			return nil, err
+			return err
 		}
-		if err := s.View.Namespaces.Refresh(ctx, "", namespace); err != nil {
-			return nil, err
-		}
-		s.checked.Add(key, struct{}{}, readLifetime)
-		return struct{}{}, nil
+		return s.View.Namespaces.Refresh(ctx, "", namespace)
 	})
-	return err
 }
 
 // forget drops what is remembered of a source that has gone.
@@ -121,5 +115,5 @@ func (s *sources) forget(kind propagate.Kind, namespace, name string) {
 	key := sourceKey(kind, namespace, name)
 	s.bodies.Remove(key)
 	s.largeBodies.Remove(key)
-	s.checked.Remove(key)
+	s.reads.Forget(key)
 }

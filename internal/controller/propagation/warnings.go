@@ -8,9 +8,16 @@ import (
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/internal/propagate"
+	"github.com/espalier-k8s/espalier/internal/rollout"
 )
 
-// reference points at an object, which is nil if it is yet to be made.
+// warning identifies a Warning event about a user's own object.
+type warning struct {
+	about   types.UID
+	message string
+}
+
+// reference points at an object for an event. object is nil if it does not exist yet.
 func reference(kind propagate.Kind, namespace, name string, object *propagate.Object) corev1.ObjectReference {
 	ref := corev1.ObjectReference{APIVersion: kind.GroupVersionKind().GroupVersion().String(), Kind: kind.Name, Namespace: namespace, Name: name}
 	if object != nil {
@@ -19,44 +26,49 @@ func reference(kind propagate.Kind, namespace, name string, object *propagate.Ob
 	return ref
 }
 
-func (p *pass) warnOfFailure(step propagate.Step, err error) {
-	p.Events.Warn(reference(step.Kind, p.turn.Key, step.Name, step.Have), api.EventCannotUpdate,
-		fmt.Sprintf("Could not %s %s: %v", verbOf(step), provenance(originOf(step)), err))
+// warnOfFailure records an event on the object that could not be written, and one on its source.
+func (t *turn) warnOfFailure(step propagate.Step, err error) {
+	t.Events.Warn(reference(step.Kind, t.Key, step.Name, step.Have), api.EventCannotUpdate,
+		fmt.Sprintf("Could not %s %s: %v", step.Verb(), step.Origin().Phrase(), err))
 	if step.Want != nil && step.Want.Source != nil {
 		source := step.Want.Source
-		p.Events.Warn(reference(step.Kind, source.Namespace, source.Name, source), api.EventCannotPropagate,
-			fmt.Sprintf("Could not write to destination namespace %q: %v", p.turn.Key, err))
+		t.Events.Warn(reference(step.Kind, source.Namespace, source.Name, source), api.EventCannotPropagate,
+			fmt.Sprintf("Could not write to destination namespace %q: %v", t.Key, err))
 	}
 }
 
-// warnOfSources tells the owners of this namespace's sources why one goes nowhere.
-func (p *pass) warnOfSources() {
-	var warned map[types.UID]string
-	for _, watched := range p.kinds.Watched {
-		if !p.to.Managed || !p.to.Self().Active() || !watched.Rule.Spec.Mode.Propagates() {
+// warn records an event for each of the namespace's own objects that is in the way of a copy, or that cannot be copied.
+func (t *turn) warn() {
+	earlier := t.memory.warned
+	t.memory.warned = nil
+	isNew := func(object *propagate.Object, message string) bool {
+		put(&t.memory.warned, warning{object.UID, message}, true)
+		return !earlier[warning{object.UID, message}]
+	}
+	for _, step := range t.plan.Steps {
+		if step.Action == propagate.Collide && isNew(step.Have, step.Origin().Phrase()) {
+			t.warnOfFailure(step, rollout.CollisionCause(step))
+		}
+	}
+	for _, watched := range t.kinds.Watched {
+		if !t.plan.to.Managed || !t.plan.to.Self().Active() || !watched.Rule.Spec.Mode.Propagates() {
 			continue
 		}
-		for object := range watched.In(p.turn.Key) {
-			reason, message := warningFor(object, watched.Rule)
-			if message == "" {
-				continue
-			}
-			put(&warned, object.UID, message)
-			if p.memory.warned[object.UID] != message {
-				p.Events.Warn(reference(watched.Kind, object.Namespace, object.Name, object), reason, message)
+		for object := range watched.In(t.Key) {
+			if reason, message := whyNotCopied(object, watched.Rule); message != "" && isNew(object, message) {
+				t.Events.Warn(reference(watched.Kind, object.Namespace, object.Name, object), reason, message)
 			}
 		}
 	}
-	p.memory.warned = warned
 }
 
-func warningFor(object *propagate.Object, rule propagate.Rule) (api.EventReason, string) {
+func whyNotCopied(object *propagate.Object, rule propagate.Rule) (api.EventReason, string) {
 	switch source := object.Source; {
 	case source == nil || source.Exception != "":
 	case source.SelectorErr != nil:
 		return api.EventCannotParseSelector, source.SelectorErr.Error()
-	case object.HasFinalizers && !source.Selectors.None && (rule.Spec.Mode == api.Propagate || source.Selectors.OptIn()):
-		return api.EventCannotPropagate, "An object with finalizers gets no new copies; those that it has stay in sync"
+	case object.HeldByFinalizers(rule.Kind) && !source.Selectors.None && (rule.Spec.Mode == api.Propagate || source.Selectors.OptIn()):
+		return api.EventCannotPropagate, "An object with finalizers gets no new copies; those that it has stay in sync. To copy it anyway, annotate it " + api.AnnotationAll + "=true"
 	}
 	return "", ""
 }

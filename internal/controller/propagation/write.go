@@ -12,46 +12,40 @@ import (
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/internal/propagate"
+	"github.com/espalier-k8s/espalier/internal/rollout"
 	"github.com/espalier-k8s/espalier/internal/work"
 	"github.com/espalier-k8s/espalier/internal/write"
 )
 
-var errPinned = errors.New("it has to be replaced, and a finalizer holds the old one; remove that finalizer")
-
-// take carries out one step, and returns the digest of what it asked for. Several run at once,
-// so it changes nothing in the pass.
-func (p *pass) take(ctx context.Context, step propagate.Step) (propagate.Digest, error) {
-	objects := p.objectsOf(step)
-	var (
-		wrote propagate.Digest
-		err   error
-	)
-	switch step.Action {
-	case propagate.Delete:
+// write takes one step, and returns the digest of what it sent. Several run in parallel, so it must not change the turn.
+func (t *turn) write(ctx context.Context, step propagate.Step) (sent propagate.Digest, err error) {
+	if step.Action == rollout.Relabel {
+		return sent, t.Write.Metadata(ctx, t.View.Namespaces, t.plan.to.Self().Namespace, t.plan.to.Metadata())
+	}
+	objects := t.objectsOf(step)
+	if step.Action == propagate.Delete {
 		err = objects.Delete(ctx, step.Have)
-	case propagate.Shrink:
-		err = p.shrink(ctx, objects, step)
-	default:
+	} else {
 		var body *unstructured.Unstructured
-		if body, wrote, err = p.sources.body(ctx, objects.Objects, step.Want); err == nil {
-			err = p.place(ctx, objects, step, propagate.InNamespace(body, p.turn.Key))
+		if body, sent, err = t.sources.body(ctx, objects.Objects, step.Want); err == nil {
+			err = t.place(ctx, objects, step, propagate.InNamespace(body, t.Key))
 		}
 	}
 	if work.Stale(err) {
-		err = errors.Join(err, objects.Refresh(ctx, p.turn.Key, step.Name))
+		err = errors.Join(err, objects.Refresh(ctx, t.Key, step.Name))
 	}
-	return wrote, err
+	return sent, err
 }
 
-func (p *pass) place(ctx context.Context, objects write.Objects, step propagate.Step, wanted *unstructured.Unstructured) error {
+func (t *turn) place(ctx context.Context, objects write.Objects, step propagate.Step, wanted *unstructured.Unstructured) error {
 	if step.Action == propagate.Create {
 		return objects.Create(ctx, wanted)
 	}
 	have, want := step.Have, step.Want
-	// A copy that is exactly an earlier version of its source holds nothing to keep, and need not be read.
+	// A copy that equals an earlier version of its source has nothing that must be kept, so we can skip reading it.
 	pristine := want.Source != nil && have.Origin == want.Origin && slices.Contains(want.Source.Source.Earlier, have.Digest)
-	if pristine && !have.HasForeignFields && step.Kind != propagate.ServiceAccounts() {
-		update := propagate.InNamespace(wanted, p.turn.Key)
+	if pristine && step.Action == propagate.Update && !have.HasForeignFields && step.Kind.SharedField() == "" {
+		update := propagate.InNamespace(wanted, t.Key)
 		update.SetUID(have.UID)
 		update.SetResourceVersion(have.ResourceVersion)
 		if err := objects.Update(ctx, update); !apierrors.IsInvalid(err) {
@@ -59,76 +53,81 @@ func (p *pass) place(ctx context.Context, objects write.Objects, step propagate.
 		}
 	}
 
-	actual, err := p.readAsPlanned(ctx, objects, have)
+	actual, err := t.readAsPlanned(ctx, objects, have)
 	if err != nil {
 		return err
 	}
 	if step.Action == propagate.Overwrite {
-		return p.overwrite(ctx, objects, step, wanted, actual)
+		return t.overwrite(ctx, objects, step, wanted, actual)
 	}
+	return t.update(ctx, objects, step, wanted, actual, !pristine && have.Origin == want.Origin)
+}
+
+// update takes an Update or a Shrink. mayBeMutated says that defaults and mutating webhooks may account for the whole difference.
+func (t *turn) update(ctx context.Context, objects write.Objects, step propagate.Step, wanted, actual *unstructured.Unstructured, mayBeMutated bool) error {
 	update := propagate.Merge(step.Kind, wanted, actual)
-	switch {
-	case propagate.Same(step.Kind, update, actual):
+	if propagate.Same(step.Kind, update, actual) {
 		return nil
-	case propagate.MustReplace(step.Kind, update, actual):
-		return p.replace(ctx, objects, wanted, actual)
-	case !pristine && have.Origin == want.Origin:
-		// Defaults and mutating webhooks may account for all of the difference.
-		if result, err := objects.DryRunUpdate(ctx, update); err != nil || propagate.Same(step.Kind, result, actual) {
+	}
+	mustReplace := propagate.MustReplace(step.Kind, update, actual)
+	if mayBeMutated && !mustReplace {
+		result, err := objects.DryRunUpdate(ctx, update)
+		if err == nil && propagate.Same(step.Kind, result, actual) || err != nil && step.Action != rollout.Shrink {
 			return err
 		}
+	}
+	if step.Action == rollout.Shrink {
+		if update = propagate.Narrow(step.Kind, wanted, actual); propagate.Same(step.Kind, update, actual) {
+			return nil
+		}
+	} else if mustReplace {
+		return t.replace(ctx, objects, wanted, actual)
 	}
 	return objects.Update(ctx, update)
 }
 
-// readAsPlanned reads an object, and fails as stale unless it is still the one that the plan saw, in the same hands.
-func (p *pass) readAsPlanned(ctx context.Context, objects write.Objects, have *propagate.Object) (*unstructured.Unstructured, error) {
+// readAsPlanned reads an object. It returns ErrStale if the object has another UID or origin than the plan saw.
+func (t *turn) readAsPlanned(ctx context.Context, objects write.Objects, have *propagate.Object) (*unstructured.Unstructured, error) {
 	actual, found, err := objects.Read(ctx, have.Namespace, have.Name)
 	if err != nil {
 		return nil, err
 	}
-	if !found || actual.GetUID() != have.UID || p.Kinds.Copier.Summarize(objects.Kind, actual).Origin != have.Origin {
+	if !found || actual.GetUID() != have.UID || t.Kinds.Copier.Summarize(objects.Kind, actual).Origin != have.Origin {
 		return nil, work.ErrStale
 	}
 	return actual, nil
 }
 
-func (p *pass) shrink(ctx context.Context, objects write.Objects, step propagate.Step) error {
-	actual, err := p.readAsPlanned(ctx, objects, step.Have)
-	if err != nil {
-		return err
-	}
-	return objects.Update(ctx, propagate.Narrow(actual, step.Want.Grants))
-}
-
-func (p *pass) overwrite(ctx context.Context, objects write.Objects, step propagate.Step, wanted, actual *unstructured.Unstructured) (err error) {
-	untouched := step.Kind == propagate.ServiceAccounts() && p.Kinds.Copier.Summarize(step.Kind, actual).Empty
+// overwrite replaces a user's own object with an ancestor's policy.
+func (t *turn) overwrite(ctx context.Context, objects write.Objects, step propagate.Step, wanted, actual *unstructured.Unstructured) (err error) {
+	untouched := t.Kinds.Copier.Summarize(step.Kind, actual).Untouched(step.Kind)
 	if !untouched {
-		// Before the write, so that no crash can lose it. These kinds hold no secrets.
+		// Log the object before the write, so that a crash cannot lose it. Policy kinds hold no secrets.
 		displaced := actual.DeepCopy()
 		displaced.SetManagedFields(nil)
 		logr.FromContextOrDiscard(ctx).Info("Overwriting a namespace's own object", "kind", step.Kind.Name,
-			"namespace", p.turn.Key, "name", step.Name, "object", displaced.Object)
+			"namespace", t.Key, "name", step.Name, "object", displaced.Object)
 	}
 	if update := propagate.Displace(wanted, actual); propagate.MustReplace(step.Kind, update, actual) {
-		err = p.replace(ctx, objects, wanted, actual)
+		err = t.replace(ctx, objects, wanted, actual)
 	} else {
 		err = objects.Update(ctx, update)
 	}
 	if err == nil && !untouched {
-		p.Events.Warn(reference(step.Kind, p.turn.Key, step.Name, step.Have), api.EventOverwritten,
+		t.Events.Warn(reference(step.Kind, t.Key, step.Name, step.Have), api.EventOverwritten,
 			fmt.Sprintf("This namespace's own %s was overwritten by the one %s; the manager's log holds it whole",
-				step.Kind.Name, provenance(step.Want.Origin)))
+				step.Kind.Name, step.Origin().Phrase()))
 	}
 	return err
 }
 
 // replace deletes an object that cannot be updated, and makes it again.
-func (p *pass) replace(ctx context.Context, objects write.Objects, wanted, actual *unstructured.Unstructured) error {
-	old := p.Kinds.Copier.Summarize(objects.Kind, actual)
-	// A binding's old grant must go whatever comes next. Data is better stale than gone.
+func (t *turn) replace(ctx context.Context, objects write.Objects, wanted, actual *unstructured.Unstructured) error {
+	old := t.Kinds.Copier.Summarize(objects.Kind, actual)
+	// Check first that the new object would be admitted, because outdated data is better than none.
+	// A RoleBinding is deleted either way, because its old access must end.
 	if !objects.Kind.GivesAccess() {
-		if err := objects.DryRunCreate(ctx, wanted); err != nil && !apierrors.IsAlreadyExists(err) && !refusedByQuota(err) {
+		if err := objects.DryRunCreate(ctx, wanted); err != nil && !work.Stale(err) && !write.ResultOf(err).ByQuota {
 			return err
 		}
 	}
@@ -136,7 +135,7 @@ func (p *pass) replace(ctx context.Context, objects write.Objects, wanted, actua
 		return err
 	}
 	if old.HasFinalizers {
-		return errPinned
+		return write.ErrHeldByFinalizer
 	}
 	return objects.Create(ctx, wanted)
 }

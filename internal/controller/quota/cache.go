@@ -48,7 +48,7 @@ func NewCache(env *controller.Env) *Cache {
 	b.backings = store.New(store.Feed[*quota.Backing]{
 		Name: "backing quotas", Client: onlyBacking{env.Write.Client}, PageSize: pageSize,
 		Object: &corev1.ResourceQuota{}, List: &corev1.ResourceQuotaList{},
-		Summarize: b.summarize, Changed: b.backingChanged,
+		Summarize: b.summarize, CarryOver: (*quota.Backing).KeepSeenAt, Changed: b.backingChanged,
 	})
 	return b
 }
@@ -73,6 +73,7 @@ func (b *Cache) Start(ctx context.Context) error {
 func (b *Cache) summarize(object client.Object) *quota.Backing {
 	rq, _ := object.(*corev1.ResourceQuota)
 	backing := quota.NewBacking(rq)
+	backing.SeenAt = b.Clock.Now()
 	// What is left in a namespace that an operator has since excluded is part of no tree.
 	if !b.View.Settings().Scope.AdmitsName(backing.Namespace) {
 		backing.QuotaNamespaces = nil

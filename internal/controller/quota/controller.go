@@ -102,9 +102,7 @@ func (c *Controller) backingChanged(before, after *quota.Backing) {
 		}
 	}
 	c.seedIfUncounted(after)
-	sameLimit := func(a, b quota.Line) bool { return a.Resource == b.Resource && a.Hard.Equal(b.Hard) }
-	if before != nil && after != nil && before.Enforced == after.Enforced && before.QuotaGroup == after.QuotaGroup &&
-		slices.Equal(before.QuotaNamespaces, after.QuotaNamespaces) && slices.EqualFunc(before.Lines, after.Lines, sameLimit) {
+	if before != nil && after != nil && before.SameLimits(after) {
 		return
 	}
 	namespace, lane := cmp.Or(after, before).Namespace, work.Bulk

@@ -12,9 +12,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
-	"github.com/espalier-k8s/espalier/internal/controller"
 	"github.com/espalier-k8s/espalier/internal/propagate"
 	"github.com/espalier-k8s/espalier/internal/quota"
+	"github.com/espalier-k8s/espalier/internal/rollout"
 	"github.com/espalier-k8s/espalier/internal/tree"
 )
 
@@ -78,6 +78,9 @@ func (c *Controller) readiness(q *quota.Quota) (reason, message string) {
 			if c.View.Trace(namespace).Distance(q.Namespace) >= 0 {
 				reason, message = api.ReasonProgressing, "Waiting for Kubernetes to count the usage in each namespace"
 			}
+		} else if backing.RemainingWait(c.Clock.Now()) > 0 {
+			reason, message = api.ReasonProgressing, "Waiting for Kubernetes to count the usage in each namespace"
+			c.reportOn([]string{q.Namespace})
 		} else if name, found := uncounted(q, backing); found && reason == api.ReasonReady {
 			reason, message = api.ReasonNotCounted, fmt.Sprintf(
 				"Kubernetes has not counted %s in namespace %q. Check the name; a new CRD can take five minutes to be counted", name, namespace)
@@ -91,7 +94,7 @@ func (c *Controller) readiness(q *quota.Quota) (reason, message string) {
 
 func (c *Controller) failureIn(node tree.Node) (string, bool) {
 	report, _ := c.Reports.Get(node)
-	i := slices.IndexFunc(report.Failures, func(f controller.Failure) bool { return f.Origin.Mark == propagate.MarkQuota })
+	i := slices.IndexFunc(report.Failures, func(f rollout.Failure) bool { return f.Origin.Mark == propagate.MarkQuota })
 	if i < 0 {
 		return "", false
 	}

@@ -28,7 +28,11 @@ func (s Supplier) Supply(to *propagate.Destination) propagate.Supply {
 	name, synced := to.Self().Name, s.Cache.backings.Synced()
 	existing := s.Cache.Backings(name)
 	for _, demand := range quota.Demands(s.Cache, to.Lineage, existing) {
-		if !demand.MetBy(demand.QuotaGroup.Of(existing)) {
+		backing := demand.QuotaGroup.Of(existing)
+		if demand.MetBy(backing) {
+			supply.RecheckAfter = max(supply.RecheckAfter, backing.RemainingWait(s.Cache.Clock.Now()))
+		}
+		if !demand.MetBy(backing) || supply.RecheckAfter > 0 && supply.Wait == "" {
 			supply.Wait = fmt.Sprintf("ResourceQuota %q to be counted", demand.Name)
 		}
 		// Which names are taken is not known before.

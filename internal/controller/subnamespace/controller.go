@@ -2,6 +2,7 @@
 package subnamespace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,7 +10,6 @@ import (
 	"sync"
 	"time"
 
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
@@ -27,8 +27,6 @@ type Controller struct {
 	queue *work.Queue
 	// moving lets one claim act at a time, or two could close a cycle between them.
 	moving sync.Mutex
-	// holders has the UID of each anchor whose namespace was its own when last seen.
-	holders sync.Map
 }
 
 // New returns a controller for the leader to start.
@@ -52,7 +50,6 @@ func (c *Controller) treeChanged(change view.TreeChange) {
 	name := change.After.Name
 	switch anchor := change.Anchor; {
 	case anchor != nil && anchor.After == nil:
-		c.holders.Delete(anchor.Before.UID)
 		c.queue.Add(work.Bulk, name)
 	case anchor != nil && anchor.Before == nil, change.Before.Hierarchy == nil && change.After.Hierarchy != nil:
 		c.queue.Add(work.Onboard, name)
@@ -108,24 +105,20 @@ func (c *Controller) reconcileAnchor(ctx context.Context, anchor *api.Subnamespa
 	if anchor.DeletionTimestamp != nil {
 		return c.finalize(ctx, anchor)
 	}
-	anchor, err := c.patch(ctx, anchor, func(next *api.SubnamespaceAnchor) bool { return controllerutil.AddFinalizer(next, api.FinalizerAnchor) })
+	anchor, err := c.addFinalizer(ctx, anchor)
 	if err != nil {
 		return err
 	}
 
 	node := c.View.Node(anchor.Name)
 	if node.SubnamespaceOf() == anchor.Namespace {
-		c.holders.Store(anchor.UID, struct{}{})
 		if c.View.Node(anchor.Namespace).Terminating() {
 			return c.followParent(ctx, anchor)
 		}
 		return errors.Join(c.retirePredecessor(ctx, anchor, node), c.reportReadiness(ctx, anchor))
 	}
-	if node.Exists() {
-		c.holders.Delete(anchor.UID)
-	}
 	switch {
-	case anchor.Spec.Claim != nil && !c.held(anchor.UID):
+	case anchor.Spec.Claim != nil && (node.Exists() || !hadNamespace(anchor)):
 		return c.claim(ctx, anchor)
 	case node.Exists():
 		return c.report(ctx, anchor, notReady(api.AnchorConflict, api.ReasonNameTaken,
@@ -134,9 +127,11 @@ func (c *Controller) reconcileAnchor(ctx context.Context, anchor *api.Subnamespa
 	return c.create(ctx, anchor)
 }
 
-func (c *Controller) held(anchor types.UID) bool {
-	_, found := c.holders.Load(anchor)
-	return found
+// hadNamespace reports whether the namespace was this anchor's when it last existed. Such an anchor gets
+// its namespace created again, even if it first got it through a claim. The answer comes from the status,
+// so that it survives a failover. Tenants cannot write the status.
+func hadNamespace(anchor *api.SubnamespaceAnchor) bool {
+	return anchor.Status.State == api.AnchorOk || anchor.Status.NamespaceLost
 }
 
 // patch writes what edit changes in an anchor's metadata, and returns the anchor as it then is.
@@ -154,6 +149,16 @@ func (c *Controller) patch(ctx context.Context, anchor *api.SubnamespaceAnchor, 
 	return next, nil
 }
 
+func (c *Controller) addFinalizer(ctx context.Context, anchor *api.SubnamespaceAnchor) (*api.SubnamespaceAnchor, error) {
+	patched, err := c.patch(ctx, anchor, func(next *api.SubnamespaceAnchor) bool { return controllerutil.AddFinalizer(next, api.FinalizerAnchor) })
+	if err != nil && !work.Stale(err) {
+		state := cmp.Or(anchor.Status.State, api.AnchorMissing)
+		err = errors.Join(err, c.report(ctx, anchor, notReady(state, api.ReasonWriteRefused, "Could not add the finalizer to this anchor: "+err.Error())))
+	}
+	return patched, err
+}
+
+// release removes our finalizer, and leaves the namespace alone.
 func (c *Controller) release(ctx context.Context, anchor *api.SubnamespaceAnchor) error {
 	_, err := c.patch(ctx, anchor, func(next *api.SubnamespaceAnchor) bool {
 		return controllerutil.RemoveFinalizer(next, api.FinalizerAnchor)

@@ -33,9 +33,6 @@ func (c *Controller) create(ctx context.Context, anchor *api.SubnamespaceAnchor)
 		return nil
 	}
 	err := c.Write.CreateNamespace(ctx, lineage)
-	if err == nil {
-		c.holders.Store(anchor.UID, struct{}{})
-	}
 	if err == nil || work.Stale(err) {
 		return err
 	}
@@ -52,7 +49,7 @@ func (c *Controller) prospect(anchor *api.SubnamespaceAnchor) (tree.Lineage, *ou
 	case lineage.Halted():
 		obstacle = notReady(api.AnchorMissing, api.ConditionActivitiesHalted,
 			fmt.Sprintf("Namespace %q takes no new subnamespace while it is halted or being deleted: %s", anchor.Namespace, lineage.Break.Message))
-	case len(orphans) > 0 && !mayAdopt && !c.held(anchor.UID):
+	case len(orphans) > 0 && !mayAdopt && !hadNamespace(anchor):
 		obstacle = notReady(api.AnchorMissing, api.ReasonOrphansWaiting,
 			fmt.Sprintf("Orphans (%s) name %q as their parent; an operator can give them to this anchor by annotating it %s=true",
 				strings.Join(orphans, ", "), anchor.Name, api.AnnotationAdoptOrphans))

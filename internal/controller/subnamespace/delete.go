@@ -48,7 +48,7 @@ func (c *Controller) finalize(ctx context.Context, anchor *api.SubnamespaceAncho
 	if anchor.Spec.DeletionPolicy == api.DeletionPolicyRetain {
 		return c.retain(ctx, anchor, node)
 	}
-	return c.deleteNamespace(ctx, anchor, node, live)
+	return c.deleteNamespace(ctx, anchor, live)
 }
 
 func (c *Controller) retain(ctx context.Context, anchor *api.SubnamespaceAnchor, node tree.Node) error {
@@ -63,13 +63,18 @@ func (c *Controller) retain(ctx context.Context, anchor *api.SubnamespaceAnchor,
 	return c.release(ctx, anchor)
 }
 
-func (c *Controller) deleteNamespace(ctx context.Context, anchor *api.SubnamespaceAnchor, node tree.Node, _ view.Live) error {
+func (c *Controller) deleteNamespace(ctx context.Context, anchor *api.SubnamespaceAnchor, live view.Live) error {
+	node := live.Self()
+	if node.Anchor != anchor || !node.Active() {
+		return work.ErrStale
+	}
 	log := logr.FromContextOrDiscard(ctx).WithValues("namespace", node.Name, "parent", anchor.Namespace)
 	if !tree.CascadeAllowed(c.View, node.Name) {
-		if _, err := c.View.RefreshBelow(ctx, node.Name); err != nil {
+		subtree, err := c.View.RefreshBelow(ctx, node.Name)
+		if err != nil {
 			return err
 		}
-		if children := policy.AnchorDeletionBlockers(c.View, node.Name); len(children) > 0 {
+		if children := policy.AnchorDeletionBlockers(subtree, node.Name); len(children) > 0 {
 			log.Info("Keeping a subnamespace whose anchor was deleted: it has children, and cascading deletion is not allowed", "children", children)
 			return c.release(ctx, anchor)
 		}

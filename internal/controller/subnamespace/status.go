@@ -2,6 +2,7 @@ package subnamespace
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -50,6 +51,12 @@ func (c *Controller) reportReadiness(ctx context.Context, anchor *api.Subnamespa
 		return c.report(ctx, anchor, notReady(api.AnchorOk, api.ConditionActivitiesHalted, lineage.Halt().Message))
 	case len(problems) > 0:
 		return c.report(ctx, anchor, notReady(api.AnchorOk, api.ConditionPropagationFailed, problems[0].Message))
+	case self.Hierarchy == nil && c.Reports.HierarchyError(self.Name) != nil:
+		return c.report(ctx, anchor, notReady(api.AnchorOk, api.ConditionPropagationFailed,
+			fmt.Sprintf("Could not create the namespace's HierarchyConfiguration: %v", c.Reports.HierarchyError(self.Name))))
+	case anchor.Spec.Claim != nil && anchor.Status.State != api.AnchorOk && (!reported || report.Waiting != ""):
+		// Record the move at once: see hadNamespace.
+		return c.report(ctx, anchor, notReady(api.AnchorOk, api.ReasonProgressing, "Waiting for what the namespace inherits from its new parent"))
 	case !reported || self.Hierarchy == nil || !lineage.Metadata().CurrentOn(self.Namespace):
 		return nil
 	case report.Waiting != "" && !wasReady:
@@ -65,6 +72,7 @@ func (c *Controller) reportReadiness(ctx context.Context, anchor *api.Subnamespa
 
 func (c *Controller) report(ctx context.Context, anchor *api.SubnamespaceAnchor, o outcome) error {
 	next := anchor.DeepCopy()
+	next.Status.NamespaceLost = o.state == api.AnchorMissing && hadNamespace(anchor)
 	next.Status.State, next.Status.ObservedGeneration = o.state, anchor.Generation
 	meta.SetStatusCondition(&next.Status.Conditions, metav1.Condition{
 		Type: api.ConditionReady, Status: o.ready, Reason: o.reason, Message: tree.Clip(o.message), ObservedGeneration: anchor.Generation,

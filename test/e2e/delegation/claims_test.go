@@ -88,6 +88,32 @@ func TestACrashLeavesAMoveDoneOrNotBegun(t *testing.T) {
 	e2e.Must(t, e2e.Unchanged(t, c, contents...))
 }
 
+func TestANewLeaderMakesAMovedSubnamespaceAgain(t *testing.T) {
+	c := suite.Cluster(t)
+	ana := e2e.NewTenant(t, c)
+	parent, name := create(t, ana.User, ana.Root, "parent"), create(t, ana.User, ana.Root, "moved")
+	succeeds(t, ana.User, "move", name, "--to", parent, "--wait")
+	e2e.AwaitGone(t, ana, e2e.Anchor(ana.Root, name))
+	lift := e2e.Impose(t, c, e2e.Ban{
+		Operation: admissionv1.Create, Resource: "namespaces", Message: "not yet",
+		When:  "object.metadata.name.startsWith('" + name + "')",
+		Probe: func() error { return c.Admin.Create(t.Context(), e2e.Namespace(name+"-probe"), client.DryRunAll) },
+	})
+
+	// One leader never saw the namespace, and the next one does not even find the state Ok.
+	restartManager(t, c, "--webhooks-only")
+	e2e.Must(t, e2e.Unchecked(t, c).Delete(t.Context(), e2e.Namespace(name)))
+	e2e.AwaitGone(t, c.Admin, e2e.Namespace(name))
+	restartManager(t, c)
+	e2e.Await(t, ana, e2e.Anchor(parent, name), func(anchor *api.SubnamespaceAnchor) error {
+		return e2e.Condition(anchor.Status.Conditions, api.ConditionReady, api.ReasonNamespaceRefused, "not yet")
+	})
+	restartManager(t, c)
+	lift()
+	e2e.Await(t, ana, e2e.Anchor(parent, name), e2e.AnchorReady)
+	e2e.Await(t, c.Admin, e2e.Namespace(name), subnamespaceOf(parent))
+}
+
 func TestOfRacingClaimsExactlyOneActs(t *testing.T) {
 	c, ana := parallel(t)
 	name := create(t, ana.User, ana.Root, "prize")

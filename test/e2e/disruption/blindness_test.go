@@ -50,13 +50,19 @@ func TestWhatCannotBeSeenIsNotTakenForGone(t *testing.T) {
 	e2e.Await(t, c.Admin, e2e.Configuration(), func(config *api.HNCConfiguration) error {
 		return e2e.Condition(config.Status.Conditions, api.ConditionOutOfSync, api.ReasonMissingGrant, kind.Resource)
 	})
-	late := e2e.Subnamespace(t, c.Admin, root)
+	late := e2e.Name("late")
+	e2e.Create(t, c.Admin, e2e.Anchor(root, late))
+	e2e.Await(t, c.Admin, e2e.Anchor(root, late), func(anchor *api.SubnamespaceAnchor) error {
+		return e2e.Condition(anchor.Status.Conditions, api.ConditionReady, api.ConditionPropagationFailed, kind.Resource, "kubectl create clusterrole")
+	})
+	e2e.AwaitProblem(t, c, sub, api.ConditionPropagationFailed, api.ReasonKindUnavailable, kind.Resource)
 	e2e.Flush(t, c, root, sub, late)
 	e2e.Must(t, e2e.Unchanged(t, c, placed, placedSettings))
 
 	e2e.Must(t, c.Admin.Kubectl(t.Context(), "delete", "apiservice", "v1.broken.example.com").Err)
 	setVerbs(allVerbs...)
-	e2e.AwaitCopy(t, c, source, late)
+	e2e.Await(t, c.Admin, e2e.Anchor(root, late), e2e.AnchorReady)
+	e2e.Get(t, c.Admin, e2e.In(late, source))
 	e2e.Must(t, e2e.Unchanged(t, c, placed))
 	e2e.EditConfiguration(t, c, func(spec *api.HNCConfigurationSpec) {
 		spec.Resources = slices.DeleteFunc(spec.Resources, func(entry api.ResourceSpec) bool { return entry.Group == kind.Group })

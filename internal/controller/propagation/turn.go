@@ -1,0 +1,137 @@
+package propagation
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+	"github.com/espalier-k8s/espalier/internal/controller"
+	"github.com/espalier-k8s/espalier/internal/kinds"
+	"github.com/espalier-k8s/espalier/internal/propagate"
+	"github.com/espalier-k8s/espalier/internal/rollout"
+	"github.com/espalier-k8s/espalier/internal/work"
+	"github.com/espalier-k8s/espalier/internal/write"
+)
+
+const (
+	// writesPerTurn keeps a namespace with thousands of objects from occupying a worker.
+	writesPerTurn = 64
+	// onboardingBatch is how many writes run in parallel when somebody is waiting for the namespace.
+	onboardingBatch = 8
+)
+
+// turn is one reconcile of one namespace. It makes the writes that rollout.Decide asks for, and decides nothing itself.
+type turn struct {
+	*Controller
+	work.Turn
+
+	// now is when the turn began. It does not advance, so each write is tried at most once in a turn.
+	now    time.Time
+	kinds  *kinds.Set
+	memory *memory
+	plan   plan
+	checks liveChecks
+	// budget is how many more writes the turn may make.
+	budget int
+}
+
+func (c *Controller) reconcile(ctx context.Context, queued work.Turn) error {
+	t := &turn{Controller: c, Turn: queued, now: c.Clock.Now(), kinds: c.Kinds.Current(), memory: c.takeMemory(queued.Key), budget: writesPerTurn}
+	if t.replan(); !t.plan.to.Self().Exists() {
+		c.Reports.Set(t.Key, controller.Report{})
+		return nil
+	}
+	defer func() { c.keepMemory(t.Key, t.memory, t.plan.Steps) }()
+	t.warn()
+	for {
+		decision := rollout.Decide(t.plan.Plan, t.memory.history, t.now)
+		switch {
+		case len(decision.Steps) == 0:
+			t.finish(decision)
+			return nil
+		case t.Lane == work.Revoke && decision.Phase != rollout.Revoke:
+			// Leave the rest to the bulk lane, so that other namespaces' revocations do not wait for it.
+			c.queue.Add(work.Bulk, t.Key)
+			return nil
+		case t.mustYield():
+			c.queue.Add(t.Lane, t.Key)
+			return nil
+		}
+		t.run(ctx, decision.Steps[:min(len(decision.Steps), t.budget)])
+	}
+}
+
+// mustYield lets every turn make one write, so that urgent work slows the rest but never stops it.
+func (t *turn) mustYield() bool { return t.budget <= 0 || t.budget < writesPerTurn && t.Crowded() }
+
+// run takes the steps, unless some first need live reads. It then plans again instead, because the reads may have changed the cache.
+func (t *turn) run(ctx context.Context, steps []propagate.Step) {
+	if t.confirm(ctx, steps) {
+		t.replan()
+		return
+	}
+	size := 1
+	if t.Lane == work.Onboard {
+		size = onboardingBatch
+	}
+	for batch := range slices.Chunk(steps, size) {
+		if t.writeBatch(ctx, batch); t.mustYield() {
+			break
+		}
+	}
+	// The writes may have ended a wait, and the update after a Shrink needs the object's new version.
+	if len(t.plan.Waits) > 0 || slices.ContainsFunc(steps, func(step propagate.Step) bool { return step.Action == rollout.Shrink }) {
+		t.replan()
+	}
+}
+
+func (t *turn) writeBatch(ctx context.Context, steps []propagate.Step) {
+	sent, errs := make([]propagate.Digest, len(steps)), make([]error, len(steps))
+	var others sync.WaitGroup
+	for i := 1; i < len(steps); i++ {
+		others.Go(func() { sent[i], errs[i] = t.write(ctx, steps[i]) })
+	}
+	sent[0], errs[0] = t.write(ctx, steps[0])
+	others.Wait()
+
+	for i, step := range steps {
+		t.record(step, errs[i])
+		if step.Action == rollout.Relabel {
+			continue
+		}
+		result := "error"
+		if errs[i] == nil {
+			result = "success"
+			t.noteServerChanges(step, sent[i])
+		}
+		t.budget--
+		t.writes.WithLabelValues(step.Kind.String(), string(step.Action), result).Inc()
+	}
+}
+
+func (t *turn) record(step propagate.Step, err error) {
+	if t.memory.history.Add(step, write.ResultOf(err), t.Clock.Now()) && step.Action != rollout.Relabel {
+		t.warnOfFailure(step, err)
+	}
+}
+
+// finish asks for the turns that are due later, and publishes the report.
+func (t *turn) finish(decision rollout.Decision) {
+	if !decision.RetryAt.IsZero() {
+		lane := work.Retry
+		if decision.RetryIsUrgent {
+			lane = t.Lane
+		}
+		t.queue.AddAfter(lane, t.Key, decision.RetryAt.Sub(t.Clock.Now()))
+	}
+	if self := t.plan.to.Self(); decision.Report != nil && self.Active() && !t.plan.to.HaltedFor(api.ReasonDeletingCRD) {
+		t.Reports.Set(t.Key, controller.Report{Report: *decision.Report, UID: self.Namespace.UID, Parent: self.Parent(), AddonRevision: t.plan.addonRevision})
+	}
+}
+
+func (t *turn) objectsOf(step propagate.Step) write.Objects {
+	watched, _ := t.kinds.Find(step.Kind.GroupResource())
+	return write.Objects{Objects: watched.Objects}
+}

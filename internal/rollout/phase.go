@@ -1,0 +1,77 @@
+// Package rollout holds the rule that matters most: in each namespace, Espalier first revokes access,
+// then places policy, and only then grants access. Decide is that rule.
+package rollout
+
+import "github.com/espalier-k8s/espalier/internal/propagate"
+
+// Two actions join those that propagate.Plan returns.
+const (
+	// Relabel sets the namespace's own labels and annotations. They count as policy, because other tools act on them.
+	Relabel propagate.Action = "relabel"
+	// Shrink is the first half of an update to a Role or RoleBinding: it removes what will be lost, and adds nothing.
+	Shrink propagate.Action = "shrink"
+)
+
+// Phase is a stage of a namespace's rollout. A phase starts only when the ones before it have ended.
+type Phase int
+
+// The phases, in order.
+const (
+	// Revoke removes rights from Roles and RoleBindings.
+	Revoke Phase = iota
+	// Policy writes everything that is not a Role or a RoleBinding.
+	Policy
+	// ChangeRoles rewrites existing Roles, so that no new binding refers to a Role's old rules.
+	ChangeRoles
+	// Grant creates Roles, and adds subjects to RoleBindings.
+	Grant
+
+	phaseCount
+)
+
+// PhaseOf returns the phase in which a step ends.
+func PhaseOf(step propagate.Step) Phase {
+	switch {
+	case !step.Kind.GivesAccess():
+		return Policy
+	case step.Action == propagate.Delete, step.Action == Shrink, step.RemovesRights() && !step.AddsRights():
+		return Revoke
+	case step.Kind == propagate.Roles() && step.Action != propagate.Create:
+		return ChangeRoles
+	}
+	return Grant
+}
+
+// rank orders the steps of one phase. Steps of one rank may run in parallel.
+func rank(step propagate.Step) int {
+	switch {
+	case step.Action == Relabel, step.Kind.GivesAccess():
+		return 0
+	case step.Action == propagate.Delete:
+		// Deletions free quota for the objects that follow.
+		return 1
+	case step.Kind == propagate.ResourceQuotas():
+		// A quota must exist before the objects that it counts.
+		return 2
+	}
+	return 3
+}
+
+// byPhase sorts the steps into their phases. An update that both removes and adds rights is split, so that
+// its revoking half waits for nothing. If mayMerge is true, such an update runs whole in the Revoke phase instead.
+func byPhase(steps []propagate.Step, mayMerge bool) (phases [phaseCount][]propagate.Step) {
+	for _, step := range steps {
+		phase := PhaseOf(step)
+		if step.RemovesRights() && step.AddsRights() {
+			if mayMerge {
+				phase = Revoke
+			} else {
+				shrink := step
+				shrink.Action = Shrink
+				phases[Revoke] = append(phases[Revoke], shrink)
+			}
+		}
+		phases[phase] = append(phases[phase], step)
+	}
+	return phases
+}

@@ -1,0 +1,59 @@
+package rollout
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+	"github.com/espalier-k8s/espalier/internal/propagate"
+	"github.com/espalier-k8s/espalier/internal/tree"
+)
+
+// Report says what a namespace still lacks. If both fields are empty, it has all that it inherits.
+type Report struct {
+	// Waiting says what is still to come.
+	Waiting  string
+	Failures []Failure
+}
+
+// Failure is something that cannot be written, for a cause that is unlikely to pass by itself.
+type Failure struct {
+	// Reason is the reason of the PropagationFailed condition.
+	Reason  string
+	Message string
+	// Origin is zero if it is the namespace's own labels that cannot be written.
+	Origin propagate.Origin
+	// HoldsGrants says that nobody gets new access to the namespace while this failure lasts.
+	HoldsGrants bool
+}
+
+// FailureReasons lists the reasons that a Failure can have.
+func FailureReasons() []string {
+	return []string{api.ReasonCollision, api.ReasonWriteRefused, api.ReasonKindUnavailable}
+}
+
+func (r Report) holdsGrants() bool {
+	return r.Waiting != "" || slices.ContainsFunc(r.Failures, func(f Failure) bool { return f.HoldsGrants })
+}
+
+// Problems returns the PropagationFailed conditions: one for each reason, quoting the first few failures.
+func (r Report) Problems() []tree.Problem {
+	const quoted = 5
+	var problems []tree.Problem
+	for _, reason := range FailureReasons() {
+		var messages []string
+		for _, failure := range r.Failures {
+			if failure.Reason == reason {
+				messages = append(messages, failure.Message)
+			}
+		}
+		if more := len(messages) - quoted; more > 0 {
+			messages = append(messages[:quoted], fmt.Sprintf("and %d more", more))
+		}
+		if len(messages) > 0 {
+			problems = append(problems, tree.Problem{Type: api.ConditionPropagationFailed, Reason: reason, Message: strings.Join(messages, "; ")})
+		}
+	}
+	return problems
+}

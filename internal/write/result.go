@@ -1,0 +1,40 @@
+package write
+
+import (
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/espalier-k8s/espalier/internal/rollout"
+	"github.com/espalier-k8s/espalier/internal/work"
+)
+
+// ErrHeldByFinalizer says that an object could not be replaced.
+var ErrHeldByFinalizer = errors.New("it has to be replaced, and a finalizer holds the old one; remove that finalizer")
+
+// ResultOf classifies the error of a write, which can be nil.
+func ResultOf(err error) rollout.Result {
+	if err == nil {
+		return rollout.Result{Outcome: rollout.Done}
+	}
+	result := rollout.Result{Outcome: rollout.Failed, Err: err}
+	if status := apierrors.APIStatus(nil); errors.As(err, &status) {
+		result.Code = status.Status().Code
+	}
+	// These codes often pass by themselves, even when a webhook sends them.
+	passing := []int32{http.StatusUnauthorized, http.StatusNotFound, http.StatusRequestTimeout, http.StatusConflict, http.StatusTooManyRequests}
+	switch {
+	case work.Stale(err), apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause):
+		result.Outcome = rollout.Stale
+	case errors.Is(err, ErrHeldByFinalizer), result.Code/100 == 4 && !slices.Contains(passing, result.Code):
+		result.Outcome = rollout.Refused
+	}
+	// Kubernetes gives a quota's refusal no reason of its own, so only the message identifies it.
+	fragments := []string{"exceeded quota", "hierarchical quota", "status unknown for quota", "failed quota", "resourcesquotasstatus."}
+	result.ByQuota = slices.ContainsFunc(fragments, func(fragment string) bool { return strings.Contains(err.Error(), fragment) })
+	return result
+}
