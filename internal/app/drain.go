@@ -14,8 +14,8 @@ type drainingServer struct {
 	draining atomic.Bool
 }
 
-// Register serves hook. An API server would go on using its open connections to a pod that has
-// left the Service, so during a drain each answer closes its own.
+// Register serves hook. An API server keeps using its open connections to a pod that has left the Service, so during a drain each
+// answer closes its connection.
 func (s *drainingServer) Register(path string, hook http.Handler) {
 	s.Server.Register(path, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if s.draining.Load() {

@@ -47,7 +47,7 @@ func (o *Options) FlagSet() *flag.FlagSet {
 	return f
 }
 
-// addDeprecatedFlags accepts those of HNC's flags that have nothing left to do.
+// addDeprecatedFlags accepts the flags of HNC that have no effect here.
 func (o *Options) addDeprecatedFlags(f *flag.FlagSet) {
 	o.deprecated = map[string]string{}
 	for _, old := range []struct {
@@ -68,7 +68,7 @@ func (o *Options) addDeprecatedFlags(f *flag.FlagSet) {
 	}
 }
 
-// repeated collects each use of a flag. It splits nothing, since patterns may hold commas.
+// repeated collects each use of a flag. It does not split at commas, because patterns may contain them.
 type repeated []string
 
 func (r *repeated) String() string { return strings.Join(*r, " ") }

@@ -10,8 +10,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/recorder"
 )
 
-// lease reports at once that another replica has taken over. On its own, a leader that wakes from
-// a pause would go on writing until it had failed to renew for a whole deadline.
+// lease stops the controllers as soon as it reads that another replica is the leader. Without it, a leader that wakes from a pause
+// would keep writing until its renew deadline had passed.
 type lease struct {
 	resourcelock.Interface
 	held bool

@@ -19,8 +19,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 )
 
-// startLogging sends our logs and our libraries' to stderr, as lines of JSON.
-// None is sampled away, since a line may be the only record of a displaced object.
+// startLogging sends our logs and our libraries' to stderr, as lines of JSON. Sampling is off, because a line may be the only
+// record of an overwritten object.
 func startLogging(debug bool) logr.Logger {
 	format := zap.NewProductionEncoderConfig()
 	format.EncodeTime = zapcore.ISO8601TimeEncoder
@@ -63,7 +63,7 @@ func (q quiet) Write(entry zapcore.Entry, fields []zapcore.Field) error {
 func routine(entry zapcore.Entry, cause error) bool {
 	switch entry.LoggerName {
 	case "controller-runtime.healthz":
-		// A line for each failed probe, with no cause.
+		// This logs each failed probe without its cause. explained logs the cause instead.
 		return true
 	case "cert-rotation":
 		// Another replica issued the certificate first.
@@ -71,7 +71,7 @@ func routine(entry zapcore.Entry, cause error) bool {
 	case "leaderelection":
 		return errors.Is(cause, context.Canceled)
 	default:
-		// Said of a lease that was given up on purpose.
+		// controller-runtime logs this even when we give the lease up on purpose.
 		return entry.Message == "error received after stop sequence was engaged" && fmt.Sprint(cause) == "leader election lost"
 	}
 }

@@ -63,7 +63,7 @@ func Parse(args []string, usage io.Writer) (*Options, error) {
 	case err != nil:
 		return nil, fmt.Errorf("%w; --help lists the flags", err)
 	case flags.NArg() > 0:
-		// Go stops at the first such word, which would drop the exclusions after it.
+		// The flag package stops at the first argument, and would silently ignore any exclusions after it.
 		return nil, fmt.Errorf("unexpected argument %q; write each flag as --name=value", flags.Arg(0))
 	}
 	if !slices.Contains(o.Settings.ExcludedNamespaces, o.Namespace) {
@@ -96,7 +96,7 @@ func (o *Options) validate() error {
 	return o.Certificates.Validate()
 }
 
-// renewDeadline is how long a leader goes on without renewing. It ends well before the others may take over.
+// renewDeadline is how long a leader keeps working while it cannot renew. It ends well before another replica may take over.
 func (o *Options) renewDeadline() time.Duration { return o.LeaseDuration * 2 / 3 }
 
 func namespaceName(flagName, name string) error {

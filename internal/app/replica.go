@@ -21,12 +21,12 @@ import (
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 )
 
-// replica is two managers behind one. A manager that loses its lease stops whole, and one that
-// drains keeps its lease; apart, the controllers can stop at once while admission goes on.
+// replica joins two controller-runtime managers. A single one would stop its webhooks when it lost the lease, and keep the lease
+// while it drained. With two, the controllers can stop at once while admission goes on.
 type replica struct {
 	// Manager runs what every replica runs: probes, metrics, certificates, the view and the webhooks.
 	manager.Manager
-	// leader holds the election, and runs what only its winner may.
+	// leader takes part in the election, and runs the controllers if it wins.
 	leader   manager.Manager
 	lease    *lease
 	webhooks *drainingServer
@@ -67,7 +67,7 @@ func newReplica(config *rest.Config, o *Options, serveTLS func(*tls.Config), log
 		LeaderElectionReleaseOnCancel:       true,
 		LeaseDuration:                       &o.LeaseDuration,
 		RenewDeadline:                       new(o.renewDeadline()),
-		// A candidate looks up to 2.2 periods apart, which bounds how long a released lease lies idle.
+		// A candidate checks the lease at least every 2.2 periods, which bounds how long a released lease stays unused.
 		RetryPeriod: new(min(o.LeaseDuration/6, time.Second)),
 	})
 	return r, err
@@ -127,7 +127,7 @@ func (r *replica) lead(ctx context.Context) error {
 	if ctx.Err() != nil {
 		return err
 	}
-	// The controllers start only in a new process, which could not become ready without the API server.
+	// Only a new process can start the controllers again, and it could not become ready without the API server.
 	r.log.Error(err, "The controllers have stopped. Admission goes on until the API server answers, and then this replica restarts")
 	_ = wait.PollUntilContextCancel(ctx, time.Second, true, func(ctx context.Context) (bool, error) {
 		return client.IgnoreNotFound(r.GetAPIReader().Get(ctx, client.ObjectKey{Name: api.ConfigurationName}, &api.HNCConfiguration{})) == nil, nil
@@ -135,7 +135,7 @@ func (r *replica) lead(ctx context.Context) error {
 	return fmt.Errorf("restarting, since the controllers stopped: %w", err)
 }
 
-// mayLead is closed once the shared parts have started, and never for a replica that only answers admission.
+// mayLead returns a channel that is closed once the caches and webhooks have started. With --webhooks-only it never is.
 func (r *replica) mayLead() <-chan struct{} {
 	if r.options.WebhooksOnly {
 		return nil

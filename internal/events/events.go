@@ -16,8 +16,8 @@ import (
 	"github.com/espalier-k8s/espalier/internal/tree"
 )
 
-// Recorder names an event after its content and looks before it writes. Unlike client-go's recorder,
-// it thus repeats nothing after a restart.
+// Recorder names each event after its content, and checks whether it exists before it creates it. So unlike client-go's recorder,
+// it repeats no event after a restart.
 type Recorder struct {
 	client  client.Client
 	backlog chan *corev1.Event
@@ -29,7 +29,7 @@ func NewRecorder(live client.Client) *Recorder {
 	return &Recorder{client: live, backlog: make(chan *corev1.Event, backlog)}
 }
 
-// Warn never blocks. In a flood it drops events; conditions tell the lasting story.
+// Warn queues an event, and never blocks. It drops events when the queue is full; lasting problems also show in conditions.
 func (r *Recorder) Warn(about corev1.ObjectReference, reason api.EventReason, message string) {
 	id := sha256.Sum256(fmt.Appendf(nil, "%q", []string{about.Kind, about.Name, string(about.UID), string(reason), message}))
 	now := metav1.Now()

@@ -20,7 +20,7 @@ type Catalog struct {
 	Err error
 }
 
-// LookupError is why an entry names no kind that can propagate.
+// LookupError says why a configured resource cannot propagate.
 type LookupError struct {
 	// Reason is that of the BadConfiguration condition.
 	Reason  string
@@ -79,7 +79,7 @@ func (c Catalog) choose(name string, matches []served) (Kind, *LookupError) {
 		}
 		return fail(api.ReasonResourceNotFound, "is not served by this cluster; check it with kubectl api-resources, or install its CRD")
 	}
-	// Discovery lists groups by priority, so this is the one that kubectl would take.
+	// Discovery lists groups by priority, so the first match is the one that kubectl would use.
 	first := matches[0]
 	switch {
 	case !first.resource.Namespaced:
@@ -92,7 +92,7 @@ func (c Catalog) choose(name string, matches []served) (Kind, *LookupError) {
 	return first.kind, nil
 }
 
-// With returns the catalog with a kind that is known to have been served, unless it lists that kind already.
+// With adds a kind to the catalog, unless it is there already.
 func (c Catalog) With(kind Kind) Catalog {
 	if _, failure := c.FindKind(kind.GroupVersionKind().GroupKind()); failure == nil {
 		return c

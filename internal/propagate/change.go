@@ -9,7 +9,7 @@ func propagates(object *Object) bool {
 	return object != nil && object.Source != nil && object.Source.Exception == ""
 }
 
-// PlansAlike reports whether two versions of a placed object call for the same steps.
+// PlansAlike reports whether two versions of an object that Espalier placed lead to the same plan.
 func PlansAlike(before, after *Object) bool {
 	return before != nil && after != nil && after.Source == nil && before.UID == after.UID &&
 		before.Origin == after.Origin && before.Digest == after.Digest && before.Terminating == after.Terminating

@@ -6,11 +6,11 @@ import (
 	"slices"
 )
 
-// Collision is a user's own object that stands where an ancestor's source would go.
+// Collision is a user's own object that has the name of a copy that its namespace should get.
 type Collision struct {
 	Kind Kind
 	Name string
-	// In holds the user's object, and From the source.
+	// In is the namespace of the user's object, and From is that of the source.
 	In, From string
 }
 
@@ -18,7 +18,7 @@ func (c Collision) String() string {
 	return fmt.Sprintf("%s %q from %q would overwrite the one in %q", c.Kind.Name, c.Name, c.From, c.In)
 }
 
-// Collisions lists those of one kind in one namespace. An untouched default ServiceAccount is none.
+// Collisions lists the collisions of one kind in one namespace. An untouched default ServiceAccount does not count.
 func Collisions(to *Destination, rule Rule, objects Inventory) []Collision {
 	have := present(objects, to)
 	maps.DeleteFunc(have, func(_ string, object *Object) bool {
@@ -37,7 +37,7 @@ func Collisions(to *Destination, rule Rule, objects Inventory) []Collision {
 	return found
 }
 
-// NewCollisions are those of after that were not there before, so that an old one blocks no other change.
+// NewCollisions returns the collisions that a change adds, so that an existing one does not block unrelated changes.
 func NewCollisions(before, after []Collision) []Collision {
 	return slices.DeleteFunc(after, func(c Collision) bool {
 		return slices.ContainsFunc(before, func(old Collision) bool { return old.In == c.In && old.Name == c.Name })

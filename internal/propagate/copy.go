@@ -39,7 +39,7 @@ func NewCopier(flags api.ManagerSettings) (Copier, error) {
 	return copier, nil
 }
 
-// exception says why an object never propagates, or "".
+// exception says why an object never propagates, or returns "".
 func (c Copier) exception(kind Kind, body *unstructured.Unstructured) string {
 	if neverCopied := kind.traits().neverCopied; neverCopied != nil && neverCopied(body) != "" {
 		return neverCopied(body)
@@ -56,7 +56,7 @@ func (c Copier) exception(kind Kind, body *unstructured.Unstructured) string {
 	return ""
 }
 
-// Copy is the source as it appears in a descendant, without a namespace. It shares the source's content.
+// Copy returns a source's copy, without a namespace. It shares the source's content, so neither may be changed.
 func (c Copier) Copy(kind Kind, source *unstructured.Unstructured) *unstructured.Unstructured {
 	dropped := func(flagged []string) func(string) bool {
 		return func(key string) bool { return tree.OwnKey(key) || ownershipMark(key) || slices.Contains(flagged, key) }
@@ -81,7 +81,7 @@ func (c Copier) Copy(kind Kind, source *unstructured.Unstructured) *unstructured
 	return body
 }
 
-// ownershipMark reports whether a deployment tool would take a copy with this key for its own, and prune it.
+// ownershipMark reports whether a deployment tool would treat a copy with this key as its own, and prune it.
 func ownershipMark(key string) bool {
 	switch key {
 	case corev1.LastAppliedConfigAnnotation, "argocd.argoproj.io/instance", "argocd.argoproj.io/tracking-id":
@@ -94,7 +94,7 @@ func ownershipMark(key string) bool {
 	return false
 }
 
-// InNamespace addresses a body to a namespace. The result shares the content, but not the metadata.
+// InNamespace returns the body with its namespace set. The result shares the content, but not the metadata.
 func InNamespace(body *unstructured.Unstructured, namespace string) *unstructured.Unstructured {
 	placed := &unstructured.Unstructured{Object: maps.Clone(body.Object)}
 	metadata, _ := body.Object["metadata"].(fields)

@@ -70,7 +70,7 @@ func (k Kind) String() string { return k.GroupResource().String() }
 // GrantName is the name of the ClusterRole that lets the manager write the kind.
 func (k Kind) GrantName() string { return "hnc-manager-" + k.String() }
 
-// GrantVerbs are the verbs that such a role holds.
+// GrantVerbs are the verbs in that ClusterRole.
 func GrantVerbs() []string {
 	return []string{"get", "list", "watch", "create", "update", "patch", "delete"}
 }

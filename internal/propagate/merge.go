@@ -11,14 +11,13 @@ import (
 	"github.com/espalier-k8s/espalier/internal/tree"
 )
 
-// Merge is the update that brings a placed object in line with what is wanted.
-//
-// It keeps finalizers, owners, and each field that managedFields attribute to nobody: those were
-// filled in by a mutating webhook or by the server. A field that some client wrote is drift, and goes.
+// Merge returns the update that makes an object that Espalier placed match what is wanted. It keeps finalizers and owners. It also
+// keeps each field that managedFields assign to no client, because a mutating webhook or the API server set those. It removes any
+// other field that is not wanted.
 func Merge(kind Kind, wanted, actual *unstructured.Unstructured) *unstructured.Unstructured {
 	writers := writersOf(actual, func(string) bool { return true })
 	content := contentOf(wanted)
-	// A client can write its own managedFields, so they vouch for no rule and no subject.
+	// Clients can forge managedFields, so never keep a rule or a subject because of them.
 	if !kind.GivesAccess() {
 		content = mergeFields(content, contentOf(actual), writers)
 	}
@@ -40,7 +39,7 @@ func Merge(kind Kind, wanted, actual *unstructured.Unstructured) *unstructured.U
 	return merged
 }
 
-// Displace is the update that turns a user's own object into a placed one.
+// Displace returns the update that overwrites a user's own object with the wanted one.
 func Displace(wanted, actual *unstructured.Unstructured) *unstructured.Unstructured {
 	merged := withContent(actual, contentOf(wanted))
 	setMetadata(merged, wanted, map[string]string{}, map[string]string{})
@@ -48,7 +47,7 @@ func Displace(wanted, actual *unstructured.Unstructured) *unstructured.Unstructu
 	return merged
 }
 
-// Same reports whether two versions of a placed object agree in all that Espalier decides.
+// Same reports whether two versions of an object have the same content and origin.
 func Same(kind Kind, a, b *unstructured.Unstructured) bool {
 	return DigestOf(a) == DigestOf(b) && originOf(kind, a.GetLabels()) == originOf(kind, b.GetLabels())
 }
@@ -56,7 +55,7 @@ func Same(kind Kind, a, b *unstructured.Unstructured) bool {
 func withContent(actual *unstructured.Unstructured, content fields) *unstructured.Unstructured {
 	merged := (&unstructured.Unstructured{Object: without(actual.Object, func(key string) bool { return !envelopeKey(key) })}).DeepCopy()
 	maps.Copy(merged.Object, content)
-	// Left out, they stay as the server has them.
+	// When an update has no managedFields, the API server keeps its own.
 	merged.SetManagedFields(nil)
 	return merged
 }
@@ -129,7 +128,7 @@ func (f fieldSets) has(element string) bool {
 
 func (f fieldSets) wrote(key string) bool { return f.unknown || f.has("f:"+key) }
 
-// wroteWhole reports whether the field is a leaf, as an atomic map is.
+// wroteWhole reports whether a client owns the field as a whole, as with an atomic map.
 func (f fieldSets) wroteWhole(key string) bool {
 	return slices.ContainsFunc(f.below(key).sets, func(set fields) bool { return len(set) == 0 })
 }

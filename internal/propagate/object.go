@@ -16,7 +16,7 @@ import (
 	"github.com/espalier-k8s/espalier/internal/tree"
 )
 
-// Mark is the label by which Espalier knows an object that it placed.
+// Mark is a label by which Espalier recognizes the objects that it has placed: copies, add-ons' objects and backing quotas.
 type Mark string
 
 // Marks.
@@ -46,7 +46,7 @@ func (o Origin) Phrase() string {
 	}
 }
 
-// Digest stands for an object's content, labels and annotations, apart from this API's own keys.
+// Digest is a hash of an object's content, labels and annotations, without the keys of this API.
 type Digest [16]byte
 
 // Object is all that planning needs to know about an object. It holds no content, so that a cache
@@ -57,7 +57,7 @@ type Object struct {
 	UID             types.UID
 	ResourceVersion string
 	Origin          Origin
-	// Digest is that of a placed object itself, and that of a source's copy.
+	// Digest is that of the object itself if Espalier placed it. For a source, it is the digest that its copies should have.
 	Digest Digest
 	Grants []Grant
 	// Source is set on a user's own object.
@@ -84,14 +84,14 @@ func (o *Object) GetUID() types.UID { return o.UID }
 // GetResourceVersion returns ResourceVersion.
 func (o *Object) GetResourceVersion() string { return o.ResourceVersion }
 
-// Source is what decides where a user's own object goes.
+// Source holds what decides which namespaces get a copy of a user's own object.
 type Source struct {
 	// Exception says why it never propagates; the other fields are then unset.
 	Exception   string
 	Selectors   Selectors
 	SelectorErr error
 	Labels      labels.Set
-	// Earlier are the digests that its copies had a few edits ago.
+	// Earlier are the digests that its copies had before its last few edits.
 	Earlier []Digest
 }
 
@@ -171,9 +171,9 @@ func countOwnKeys(set map[string]string) (count int) {
 	return count
 }
 
-// placedByManager goes by time as well as by name, because a backup can bring managedFields back.
+// placedByManager checks the time of our managedFields entry as well as its name, because a restore can bring the entry back.
 func placedByManager(body *unstructured.Unstructured) bool {
-	// Managed fields are stamped before admission, and the creation time after it.
+	// The API server stamps managedFields before admission, and the creation time after it.
 	earliest := body.GetCreationTimestamp().Add(-2 * time.Second)
 	entries, _, _ := unstructured.NestedFieldNoCopy(body.Object, "metadata", "managedFields")
 	for _, entry := range mapsIn(entries) {
@@ -186,14 +186,14 @@ func placedByManager(body *unstructured.Unstructured) bool {
 	return false
 }
 
-// DigestOf digests an object as it stands.
+// DigestOf returns an object's digest.
 func DigestOf(body *unstructured.Unstructured) Digest {
 	content := contentOf(body)
-	// Whom a backing quota is charged to can change while its limits stay the same.
+	// Keep one of our own annotations: the quotas that a backing quota is charged to can change while its limits stay the same.
 	annotations := without(body.GetAnnotations(), func(key string) bool { return tree.OwnKey(key) && key != api.AnnotationQuotaHolders })
 	content["metadata"] = [2]map[string]string{without(body.GetLabels(), tree.OwnKey), annotations}
 	hash := sha256.New()
-	// What was decoded from JSON encodes again, and a hash takes any write.
+	// Decoded JSON always encodes, and a hash accepts any write.
 	_ = json.NewEncoder(hash).Encode(content)
 	return Digest(hash.Sum(nil))
 }

@@ -22,7 +22,7 @@ type Want struct {
 	Body   *unstructured.Unstructured
 }
 
-// Supplied makes a Want of a body that carries its mark.
+// Supplied returns the Want for an object of a quota or an add-on. The body must carry its mark.
 func Supplied(kind Kind, body *unstructured.Unstructured) Want {
 	return Want{
 		Kind: kind, Name: body.GetName(), Origin: originOf(kind, body.GetLabels()),
@@ -35,15 +35,15 @@ type Supply struct {
 	// Mark is the label of its objects. One that has it and is not wanted is deleted.
 	Mark  Mark
 	Wants []Want
-	// Keep, if set, spares an object that is not wanted.
+	// Keep, if set, can prevent that deletion.
 	Keep func(Kind, *Object) bool
 	// Wait, if set, says what the namespace's grants and readiness are waiting for.
 	Wait string
 	// RecheckAfter is set if the wait ends with time, and no event will say so.
 	RecheckAfter time.Duration
-	// Refused is what lastingly cannot be placed. It is reported as a failure, and holds nothing back.
+	// Refused lists what cannot be placed. It is reported as a failure, and does not hold back the grants.
 	Refused []Refusal
-	// Revision comes back in the namespace's report, so that the supplier can tell when it has caught up.
+	// Revision is copied into the namespace's report, so that the supplier can tell which namespaces are up to date.
 	Revision uint64
 }
 
@@ -61,7 +61,7 @@ const (
 	Create Action = "create"
 	Update Action = "update"
 	Delete Action = "delete"
-	// Overwrite displaces a user's own object.
+	// Overwrite replaces a user's own object.
 	Overwrite Action = "overwrite"
 	// Collide writes nothing: a user's own object is in the way, and stays.
 	Collide Action = "collide"
@@ -149,7 +149,7 @@ func Plan(to *Destination, rule Rule, objects Inventory, supplies ...Supply) []S
 		}
 	}
 	for name, object := range have {
-		// While copies are frozen, a want that is not acted on must not shield a binding from revocation.
+		// A halted namespace gets no new copies, so a source that is not being copied must not keep an old binding alive.
 		shielded := wants[name] != nil && (!to.Halted() || wants[name].Origin.Mark != MarkCopy)
 		if !shielded && mustGo(to, rule, object, supplies) {
 			steps = append(steps, Step{Action: Delete, Kind: rule.Kind, Name: name, Have: object})
@@ -174,9 +174,9 @@ func actionFor(want *Want, have *Object) Action {
 	return ""
 }
 
-// mustGo judges an object that nothing wants.
+// mustGo reports whether to delete an object that is not wanted.
 func mustGo(to *Destination, rule Rule, object *Object, supplies []Supply) bool {
-	// RBAC honours a terminating object, so one that a finalizer pins still has to be emptied.
+	// RBAC still honours a terminating Role or RoleBinding, so one that a finalizer keeps must be emptied.
 	if object.Source != nil || object.Terminating && (object.Empty || !rule.Kind.GivesAccess()) {
 		return false
 	}

@@ -22,10 +22,11 @@ type Destination struct {
 // To makes a destination of an existing namespace.
 func To(lineage tree.Lineage) *Destination { return &Destination{Lineage: lineage} }
 
-// Labels are those that the namespace should have, so that no copy comes and goes while they are being written.
+// Labels returns the labels that the namespace should have. Selectors use these, so that copies do not flap while labels are
+// written.
 func (d *Destination) Labels() labels.Set { return d.Metadata().Labels }
 
-// Metadata is the lineage's, worked out once. The caller must not change it.
+// Metadata caches the result of Lineage.Metadata. The caller must not change it.
 func (d *Destination) Metadata() tree.Metadata {
 	if d.metadata == nil {
 		d.metadata = new(d.Lineage.Metadata())
@@ -52,15 +53,14 @@ const (
 	HeldByFinalizers Cause = "Finalizers"
 )
 
-// Verdict is a cause, with the same in words.
+// Verdict is a cause with its explanation.
 type Verdict struct {
 	Cause  Cause
 	Detail string
 }
 
-// Reach is the one judge of whether a source reaches a namespace. Admission, the controllers, previews
-// and explanations all ask it. present is what the namespace now holds under that name, or nil.
-// It knows nothing of rival sources, collisions or halts: see Wanted and Plan.
+// Reach decides whether a source is copied to a namespace. Admission, the controllers and the plugin all call it. present is the
+// object of that name in the namespace, or nil. Wanted and Plan deal with sources of the same name, collisions and halts.
 func Reach(source *Object, rule Rule, to *Destination, present *Object) Verdict {
 	distance := to.Distance(source.Namespace)
 	switch traits := source.Source; {
@@ -107,7 +107,7 @@ func (r Rule) exclusion(source *Object) string {
 		return ""
 	}
 	i := slices.IndexFunc(r.Spec.ExcludeNames, func(glob string) bool {
-		// Names of RBAC objects cannot hold a slash either, so "*" matches any.
+		// No object's name contains a slash, so "*" matches any name.
 		matched, _ := path.Match(glob, source.Name)
 		return matched
 	})

@@ -15,7 +15,7 @@ import (
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 )
 
-// Selectors are a source's parsed annotations. Where there are several, all must agree.
+// Selectors are a source's parsed annotations. If it has several, a namespace must match them all.
 type Selectors struct {
 	Select     labels.Selector
 	TreeSelect []TreeTerm
@@ -119,7 +119,7 @@ func (s Selectors) refusedBy(to *Destination) string {
 	return ""
 }
 
-// CheckSelectors judges the annotations that a write adds or changes.
+// CheckSelectors validates the selector annotations that a write adds or changes.
 func CheckSelectors(before, after map[string]string) error {
 	var inUse []string
 	changed := false

@@ -9,16 +9,16 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 )
 
-// UsageReader is a Source that also knows what is used.
+// UsageReader finds quotas and their usage.
 type UsageReader interface {
 	Source
-	// Total is what the quota's subtree uses.
+	// Total returns what the quota's subtree uses.
 	Total(q *Quota) corev1.ResourceList
-	// Backings are those of one namespace.
+	// Backings returns the backing quotas in one namespace.
 	Backings(namespace string) []*Backing
 }
 
-// Overreach warns of each limit that can never be reached, because one of these ancestors' is lower.
+// Overreach returns a warning for each limit that can never be reached, because an ancestor's limit is lower.
 func (q *Quota) Overreach(source Source, ancestors []string) []string {
 	var warnings []string
 	above := InNamespaces(source, ancestors)
@@ -39,8 +39,8 @@ func (q *Quota) Overreach(source Source, ancestors []string) []string {
 	return warnings
 }
 
-// MoveWarnings says which quotas a move takes over their limits. The moved namespaces are given top first,
-// and the ancestors that they have before and after it root first.
+// MoveWarnings says which quotas a move takes over their limits. moved starts with the top of the subtree that moves. before and
+// after are its old and new ancestors, root first.
 func MoveWarnings(usage UsageReader, moved, before, after []string) []string {
 	var warnings []string
 	gained := slices.DeleteFunc(slices.Clone(after), func(name string) bool { return slices.Contains(before, name) })
@@ -70,7 +70,7 @@ func MoveWarnings(usage UsageReader, moved, before, after []string) []string {
 	return warnings
 }
 
-// usedBy adds up what these namespaces would add to a quota, and says whether all of them are counted.
+// usedBy returns what these namespaces would add to a quota's usage, and whether Kubernetes has counted all of them.
 func usedBy(usage UsageReader, namespaces []string, q *Quota, name corev1.ResourceName) (sum resource.Quantity, complete bool) {
 	complete = true
 	for _, namespace := range namespaces {
@@ -85,7 +85,7 @@ func usedBy(usage UsageReader, namespaces []string, q *Quota, name corev1.Resour
 	return sum, complete
 }
 
-// Bound is the quota that leaves a namespace the least of one resource.
+// Bound is the tightest quota on one resource: the one that has the least room left.
 type Bound struct {
 	Resource corev1.ResourceName
 	Quota    *Quota
@@ -93,10 +93,10 @@ type Bound struct {
 	Used resource.Quantity
 }
 
-// Left is the room that remains, which is negative in a tree that is over its limit.
+// Left returns the room that remains. It is negative in a tree that is over its limit.
 func (b Bound) Left() resource.Quantity { return minus(b.Quota.Hard[b.Resource], b.Used) }
 
-// String is the bound as one line.
+// String describes the bound in one line.
 func (b Bound) String() string {
 	limit, scope := b.Quota.Hard[b.Resource], ""
 	if !b.Quota.Scope.Everything() {
@@ -105,7 +105,7 @@ func (b Bound) String() string {
 	return fmt.Sprintf("%s%s: %s/%s, bound by hierarchical quota %s", b.Resource, scope, like(b.Used, limit), limit.String(), b.Quota)
 }
 
-// Bounds finds, for each resource and scope, which quota on a path binds. Of equals it is the one nearest the root.
+// Bounds returns the tightest quota of these namespaces for each resource and scope. In a tie, the one nearest the root wins.
 func Bounds(usage UsageReader, path []string) []Bound {
 	var bounds []Bound
 	for _, q := range InNamespaces(usage, path) {

@@ -17,13 +17,14 @@ import (
 	"github.com/espalier-k8s/espalier/internal/tree"
 )
 
-// The name of a scoped backing quota ends in the quota's name if it can, and else in its Group.
+// A scoped backing quota is named after its hierarchical quota. If that name is too long or taken, it is named after its Group.
 const (
 	byNamePrefix  = api.BackingQuotaName + "-"
 	byGroupPrefix = api.BackingQuotaName + "."
 )
 
-// Backing is one version of a ResourceQuota that counts a namespace's usage. It never changes.
+// Backing summarizes one version of a backing quota: the ResourceQuota that Espalier places in a namespace, so that Kubernetes
+// counts its usage. It never changes once it is cached.
 type Backing struct {
 	Namespace string
 	Name      string
@@ -31,12 +32,12 @@ type Backing struct {
 	// Revision is the resourceVersion.
 	Revision   uint64
 	QuotaGroup Group
-	// QuotaNamespaces are the namespaces that its usage is charged to, root first. They are stored with the usage,
-	// so that every replica sees moves and charges in the same order.
+	// QuotaNamespaces hold the hierarchical quotas that its usage is charged to, root first. They are stored in the same object as
+	// the usage, so that every replica sees moves and charges in the same order.
 	QuotaNamespaces []string
-	// Lines are sorted by resource. A list takes a fraction of a map's memory.
+	// Lines are sorted by resource. A slice needs far less memory than a map.
 	Lines []Line
-	// Enforced says that status.hard has caught up with spec.hard. Kubernetes goes by the status alone.
+	// Enforced says that status.hard equals spec.hard. Kubernetes enforces only the status.
 	Enforced bool
 	// SeenAt is when this replica first saw the quota with its present limits, as enforced or as not yet enforced.
 	SeenAt time.Time
@@ -46,7 +47,7 @@ type Backing struct {
 type Line struct {
 	Resource   corev1.ResourceName
 	Hard, Used resource.Quantity
-	// Counted says that Used is known. While it is not, Kubernetes refuses whatever would use the resource.
+	// Counted says that Used is known. Until then, Kubernetes refuses whatever would use the resource.
 	Counted bool
 }
 
@@ -99,7 +100,7 @@ func groupOf(rq *corev1.ResourceQuota) Group {
 	}
 	scope := newScope(rq.Spec.Scopes, rq.Spec.ScopeSelector)
 	if scope.Everything() && rq.Name != api.BackingQuotaName {
-		// A stray must not pass for the unscoped one, and be added to it.
+		// Give a leftover its own group, so that its usage is not added to that of the real unscoped backing quota.
 		return Group(rq.Name)
 	}
 	return scope.group(strings.TrimPrefix(rq.Name, byNamePrefix))
@@ -117,7 +118,7 @@ func (b *Backing) GetUID() types.UID { return b.UID }
 // GetResourceVersion returns Revision.
 func (b *Backing) GetResourceVersion() string { return strconv.FormatUint(b.Revision, 10) }
 
-// Key addresses the ResourceQuota.
+// Key returns the ResourceQuota's namespace and name.
 func (b *Backing) Key() types.NamespacedName {
 	return types.NamespacedName{Namespace: b.Namespace, Name: b.Name}
 }
@@ -137,7 +138,7 @@ func (b *Backing) ChargedTo(account Account) bool {
 	return b != nil && b.QuotaGroup == account.QuotaGroup && slices.Contains(b.QuotaNamespaces, account.Namespace)
 }
 
-// Enforces reports whether the namespace is held to the quota. The receiver can be nil.
+// Enforces reports whether this backing quota applies all of a hierarchical quota's limits. The receiver can be nil.
 func (b *Backing) Enforces(q *Quota) bool {
 	if !b.ChargedTo(q.Account) || !b.Enforced {
 		return false
@@ -150,7 +151,7 @@ func (b *Backing) Enforces(q *Quota) bool {
 	return true
 }
 
-// Of picks the backing quota of a group from those of one namespace, or nil.
+// Of returns the group's backing quota from among those of one namespace, or nil.
 func (s Group) Of(backings []*Backing) *Backing {
 	var chosen *Backing
 	for _, b := range backings {
@@ -179,12 +180,12 @@ type Demand struct {
 	QuotaGroup      Group
 	Scope           Scope
 	QuotaNamespaces []string
-	// Hard is the least of the quotas' limits, for each resource.
+	// Hard is the lowest of the hierarchical quotas' limits, for each resource.
 	Hard corev1.ResourceList
 }
 
-// Demands lists the backing quotas of a namespace that has these already. One that exists keeps its name.
-// In a halted namespace, whose ancestry is in doubt, limits only ever tighten.
+// Demands lists the backing quotas that a namespace should have. An existing one keeps its name. A halted namespace may have
+// ancestors that we cannot see, so its limits are never raised or removed.
 func Demands(source Source, lineage tree.Lineage, existing []*Backing) []*Demand {
 	var demands []*Demand
 	for _, q := range InNamespaces(source, Path(lineage)) {
@@ -209,7 +210,7 @@ func newDemand(q *Quota, halted bool, existing []*Backing, others []*Demand) *De
 		d.Name = current.Name
 	case q.QuotaGroup == "":
 		d.Name = api.BackingQuotaName
-	// Another scope gets another object: spec.scopes is immutable, and a new selector brings no recount.
+	// A new scope needs a new object, because spec.scopes is immutable and Kubernetes does not recount after a selector changes.
 	case len(d.Name) > validation.DNS1123SubdomainMaxLength,
 		slices.ContainsFunc(existing, func(b *Backing) bool { return b.Name == d.Name }),
 		slices.ContainsFunc(others, func(other *Demand) bool { return other.Name == d.Name }):
@@ -245,7 +246,7 @@ func (d *Demand) MetBy(b *Backing) bool {
 		})
 }
 
-// Object is the ResourceQuota, without a namespace.
+// Object returns the ResourceQuota to write, without a namespace.
 func (d *Demand) Object() *corev1.ResourceQuota {
 	return &corev1.ResourceQuota{
 		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "ResourceQuota"},

@@ -11,30 +11,29 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 )
 
-// Ledger is what replicas share, and change by compare-and-swap. It holds only the charges that may still be
-// on their way, so its size follows the requests in flight and not the number of namespaces.
-//
-// Every charge that was ever admitted is either among Reservations or visible at Floor. A replica whose watch
-// has reached Floor therefore knows an upper bound on what each namespace uses.
+// Ledger lists the charges that a replica has admitted and that the API server may not have stored yet. All replicas share it, and
+// change it by compare-and-swap. Its size follows the requests in flight, not the number of namespaces. Every admitted charge is
+// either among the Reservations, or stored in a backing quota at or before Floor. So a replica whose watch has reached Floor knows
+// the most that each namespace can be using.
 type Ledger struct {
 	// Floor is a resourceVersion of backing quotas.
 	Floor        uint64        `json:"floor"`
 	Reservations []Reservation `json:"reservations,omitempty"`
 }
 
-// Reservation is an admitted write to a backing quota's status. That write is conditional on Base, so once
-// the quota has any later version it has either landed or never will. No clock is involved.
+// Reservation is an admitted write to a backing quota's status. The write succeeds only on the resourceVersion Base. So once the
+// quota has any later version, the write has either been stored or never will be. No clock is involved.
 type Reservation struct {
 	Namespace       string   `json:"namespace"`
 	Name            string   `json:"name"`
 	Base            uint64   `json:"base"`
 	QuotaGroup      Group    `json:"series,omitempty"`
 	QuotaNamespaces []string `json:"holders"`
-	// Used is the namespace's whole usage of each resource that rises, so that a retry adds nothing.
+	// Used is the namespace's new total for each resource that rises. It is not an increment, so a retry adds nothing.
 	Used corev1.ResourceList `json:"used"`
 }
 
-// Key addresses the backing quota.
+// Key returns the backing quota's namespace and name.
 func (r Reservation) Key() types.NamespacedName {
 	return types.NamespacedName{Namespace: r.Namespace, Name: r.Name}
 }
@@ -49,8 +48,8 @@ type Charge struct {
 	Quotas []*Quota
 }
 
-// NewCharge is the raising of a backing quota's usage to these amounts. It goes to the holders that the backing
-// quota names, and to any on the namespace's path that it has yet to name, as just after a move.
+// NewCharge returns the charge that raises a backing quota's usage to these amounts. It applies to the quotas that the backing
+// quota names, and also to those of the namespace's present ancestors, which differ just after a move.
 func NewCharge(b *Backing, used corev1.ResourceList, path []string, source Source) Charge {
 	c := Charge{
 		Reservation: Reservation{Namespace: b.Namespace, Name: b.Name, Base: b.Revision, QuotaGroup: b.QuotaGroup, Used: corev1.ResourceList{}},
@@ -72,7 +71,7 @@ func NewCharge(b *Backing, used corev1.ResourceList, path []string, source Sourc
 	return c
 }
 
-// ErrOutdated refuses a charge on a version that has been replaced. The API server reads again, and retries.
+// ErrOutdated refuses a charge on an old version of the backing quota. The API server reads it again, and retries.
 var ErrOutdated = errors.New("the ResourceQuota has changed since it was read")
 
 // ExceededError refuses a charge that does not fit.
@@ -93,8 +92,8 @@ func (e *ExceededError) Error() string {
 	return text.String()
 }
 
-// Settled returns the ledger without the reservations whose outcome the usage shows.
-// watched is a resourceVersion up to which the usage has seen everything.
+// Settled returns the ledger without the reservations that the usage shows to have been stored or lost. watched is the
+// resourceVersion up to which the usage is complete.
 func (l Ledger) Settled(usage *Usage, watched uint64) Ledger {
 	open := Ledger{Floor: l.Floor}
 	for _, r := range l.Reservations {
@@ -102,7 +101,7 @@ func (l Ledger) Settled(usage *Usage, watched uint64) Ledger {
 		case b != nil && b.Revision > r.Base:
 			open.Floor = max(open.Floor, b.Revision)
 		case b == nil && watched >= r.Base:
-			// The backing quota is gone, and counts for nothing.
+			// The backing quota has been deleted, so drop its reservation.
 		default:
 			open.Reservations = append(open.Reservations, r)
 		}
@@ -110,8 +109,8 @@ func (l Ledger) Settled(usage *Usage, watched uint64) Ledger {
 	return open
 }
 
-// Reserve adds a charge to a ledger that Settled returned, or says why not. The usage must have reached Floor,
-// and the charge is admitted only once the ledger has been swapped in.
+// Reserve adds a charge to a ledger that Settled returned, or says why it does not fit. The usage must have reached Floor. The
+// caller may admit the charge only after it has stored the ledger.
 func (l *Ledger) Reserve(usage *Usage, c Charge) error {
 	if b := usage.backings[c.Key()]; b != nil && b.Revision > c.Base {
 		return ErrOutdated
@@ -135,7 +134,7 @@ func (l *Ledger) Reserve(usage *Usage, c Charge) error {
 	return nil
 }
 
-// usedElsewhere is the most that an account may use outside one backing quota, whichever reservations land.
+// usedElsewhere returns the most that an account can be using outside one backing quota, if every reservation is stored.
 func (l Ledger) usedElsewhere(usage *Usage, account Account, name corev1.ResourceName, except types.NamespacedName) resource.Quantity {
 	total := minus(usage.totals[account][name], usage.share(except, account, name))
 	counted := map[types.NamespacedName]resource.Quantity{}
@@ -155,7 +154,8 @@ func (l Ledger) usedElsewhere(usage *Usage, account Account, name corev1.Resourc
 	return total
 }
 
-// record keeps one reservation for each version: only one write on it can land, and nobody knows which.
+// record merges the reservations on one version by taking the larger amounts. Only one of them can be stored, but we do not know
+// which.
 func (l *Ledger) record(r Reservation) {
 	i := slices.IndexFunc(l.Reservations, func(other Reservation) bool { return other.Key() == r.Key() && other.Base == r.Base })
 	if i < 0 {

@@ -29,14 +29,14 @@ type Quota struct {
 	Problems field.ErrorList
 }
 
-// Account names one running total: that of a group in a namespace and all below it.
+// Account identifies one running total: the usage of a quota group in a namespace and all its descendants.
 type Account struct {
 	// Namespace is the namespace that holds the quota.
 	Namespace  string
 	QuotaGroup Group
 }
 
-// Parse reads a quota. A limit that is no quantity is skipped, and the others hold.
+// Parse reads a quota. It skips a limit that is not a valid quantity, and keeps the others.
 func Parse(hrq *api.HierarchicalResourceQuota) *Quota {
 	q := &Quota{Name: hrq.Name, Scope: newScope(hrq.Spec.Scopes, hrq.Spec.ScopeSelector), Hard: corev1.ResourceList{}}
 	q.Account = Account{Namespace: hrq.Namespace, QuotaGroup: q.Scope.group(hrq.Name)}
@@ -67,11 +67,11 @@ func ParseQuantity(typed api.Quantity) (resource.Quantity, error) {
 		return resource.Quantity{}, errors.New("must not be negative")
 	}
 	amount.RoundUp(resource.Milli)
-	// A sum forgets how it was spelled.
+	// Adding zero drops the original spelling, so that equal amounts print alike.
 	return plus(resource.Quantity{}, amount), nil
 }
 
-// Spec is that of a ResourceQuota with the same limits and scope.
+// Spec returns the spec of a ResourceQuota with the same limits and scope.
 func (q *Quota) Spec() corev1.ResourceQuotaSpec { return q.Scope.spec(q.Hard) }
 
 // String names the quota as messages do.
@@ -97,7 +97,7 @@ func NewSet(list []api.HierarchicalResourceQuota) Set {
 // QuotasIn implements Source.
 func (s Set) QuotasIn(namespace string) []*Quota { return s[namespace] }
 
-// InNamespaces lists the quotas of these namespaces, in their order and then by name. One without limits is left out.
+// InNamespaces lists the quotas that have limits, in the order of these namespaces and then by name.
 func InNamespaces(source Source, quotaNamespaces []string) []*Quota {
 	var all []*Quota
 	for _, quotaNamespace := range quotaNamespaces {
@@ -117,7 +117,7 @@ func (q *Quota) LimitsQuotas() bool {
 
 func names(list corev1.ResourceList) []corev1.ResourceName { return slices.Sorted(maps.Keys(list)) }
 
-// A Quantity can share its digits with a copy, so plus and minus never work in place.
+// plus and minus copy first, because a Quantity can share its digits with the one that it was assigned from.
 func plus(a, b resource.Quantity) resource.Quantity {
 	sum := a.DeepCopy()
 	sum.Add(b)
@@ -132,7 +132,7 @@ func minus(a, b resource.Quantity) resource.Quantity {
 
 func exceeds(a, b resource.Quantity) bool { return a.Cmp(b) > 0 }
 
-// like prints an amount in the notation of its limit, so that it does not depend on the order of a sum.
+// like prints an amount in the same notation as its limit, so that the text does not depend on the order of a sum.
 func like(amount, limit resource.Quantity) string {
 	printed := plus(resource.Quantity{}, amount)
 	printed.Format = limit.Format

@@ -16,8 +16,8 @@ const (
 // record is a ledger as it is stored.
 type record struct {
 	Version int `json:"version"`
-	// UID is that of the object that holds the record. A restored one has another, and its resourceVersions
-	// are another cluster's.
+	// UID is that of the ConfigMap that holds the record. A restored ConfigMap has another UID, which tells us to ignore the
+	// record, because its resourceVersions come from another cluster.
 	UID types.UID `json:"uid"`
 
 	Ledger

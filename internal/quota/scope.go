@@ -15,8 +15,8 @@ type Scope struct {
 	Expressions []corev1.ScopedResourceSelectorRequirement
 }
 
-// Group identifies the quotas that share one backing quota in a namespace: all that are unscoped, whose
-// Group is empty, or all of one name and scope.
+// Group identifies the hierarchical quotas that share one backing quota in a namespace. All unscoped quotas share the empty Group.
+// Scoped quotas share one if they have the same name and scope.
 type Group string
 
 func newScope(scopes []corev1.ResourceQuotaScope, selector *corev1.ScopeSelector) Scope {
@@ -34,10 +34,10 @@ func newScope(scopes []corev1.ResourceQuotaScope, selector *corev1.ScopeSelector
 	return scope
 }
 
-// Everything reports whether the scope narrows nothing.
+// Everything reports whether the quota is unscoped, and so counts every object.
 func (s Scope) Everything() bool { return len(s.Names)+len(s.Expressions) == 0 }
 
-// String is the scope in words, and empty for one that narrows nothing.
+// String describes the scope, and returns "" for an unscoped quota.
 func (s Scope) String() string {
 	var text []byte
 	for _, name := range s.Names {
@@ -52,7 +52,7 @@ func (s Scope) String() string {
 	return string(text[min(len(text), len(", ")):])
 }
 
-// group ends up in the names of stored objects, so what it hashes must never change.
+// group hashes a name and a scope. The hash is part of the names of stored objects, so it must never change.
 func (s Scope) group(quotaName string) Group {
 	if s.Everything() {
 		return ""

@@ -38,7 +38,7 @@ func Summaries(status api.HierarchicalResourceQuotaStatus) (requests, limits str
 	return strings.Join(requestItems, ", "), strings.Join(limitItems, ", ")
 }
 
-// Reported is the usage in a status, for those who cannot see the backing quotas. What is no quantity is left out.
+// Reported returns the usage in a status, for callers who cannot read the backing quotas. It skips invalid quantities.
 func Reported(status api.HierarchicalResourceQuotaStatus) corev1.ResourceList {
 	total := corev1.ResourceList{}
 	for name, typed := range status.Used {

@@ -23,16 +23,16 @@ func NewUsage() *Usage {
 // Set records a version of a backing quota; nil removes it.
 func (u *Usage) Set(key types.NamespacedName, b *Backing) {
 	if old := u.backings[key]; old != nil {
-		u.book(old, minus)
+		u.addToTotals(old, minus)
 		delete(u.backings, key)
 	}
 	if b != nil {
-		u.book(b, plus)
+		u.addToTotals(b, plus)
 		u.backings[key] = b
 	}
 }
 
-func (u *Usage) book(b *Backing, apply func(total, used resource.Quantity) resource.Quantity) {
+func (u *Usage) addToTotals(b *Backing, apply func(total, used resource.Quantity) resource.Quantity) {
 	for _, quotaNamespace := range b.QuotaNamespaces {
 		account := Account{Namespace: quotaNamespace, QuotaGroup: b.QuotaGroup}
 		total := u.totals[account]
@@ -49,10 +49,10 @@ func (u *Usage) book(b *Backing, apply func(total, used resource.Quantity) resou
 	}
 }
 
-// Total is what an account uses. A resource that is absent is unused.
+// Total returns what an account uses. Unused resources are left out.
 func (u *Usage) Total(account Account) corev1.ResourceList { return u.totals[account].DeepCopy() }
 
-// share is the part of an account's total that comes from one backing quota.
+// share returns the part of an account's total that comes from one backing quota.
 func (u *Usage) share(key types.NamespacedName, account Account, name corev1.ResourceName) resource.Quantity {
 	if b := u.backings[key]; b.ChargedTo(account) {
 		line, _ := b.Line(name)

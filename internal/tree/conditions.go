@@ -8,7 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// Conditions lists problems as conditions. One that was there before keeps its transition time.
+// Conditions turns problems into conditions. A condition that was already there keeps its transition time.
 func Conditions(problems []Problem, previous []metav1.Condition, generation int64, now time.Time) []metav1.Condition {
 	var conditions []metav1.Condition
 	for _, problem := range problems {
@@ -23,7 +23,7 @@ func Conditions(problems []Problem, previous []metav1.Condition, generation int6
 		if i < 0 {
 			i = slices.IndexFunc(previous, alike)
 		}
-		// HNC stamped some conditions with the epoch, which is no transition time.
+		// HNC set the time of some conditions to the Unix epoch. Replace it with a real one.
 		if i >= 0 && previous[i].LastTransitionTime.Unix() > 0 {
 			condition.LastTransitionTime = previous[i].LastTransitionTime
 		}
@@ -32,7 +32,7 @@ func Conditions(problems []Problem, previous []metav1.Condition, generation int6
 	return conditions
 }
 
-// Clip shortens a message that quotes others, so that a status never fails to be written for its size.
+// Clip shortens a message that quotes another program's error, so that a status is never too large to store.
 func Clip(message string) string {
 	const limit = 4096
 	if len(message) <= limit {

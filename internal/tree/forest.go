@@ -38,7 +38,7 @@ func (x index[V]) set(outer, inner string, value V, present bool) {
 	x[outer][inner] = value
 }
 
-// NewForest returns an empty forest, in which a namespace whose name is out of scope is nobody's child.
+// NewForest returns an empty forest. A namespace whose name is out of scope is never listed as a child.
 func NewForest(scope Scope) *Forest {
 	return &Forest{
 		scope:       scope,
@@ -82,7 +82,7 @@ func (f *Forest) SetAnchor(namespace, name string, anchor *api.SubnamespaceAncho
 	f.anchorsIn.set(namespace, name, struct{}{}, anchor != nil)
 }
 
-// SetInUse records whether something, named by a key of the caller's choice, keeps the namespace managed.
+// SetInUse records whether the object named by key keeps the namespace managed. The caller chooses the keys.
 func (f *Forest) SetInUse(namespace, key string, inUse bool) {
 	f.uses.set(namespace, key, struct{}{}, inUse)
 }
@@ -113,7 +113,7 @@ func (f *Forest) Children(parent string) []string {
 // ChildCount is len(Children(parent)), in constant time.
 func (f *Forest) ChildCount(parent string) int { return len(f.children[parent]) }
 
-// FewDescendants lists a namespace's descendants, unless there are more than most. Its cost is bounded by most.
+// FewDescendants lists a namespace's descendants. It gives up, and returns false, as soon as it finds more than most.
 func (f *Forest) FewDescendants(name string, most int) (descendants []string, few bool) {
 	found := []string{name}
 	for i := 0; i < len(found); i++ {

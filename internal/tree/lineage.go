@@ -8,26 +8,26 @@ import (
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 )
 
-// Problem is a condition without its times.
+// Problem is the type, reason and message of a condition.
 type Problem struct {
 	Type    string
 	Reason  string
 	Message string
 }
 
-// Lineage is a namespace with all that it inherits from.
+// Lineage is a namespace together with its ancestors.
 type Lineage struct {
-	// Nodes holds the namespace, then its ancestors up to the root, or to the nearest that is halted
-	// for a reason of its own. It is never empty.
+	// Nodes holds the namespace and then its ancestors, nearest first. It ends at the root, or at the first namespace whose parent
+	// is missing, unmanaged or in a cycle. It is never empty.
 	Nodes   []Node
 	Managed bool
-	// Break is why the last node is halted; nil when it is a root.
+	// Break says why the lineage ends before a root, or is nil. All its namespaces are then halted: nothing propagates into them.
 	Break *Problem
 
 	settings Settings
 }
 
-// Trace follows name's parents.
+// Trace returns the lineage of the named namespace.
 func (s Settings) Trace(nodes Nodes, name string) Lineage {
 	self := nodes.Node(name)
 	lineage := Lineage{Nodes: []Node{self}, Managed: s.Manages(self), settings: s}
@@ -49,7 +49,7 @@ func (s Settings) Trace(nodes Nodes, name string) Lineage {
 		}
 		parent := nodes.Node(next)
 		if !parent.Active() {
-			// A terminating parent reads the same, so that the condition does not change when it is gone.
+			// Use the same words for a terminating parent, so that the condition does not change when it is gone.
 			return lineage.broken(api.ReasonParentMissing, fmt.Sprintf("Parent %q does not exist", next))
 		}
 		lineage.Nodes = append(lineage.Nodes, parent)
@@ -73,10 +73,10 @@ func describeCycle(members []Node) string {
 	return strings.Join(slices.Concat(names[first:], names[:first+1]), " <- ")
 }
 
-// Self is the namespace that was traced.
+// Self returns the namespace that was traced.
 func (l Lineage) Self() Node { return l.Nodes[0] }
 
-// Root is the top of the lineage.
+// Root returns the topmost namespace of the lineage.
 func (l Lineage) Root() Node { return l.Nodes[len(l.Nodes)-1] }
 
 // Ancestors are the nodes above the namespace, nearest first.
@@ -95,13 +95,13 @@ func (l Lineage) Within(subtrees []string) bool {
 	return slices.ContainsFunc(subtrees, func(name string) bool { return l.Distance(name) >= 0 })
 }
 
-// Above is the lineage of the ancestor that many levels up.
+// Above returns the lineage of the ancestor that is so many levels up.
 func (l Lineage) Above(distance int) Lineage {
 	l.Nodes = l.Nodes[distance:]
 	return l
 }
 
-// WithoutLabelSource is the lineage without the labels from outside the tree.
+// WithoutLabelSource returns the same lineage, but without the labels that add-ons set.
 func (l Lineage) WithoutLabelSource() Lineage {
 	l.settings.LabelSource = nil
 	return l
@@ -113,7 +113,7 @@ func (l Lineage) Halted() bool { return l.Break != nil }
 // HaltedFor reports whether the lineage breaks for this reason.
 func (l Lineage) HaltedFor(reason string) bool { return l.Halted() && l.Break.Reason == reason }
 
-// Halt is the namespace's own ActivitiesHalted condition, or nil.
+// Halt returns the namespace's ActivitiesHalted condition, or nil.
 func (l Lineage) Halt() *Problem {
 	if !l.Halted() || l.Depth() == 0 {
 		return l.Break
@@ -126,7 +126,7 @@ func (l Lineage) Halt() *Problem {
 	}
 }
 
-// Problems lists all that is wrong with the namespace's place and declarations, a halt first.
+// Problems lists what is wrong with the namespace's ancestry and its managed labels and annotations. A halt comes first.
 func (l Lineage) Problems() []Problem {
 	if !l.Managed {
 		return nil

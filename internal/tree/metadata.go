@@ -14,7 +14,7 @@ import (
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 )
 
-// Metadata is the whole of a namespace's labels and annotations, its users' own included.
+// Metadata is all of a namespace's labels and annotations, including those that users set.
 type Metadata struct {
 	Labels      map[string]string
 	Annotations map[string]string
@@ -31,7 +31,7 @@ type Inherited struct {
 	From  string
 }
 
-// Metadata is what the namespace should carry. It must exist.
+// Metadata returns the labels and annotations that the namespace should have. The namespace must exist.
 func (l Lineage) Metadata() Metadata {
 	self := l.Self()
 	m := Metadata{Labels: map[string]string{}, Annotations: map[string]string{}}
@@ -56,7 +56,7 @@ func (l Lineage) Metadata() Metadata {
 		m.Annotations[api.AnnotationHalted] = "true"
 	}
 	if !self.External() {
-		l.settle(m.Annotations, l.ManagedAnnotations(), l.settings.Annotations.Cover)
+		l.applyDeclared(m.Annotations, l.ManagedAnnotations(), l.settings.Annotations.Cover)
 	}
 	if recorded := l.setLabels(m.Labels); len(recorded) > 0 {
 		m.Annotations[api.AnnotationManagedLabels] = strings.Join(recorded, ",")
@@ -64,14 +64,14 @@ func (l Lineage) Metadata() Metadata {
 	return m
 }
 
-// setLabels puts managed and imposed labels in place, and returns the keys to record.
+// setLabels sets the managed labels and those from the LabelSource. It returns the keys that Espalier now owns.
 func (l Lineage) setLabels(labels map[string]string) []string {
 	self := l.Self()
 	previous := self.RecordedLabels()
 	ours := func(key string) bool {
 		return l.settings.Labels.Cover(key) || !ReservedKey(key) && slices.Contains(previous, key)
 	}
-	l.settle(labels, l.ManagedLabels(), ours)
+	l.applyDeclared(labels, l.ManagedLabels(), ours)
 
 	var recorded []string
 	// An external namespace's managed labels belong to its own manager, which must stay free to edit them.
@@ -92,9 +92,9 @@ func (l Lineage) setLabels(labels map[string]string) []string {
 	return slices.Compact(recorded)
 }
 
-// settle makes our keys equal the declared ones. A halted namespace keeps what it has, since the
-// ancestors that declared it are out of sight.
-func (l Lineage) settle(current map[string]string, declared map[string]Inherited, ours func(key string) bool) {
+// applyDeclared replaces the keys that Espalier owns with the declared ones. A halted namespace keeps what it has, because we
+// cannot see the ancestors that declared it.
+func (l Lineage) applyDeclared(current map[string]string, declared map[string]Inherited, ours func(key string) bool) {
 	if !l.Halted() {
 		maps.DeleteFunc(current, func(key, _ string) bool { return ours(key) })
 	}
@@ -105,7 +105,7 @@ func (l Lineage) settle(current map[string]string, declared map[string]Inherited
 	}
 }
 
-// TreeLabels gives the distance to each ancestor, those that an external root names included.
+// TreeLabels returns a label with the distance to each ancestor. That includes the ancestors in an external root's own labels.
 func (l Lineage) TreeLabels() map[string]string {
 	labels := make(map[string]string, len(l.Nodes))
 	if root := l.Root(); root.External() {
@@ -121,7 +121,7 @@ func (l Lineage) TreeLabels() map[string]string {
 	return labels
 }
 
-// ManagedLabels are the labels that the lineage declares. The ancestor nearest the root wins.
+// ManagedLabels returns the labels that the namespace and its ancestors declare. The value nearest the root wins.
 func (l Lineage) ManagedLabels() map[string]Inherited {
 	return l.inherit(l.settings.usableLabel, func(n Node) ([]api.MetaKVP, map[string]string) {
 		labels, _ := n.Declared()
@@ -135,8 +135,8 @@ func (l Lineage) ManagedAnnotations() map[string]Inherited {
 	return fitting
 }
 
-// fitAnnotations gives the room to the root first. A namespace with too many could not be written at all,
-// and would miss its labels with them.
+// fitAnnotations skips annotations that exceed the size limit, keeping those nearest the root. The API server would refuse a
+// namespace with too many, and it would then get no labels either.
 func (l Lineage) fitAnnotations() (fitting map[string]Inherited, skipped []string) {
 	fitting = l.inherit(l.settings.usableAnnotation, func(n Node) ([]api.MetaKVP, map[string]string) {
 		_, annotations := n.Declared()
@@ -200,7 +200,7 @@ func (l Lineage) overrides(noun string, declared []api.MetaKVP, winners map[stri
 	return found
 }
 
-// A stored entry that the API server would refuse is skipped, or it would hold up all the others.
+// usableLabel also rejects an entry that the API server would refuse, because it would block all the other labels.
 func (s Settings) usableLabel(entry api.MetaKVP) bool {
 	return s.Labels.Cover(entry.Key) && len(validation.IsQualifiedName(entry.Key))+len(validation.IsValidLabelValue(entry.Value)) == 0
 }

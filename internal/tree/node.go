@@ -16,7 +16,7 @@ type Node struct {
 	Name      string
 	Namespace *corev1.Namespace
 	Hierarchy *api.HierarchyConfiguration
-	// Anchor is the one in the parent that the namespace's annotation names.
+	// Anchor is set for a subnamespace. It is the anchor in the parent that the namespace's annotation names.
 	Anchor *api.SubnamespaceAnchor
 	// InUse says that a child, an anchor, a quota or an add-on's object keeps the namespace managed.
 	InUse bool
@@ -27,7 +27,7 @@ type Nodes interface {
 	Node(name string) Node
 }
 
-// Graph can also look downwards.
+// Graph looks up namespaces and their children.
 type Graph interface {
 	Nodes
 	// Children are the existing namespaces that name this parent, sorted. The parent need not exist.
@@ -52,7 +52,7 @@ func (n Node) External() bool {
 	return manager != "" && manager != api.Group
 }
 
-// SubnamespaceOf is the parent of a subnamespace, and empty for any other namespace.
+// SubnamespaceOf returns the parent of a subnamespace, and "" for any other namespace.
 func (n Node) SubnamespaceOf() string {
 	if !n.Exists() || n.External() {
 		return ""
@@ -60,7 +60,7 @@ func (n Node) SubnamespaceOf() string {
 	return n.Namespace.Annotations[api.AnnotationSubnamespaceOf]
 }
 
-// Parent is the name above this one, which need not exist; empty for a root.
+// Parent returns the name of the parent, which need not exist, or "" for a root.
 func (n Node) Parent() string {
 	if parent := n.SubnamespaceOf(); parent != "" {
 		return parent
@@ -71,7 +71,7 @@ func (n Node) Parent() string {
 	return n.Spec().Parent
 }
 
-// Spec is the HierarchyConfiguration's spec; an absent one reads as empty.
+// Spec returns the HierarchyConfiguration's spec, or an empty one if there is no such object.
 func (n Node) Spec() api.HierarchyConfigurationSpec {
 	if n.Hierarchy == nil {
 		return api.HierarchyConfigurationSpec{}
@@ -95,12 +95,12 @@ func (n Node) RecordedLabels() []string {
 	return strings.FieldsFunc(n.Namespace.Annotations[api.AnnotationManagedLabels], func(r rune) bool { return r == ',' })
 }
 
-// Descendants lists all below name, parents before their children. A cycle is walked once.
+// Descendants lists the namespaces below name, parents before their children. It is safe on a cycle.
 func Descendants(graph Graph, name string) []string {
 	found := []string{name}
 	for i := 0; i < len(found); i++ {
 		for _, child := range graph.Children(found[i]) {
-			// Each namespace has one parent, so only the start can be met again.
+			// A namespace has only one parent, so a cycle can lead back only to the start.
 			if child != name {
 				found = append(found, child)
 			}
@@ -114,8 +114,8 @@ func Subtree(graph Graph, name string) []string {
 	return slices.Insert(Descendants(graph, name), 0, name)
 }
 
-// CascadeAllowed reports whether name or any ancestor allows cascading deletion.
-// Unlike a Lineage it reads on through terminating ancestors, since that is when it is asked.
+// CascadeAllowed reports whether the namespace or any ancestor allows cascading deletion. Unlike Trace, it follows terminating
+// ancestors, because it is asked while they are being deleted.
 func CascadeAllowed(nodes Nodes, name string) bool {
 	for seen := map[string]bool{"": true}; !seen[name]; {
 		seen[name] = true

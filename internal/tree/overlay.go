@@ -9,7 +9,7 @@ import (
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 )
 
-// With returns the graph as it would be with these nodes in place of its own. Of two nodes of one name, the later holds.
+// With returns the graph as it would be after a change to these nodes. If two have the same name, the later one wins.
 func With(base Graph, nodes ...Node) Graph {
 	o := overlay{base: base, nodes: map[string]Node{}, children: map[string][]string{}}
 	for _, node := range nodes {
@@ -47,13 +47,13 @@ func (o overlay) Children(parent string) []string {
 	return children
 }
 
-// WithSpec is the node as it would be with this HierarchyConfiguration spec.
+// WithSpec returns the node as it would be with this HierarchyConfiguration spec.
 func (n Node) WithSpec(spec api.HierarchyConfigurationSpec) Node {
 	n.Hierarchy = &api.HierarchyConfiguration{Spec: spec}
 	return n
 }
 
-// Under is the node as it would be as this anchor's subnamespace, whether or not it exists yet.
+// Under returns the node as it would be if it were this anchor's subnamespace. The namespace need not exist yet.
 func (n Node) Under(anchor *api.SubnamespaceAnchor) Node {
 	n.Namespace = n.Namespace.DeepCopy()
 	if n.Namespace == nil {

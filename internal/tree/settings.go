@@ -17,7 +17,7 @@ type Settings struct {
 	Annotations KeyPatterns
 	// LabelSource may be nil.
 	LabelSource LabelSource
-	// HierarchyCRDGone says that the HierarchyConfiguration CRD is going or gone, so that a missing parent link means nothing.
+	// HierarchyCRDGone says that the HierarchyConfiguration CRD is deleted, so a missing parent does not make a root.
 	HierarchyCRDGone bool
 }
 
@@ -27,9 +27,9 @@ type Scope interface {
 	Selects(labels map[string]string) bool
 }
 
-// LabelSource adds labels from outside the tree. They win over managed ones.
+// LabelSource gives namespaces labels that no ancestor declares, as add-ons do. They win over managed labels.
 type LabelSource interface {
-	// LabelsFor is given the labels that the namespace would have without it.
+	// LabelsFor returns the labels to add. Its argument holds the labels that the namespace would otherwise have.
 	LabelsFor(lineage Lineage, labels map[string]string) map[string]string
 }
 
@@ -53,8 +53,8 @@ func ReservedKey(key string) bool { return OwnKey(key) || key == corev1.LabelMet
 // IsTreeLabel reports whether a label key states a place in a tree.
 func IsTreeLabel(key string) bool { return strings.Contains(key, api.LabelTreeDepthSuffix) }
 
-// Manages reports whether the namespace is managed. The selector only gates joining:
-// dropping a label must never shed policy.
+// Manages reports whether the namespace is managed. The selector decides whether a namespace may join a tree. Removing the label
+// later does not take it out, or a tenant could escape her policy that way.
 func (s Settings) Manages(node Node) bool {
 	if !node.Exists() || !s.Scope.AdmitsName(node.Name) {
 		return false

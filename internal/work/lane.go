@@ -8,18 +8,18 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 )
 
-// Lane is a class of work. Each has workers of its own, which the trees share in turn.
+// Lane is a priority class. Each lane has its own workers, and serves the trees round-robin.
 type Lane int
 
 // Lanes, most urgent first.
 const (
 	// Onboard is for a namespace that somebody is waiting to use.
 	Onboard Lane = iota
-	// Revoke takes access away.
+	// Revoke is for changes that may take access away.
 	Revoke
 	// Bulk is every other update.
 	Bulk
-	// Retry is for what has failed before, and for sources that will not keep still.
+	// Retry is for what has failed before, and for sources that change very often.
 	Retry
 
 	laneCount
@@ -28,22 +28,22 @@ const (
 func (l Lane) String() string { return [laneCount]string{"onboard", "revoke", "bulk", "retry"}[l] }
 
 const (
-	// turnsPerTree is enough to keep an API server busy.
+	// turnsPerTree is how many turns one tree may run at once in a lane. It is enough to keep an API server busy.
 	turnsPerTree = 16
-	// turnsPerLane is shared by the trees that already have a turn running.
+	// turnsPerLane is the limit above which only a tree that has no turn running may start one.
 	turnsPerLane = 32
-	// turnsAtMost leaves room above that for each other tree's first turn, however slow the rest are.
+	// turnsAtMost is the hard limit of a lane. The gap above turnsPerLane keeps slow trees from blocking the others.
 	turnsAtMost = 64
-	// turnsWhenYielding keeps a lane moving, so that urgent work slows it but never stops it.
+	// turnsWhenYielding applies while a more urgent lane is busy, so that urgent work slows a lane but never stops it.
 	turnsWhenYielding = 1
 	turnsForRetries   = 1
-	// urgentFor bounds how long a stuck turn makes others yield.
+	// urgentFor is how long a running turn makes less urgent lanes yield, so that a stuck one cannot slow them for ever.
 	urgentFor = 250 * time.Millisecond
-	// onboardingGap spans the wait between the turns that onboard one namespace, or the others would rush into it.
+	// onboardingGap keeps bulk work yielding in the short pauses between the turns that onboard one namespace.
 	onboardingGap = 30 * time.Millisecond
 )
 
-// Scheduler is what the queues of one process share: the API server's attention, and their metrics.
+// Scheduler lets the queues of all controllers yield to each other's urgent work, and holds their metrics.
 type Scheduler struct {
 	treeOf func(key string) string
 	depth  *prometheus.GaugeVec
@@ -56,7 +56,7 @@ type Scheduler struct {
 	onboarded time.Time
 }
 
-// NewScheduler shares work between the trees that treeOf names.
+// NewScheduler returns a scheduler. treeOf names the tree that a key's work is charged to.
 func NewScheduler(treeOf func(key string) string, metrics prometheus.Registerer) *Scheduler {
 	s := &Scheduler{
 		treeOf: treeOf,
@@ -99,7 +99,7 @@ func (s *Scheduler) crowded(lane Lane) bool {
 	return lane > Revoke && time.Since(s.onboarded) < onboardingGap
 }
 
-// share is how many turns one tree may now run in a lane.
+// share returns how many turns one tree may now run in a lane.
 func (s *Scheduler) share(lane Lane) int {
 	switch {
 	case s.crowded(lane):

@@ -36,7 +36,7 @@ func DeniedByWebhook(err error) bool {
 	return errors.As(err, &status) && strings.Contains(status.Status().Message, `admission webhook "`)
 }
 
-// Turn is one run of a handler for one key. No two turns of a key overlap.
+// Turn is one reconcile of one key. Two turns of the same key never overlap.
 type Turn struct {
 	Key  string
 	Lane Lane
@@ -95,7 +95,7 @@ type lane struct {
 
 type treeQueue struct {
 	name string
-	// waiting can hold items that have since moved to a more urgent lane.
+	// waiting can still hold items that have moved to a more urgent lane. startNext skips them.
 	waiting []*item
 	running int
 }
@@ -151,7 +151,7 @@ func (q *Queue) AddEach(lane Lane, keys ...string) {
 	}
 }
 
-// AddAfter asks for a turn later. Of several requests for one key the earliest holds, so it also debounces.
+// AddAfter asks for a turn after a delay. If a key is asked for several times, the earliest time and the most urgent lane win.
 func (q *Queue) AddAfter(lane Lane, key string, delay time.Duration) {
 	if delay <= 0 {
 		q.Add(lane, key)
@@ -208,7 +208,7 @@ func (q *Queue) take(ctx context.Context, handle Handler, turn Turn) (err error)
 	turnCtx, cancel := context.WithTimeout(ctx, turnTimeout)
 	defer cancel()
 	defer func() {
-		// One odd object must not take admission down with the process.
+		// Recover, so that one unusual object cannot crash the process that also serves admission.
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
 		}
@@ -219,7 +219,7 @@ func (q *Queue) take(ctx context.Context, handle Handler, turn Turn) (err error)
 	return handle(turnCtx, turn)
 }
 
-// retry runs while the turn still holds the item.
+// retry schedules another turn after an error. It needs no lock, because the item's turn has not ended yet.
 func (q *Queue) retry(it *item, lane Lane, err error) {
 	const quickRetries = 3
 	if err == nil {

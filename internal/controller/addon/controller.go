@@ -16,33 +16,33 @@ import (
 	"github.com/espalier-k8s/espalier/internal/work"
 )
 
-// The queue's keys. No namespace has such a name, so the work is charged to no tenant's tree.
+// These are the queue's keys. They are not namespace names, so their work is not charged to any tenant's tree.
 const (
 	keyHomes  = "/homes"
 	keyKinds  = "/kinds"
 	keyStatus = "/status"
 )
 
-// statusDelay gathers the reports of a fan-out into a few writes.
+// statusDelay batches the reports of a fan-out into a few writes of the status.
 const statusDelay = 500 * time.Millisecond
 
-// Controller does the leader's part: homes, the record of kinds, and statuses.
+// Controller runs on the leader. It creates the add-ons' home namespaces, records their kinds, and writes their status.
 type Controller struct {
 	*controller.Env
 
 	registry *Registry
 	queue    *work.Queue
 
-	// census belongs to the turns of keyStatus.
-	census census
-	// settled is the last revision that every namespace was seen to have caught up with.
+	// progress is used only by the turns of keyStatus.
+	progress progress
+	// settled is the latest revision that every namespace has caught up with.
 	settled atomic.Uint64
 
 	mu sync.Mutex
 	// dirty are the namespaces to count again, and recount says that all are.
 	dirty   sets.Set[string]
 	recount bool
-	// refusals say, by the name of a home, why it is not being made.
+	// refusals say why a home namespace cannot be created, by its name.
 	refusals map[string]string
 }
 
@@ -84,7 +84,7 @@ func (c *Controller) reset() {
 	c.wake()
 }
 
-// touch has a namespace counted again.
+// touch marks a namespace to be counted again.
 func (c *Controller) touch(namespace string) {
 	if c.registry.current.Load().idle() {
 		return
@@ -107,7 +107,7 @@ func (c *Controller) treeChanged(change view.TreeChange) {
 
 func (c *Controller) objectChanged(change kinds.ObjectChange) {
 	kind, before, after := change.Kind, change.Before, change.After
-	// An account of the user's own changes what the status says, and the last object to go frees its kind.
+	// The status mentions a user's own ServiceAccount in the home. And once a kind's last object is gone, it can leave the record.
 	if kind == propagate.ServiceAccounts() || after == nil && before.Origin.Mark == propagate.MarkAddon {
 		c.touch(cmp.Or(after, before).Namespace)
 	}

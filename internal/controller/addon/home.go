@@ -15,7 +15,7 @@ import (
 	"github.com/espalier-k8s/espalier/internal/work"
 )
 
-// makeHomes creates the homes that are absent. Nothing ever deletes one.
+// makeHomes creates the home namespaces that are missing. Espalier never deletes one.
 func (c *Controller) makeHomes(ctx context.Context) (err error) {
 	refusals := map[string]string{}
 	for _, a := range c.registry.Set().All() {
@@ -40,7 +40,7 @@ func (c *Controller) makeHomes(ctx context.Context) (err error) {
 
 func (c *Controller) makeHome(ctx context.Context, a *addon.Addon) error {
 	name := a.HomeName()
-	// Whoever deletes an Addon and then its home must not find the home made again.
+	// Read the Addon live, so that we do not create the home again for somebody who has just deleted both.
 	if err := c.registry.addons.Refresh(ctx, "", a.Name); err != nil {
 		return err
 	}

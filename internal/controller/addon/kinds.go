@@ -15,7 +15,8 @@ import (
 	"github.com/espalier-k8s/espalier/internal/work"
 )
 
-// recordKinds enters a kind in the HNCConfiguration before its first object is placed, and strikes it after its last has gone.
+// recordKinds lists a kind in the HNCConfiguration before its first object is placed, and removes it after its last is gone. A new
+// leader then knows which kinds to clean up, even if the Addon has been deleted.
 func (c *Controller) recordKinds(ctx context.Context) (err error) {
 	stored := c.registry.configurations.Get("", api.ConfigurationName)
 	current := c.registry.snapshot()
@@ -29,10 +30,10 @@ func (c *Controller) recordKinds(ctx context.Context) (err error) {
 			wanted.Insert(kind)
 		}
 	}
-	// Until every namespace has caught up, a write that an older revision asked for may still land.
+	// Remove kinds only when every namespace has caught up, because a write for an older revision may still be running.
 	if c.settled.Load() == current.revision {
 		for kind := range wanted.Difference(placed) {
-			gone, failure := c.takenBack(ctx, current, kind)
+			gone, failure := c.allDeleted(ctx, current, kind)
 			if err = errors.Join(err, failure); gone {
 				wanted.Delete(kind)
 			}
@@ -52,14 +53,14 @@ func (c *Controller) recordKinds(ctx context.Context) (err error) {
 	return errors.Join(err, failure)
 }
 
-// takenBack reports whether no add-on has an object of the kind any more.
-func (c *Controller) takenBack(ctx context.Context, current snapshot, kind schema.GroupKind) (bool, error) {
+// allDeleted reports whether no add-on has an object of the kind any more.
+func (c *Controller) allDeleted(ctx context.Context, current snapshot, kind schema.GroupKind) (bool, error) {
 	watched, unwatched := current.watched(kind)
 	if errors.Is(unwatched, addon.ErrPending) {
 		return false, nil
 	}
 	if unwatched != nil {
-		// Its objects went with its CRD. A missing grant, or a failed discovery, says nothing about them.
+		// If the CRD is gone, so are its objects. A missing grant or a failed discovery proves nothing about them.
 		_, failure := c.Kinds.Catalog().FindKind(kind)
 		return failure != nil && failure.Reason != api.ReasonUnknown, nil
 	}

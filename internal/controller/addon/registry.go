@@ -1,5 +1,5 @@
-// Package addon feeds add-ons to propagation, which places their objects and labels. It also makes their
-// homes, remembers their kinds, and writes their status.
+// Package addon tells the propagation controller which objects and labels the add-ons place. It also creates their home
+// namespaces, records their kinds, and writes their status.
 package addon
 
 import (
@@ -33,10 +33,10 @@ type Registry struct {
 
 	writable tree.Scope
 	addons   *store.Store[*api.Addon]
-	// configurations is a mirror of its own, because the record of kinds must be known before the view has synced.
+	// configurations is a second cache of the HNCConfiguration. It tells us the recorded kinds before the view has synced.
 	configurations *store.Store[*api.HNCConfiguration]
-	// departures holds the names of deleted Addons, which stay in effect until the deletion is confirmed.
-	departures *work.Queue
+	// deletions holds the names of deleted Addons. They stay in effect until a live read confirms the deletion.
+	deletions *work.Queue
 	// changed is called after any change to an Addon or to the state.
 	changed func()
 
@@ -45,23 +45,23 @@ type Registry struct {
 	current atomic.Pointer[state]
 }
 
-// state is what supplies are made from. It never changes.
+// state is what supplies are made from. It never changes: the registry replaces it.
 type state struct {
 	set addon.Set
 	// recorded are the kinds in the HNCConfiguration's record, and recordErr is why it cannot be extended.
 	recorded  []schema.GroupKind
 	recordErr error
-	// revision grows whenever a namespace may be owed something else for another reason than its own place and labels.
+	// revision rises with every change to the state.
 	revision uint64
 }
 
-// NewRegistry adds its mirrors to the view, which must not have started.
+// NewRegistry adds its stores to the view, so call it before the view starts.
 func NewRegistry(env *controller.Env) (*Registry, error) {
 	writable, err := addon.WritableScope(env.Flags)
 	if err != nil {
 		return nil, err
 	}
-	r := &Registry{Env: env, writable: writable, departures: env.Scheduler.NewQueue("addon-departures"), changed: func() {}}
+	r := &Registry{Env: env, writable: writable, deletions: env.Scheduler.NewQueue("addon-departures"), changed: func() {}}
 	r.current.Store(&state{})
 	r.addons = view.AddStore(env.View, api.ResourceAddons, &api.Addon{}, &api.AddonList{}, r.addonChanged)
 	r.configurations = view.AddStore(env.View, api.ResourceConfigurations, &api.HNCConfiguration{}, &api.HNCConfigurationList{}, r.configurationChanged)
@@ -79,7 +79,7 @@ func (r *Registry) objectChanged(change kinds.ObjectChange) {
 
 // Start confirms deletions until ctx ends.
 func (r *Registry) Start(ctx context.Context) error {
-	r.departures.Run(ctx, r.confirmDeparture)
+	r.deletions.Run(ctx, r.confirmDeletion)
 	return nil
 }
 
@@ -92,7 +92,7 @@ func (r *Registry) Writable(namespace string) bool { return r.writable.AdmitsNam
 func (r *Registry) addonChanged(before, after *api.Addon) {
 	switch {
 	case after == nil:
-		r.departures.Add(work.Revoke, before.Name)
+		r.deletions.Add(work.Revoke, before.Name)
 	case before == nil || before.UID != after.UID || before.Generation != after.Generation || addon.Seniority(before, after) != 0:
 		compiled := addon.Compile(after)
 		r.publish(after.Name, func(next *state) bool {
@@ -119,10 +119,10 @@ func (r *Registry) configurationChanged(before, after *api.HNCConfiguration) {
 	}
 }
 
-// confirmDeparture lets go of a deleted Addon, unless it only went with its CRD: an uninstall takes no policy away.
-func (r *Registry) confirmDeparture(ctx context.Context, turn work.Turn) error {
+// confirmDeletion drops a deleted Addon, unless it was deleted along with its CRD. Uninstalling Espalier must not remove policy.
+func (r *Registry) confirmDeletion(ctx context.Context, turn work.Turn) error {
 	if served, err := r.served(ctx); !served {
-		r.departures.AddAfter(work.Retry, turn.Key, crdRecheck)
+		r.deletions.AddAfter(work.Retry, turn.Key, crdRecheck)
 		return err
 	}
 	r.publish(turn.Key, func(next *state) bool {
@@ -132,7 +132,7 @@ func (r *Registry) confirmDeparture(ctx context.Context, turn work.Turn) error {
 	return nil
 }
 
-// served reads live whether the CRD of Addons is there to stay.
+// served reads live whether the Addon CRD exists and is not being deleted.
 func (r *Registry) served(ctx context.Context) (bool, error) {
 	crd, err := r.View.RefreshCRD(ctx, api.ResourceAddons)
 	return crd != nil, err
@@ -166,14 +166,14 @@ func (r *Registry) advance(change func(next *state) bool) bool {
 		return false
 	}
 	next.revision++
-	// The labels come before the revision that vouches for them.
+	// Set the labels first, so that a report with the new revision always includes them.
 	r.View.SetLabelSource(next.set)
 	r.Kinds.Require(propagate.MarkAddon, addon.SortedKinds(next.placedKinds().Insert(next.recorded...))...)
 	r.current.Store(&next)
 	return true
 }
 
-// placedKinds are those of the add-ons that are on.
+// placedKinds returns the kinds of the enabled add-ons.
 func (s *state) placedKinds() sets.Set[schema.GroupKind] {
 	kinds := sets.New[schema.GroupKind]()
 	for _, a := range s.set.All() {
@@ -186,5 +186,5 @@ func (s *state) placedKinds() sets.Set[schema.GroupKind] {
 	return kinds
 }
 
-// idle reports whether there is no add-on, and nothing left of one.
+// idle reports whether there are no add-ons, and no objects left to clean up.
 func (s *state) idle() bool { return len(s.set.All())+len(s.recorded) == 0 }

@@ -22,11 +22,11 @@ import (
 const quotedFailures = 5
 
 func (c *Controller) writeStatuses(ctx context.Context) (err error) {
-	current := c.takeCensus()
+	current := c.updateProgress()
 	if current.idle() {
 		return nil
 	}
-	if c.census.behind.Len() == 0 {
+	if c.progress.behind.Len() == 0 {
 		c.settled.Store(current.revision)
 		if !current.placedKinds().HasAll(current.recorded...) {
 			c.queue.Add(work.Bulk, keyKinds)
@@ -50,14 +50,14 @@ func (c *Controller) writeStatuses(ctx context.Context) (err error) {
 
 // describe updates a stored status.
 func (c *Controller) describe(status *api.AddonStatus, a *addon.Addon, current snapshot) {
-	t, obstacle := c.census.tallies[a.Name], c.obstacle(a, current)
+	t, obstacle := c.progress.tallies[a.Name], c.obstacle(a, current)
 	var was string
 	if ready := meta.FindStatusCondition(status.Conditions, api.ConditionReady); ready != nil && status.ObservedGeneration == a.Generation {
 		was = ready.Reason
 	}
-	wasReady, catchingUp := was == api.ReasonReady || was == api.ReasonDisabled, c.census.behind.Len() > 0
+	wasReady, catchingUp := was == api.ReasonReady || was == api.ReasonDisabled, c.progress.behind.Len() > 0
 	status.ObservedGeneration, status.Targets = a.Generation, int32(t.targets.Len())
-	// After a restart, or a change to another add-on, the failures come in one by one. Half of them would be news that is none.
+	// After a restart or a change to another add-on, reports arrive one by one. Keep the old failures until all are in.
 	if catchingUp && status.Failed > 0 && was != "" && was != api.ReasonProgressing && (obstacle == nil || obstacle.Reason == was) {
 		return
 	}

@@ -33,7 +33,7 @@ func NewSupplier(registry *Registry) *Supplier {
 // Mark is the label on the objects of add-ons.
 func (*Supplier) Mark() propagate.Mark { return propagate.MarkAddon }
 
-// Supply is what the add-ons place in a namespace.
+// Supply returns what the add-ons place in a namespace.
 func (s *Supplier) Supply(to *propagate.Destination) propagate.Supply {
 	current := s.registry.snapshot()
 	supply := current.set.Place(to.Lineage, current).Supply
@@ -50,13 +50,13 @@ func (s *Supplier) Withdrawn(ctx context.Context, doomed *propagate.Object) (boo
 	return stored == nil || !stored.Spec.IsEnabled(), nil
 }
 
-// Confirm reads live the Addon that placed an object, and its home: once for all the namespaces that lose something.
+// Confirm reads the object's Addon and its home namespace live. All the namespaces that lose an object share those reads.
 func (s *Supplier) Confirm(ctx context.Context, _ view.Live, doomed *propagate.Object) error {
 	return s.refreshOnce(ctx, doomed.Origin.Name)
 }
 
 func (s *Supplier) refreshOnce(ctx context.Context, name string) error {
-	// The label's value can be a user's text, which may not even fit in a URL.
+	// The name comes from a label, so it may not be one that can be requested.
 	if len(validation.IsDNS1123Subdomain(name)) > 0 {
 		return nil
 	}
@@ -82,7 +82,7 @@ func (s *Supplier) refresh(ctx context.Context, name string) error {
 	return err
 }
 
-// snapshot is the addon.Cluster of one moment.
+// snapshot implements addon.Cluster with the state of one moment.
 type snapshot struct {
 	*state
 	tree.Nodes
@@ -95,7 +95,7 @@ func (r *Registry) snapshot() snapshot {
 	return snapshot{state: r.current.Load(), Nodes: r.View, writable: r.writable, kinds: r.Kinds.Current()}
 }
 
-// watched returns the index of a kind that is watched for add-ons, and has been listed.
+// watched returns a kind that is watched for add-ons and has been listed.
 func (s snapshot) watched(kind schema.GroupKind) (kinds.Watched, error) {
 	if why, unavailable := s.kinds.Unavailable[kind]; unavailable {
 		return kinds.Watched{}, errors.New(why)
@@ -116,7 +116,7 @@ func (s snapshot) watched(kind schema.GroupKind) (kinds.Watched, error) {
 	return watched, addon.ErrPending
 }
 
-// Kind admits a kind only once it is on record, so that no crash can leave an object that nothing remembers.
+// Kind allows a kind only after it has been recorded, so that a crash cannot leave objects that nobody cleans up.
 func (s snapshot) Kind(kind schema.GroupKind) (propagate.Kind, error) {
 	watched, err := s.watched(kind)
 	switch {

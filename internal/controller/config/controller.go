@@ -18,9 +18,9 @@ import (
 const (
 	keyStatus = "status"
 	keyGuards = "guards"
-	// countsDelay gathers the changes of a fan-out into a few writes.
+	// countsDelay batches the changes of a fan-out into a few writes of the status.
 	countsDelay = 2 * time.Second
-	// recheckEvery bounds how long an edited guard or a forged status lasts.
+	// recheckEvery is how soon we undo an edit to a guard's list of kinds, or to the status.
 	recheckEvery = 5 * time.Second
 )
 
@@ -62,7 +62,7 @@ func (c *Controller) reconcile(ctx context.Context, turn work.Turn) error {
 	case stored == nil || !set.MadeFrom(stored):
 		return nil
 	case turn.Key == keyGuards:
-		return c.aimGuards(ctx, set)
+		return c.updateGuards(ctx, set)
 	}
 	return c.writeStatus(ctx, stored, set)
 }

@@ -26,8 +26,9 @@ const (
 
 type resourceSet = sets.Set[schema.GroupResource]
 
-// aimGuards narrows admission to the kinds in use. It never creates a guard: deleting one is how an operator breaks the glass.
-func (c *Controller) aimGuards(ctx context.Context, set *kinds.Set) error {
+// updateGuards makes the admission policies and the webhook on sources match exactly the kinds in use. It never creates one,
+// because deleting it is how an operator turns it off in an emergency.
+func (c *Controller) updateGuards(ctx context.Context, set *kinds.Set) error {
 	propagating, placed := resourceSet{}, resourceSet{}
 	for _, watched := range set.Watched {
 		if watched.Guards(propagate.MarkCopy) {
@@ -37,18 +38,18 @@ func (c *Controller) aimGuards(ctx context.Context, set *kinds.Set) error {
 			placed.Insert(watched.Kind.GroupResource())
 		}
 	}
-	// A kind that a failure hides keeps its guard. One that is known to be off loses it all the same.
+	// If a failed request may be hiding a configured kind, keep guarding it, unless we know that it no longer propagates.
 	hidden := func(resource schema.GroupResource) bool {
 		return set.Uncertain && !slices.ContainsFunc(set.Rules, func(r propagate.Rule) bool {
 			return r.Kind.GroupResource() == resource && !r.Spec.Mode.Propagates()
 		}) && mayBeListed(set, resource)
 	}
-	// The policy on add-ons' Roles skips a RoleBinding that is marked as a copy, so that mark is never a tenant's to set.
+	// The policy on add-ons' Roles skips RoleBindings that are marked as copies, so tenants must never be able to set that mark.
 	alwaysOnCreation := sets.New(propagate.RoleBindings().GroupResource())
 	return errors.Join(
-		c.aimBinding(ctx, copiesBinding, propagating, alwaysOnCreation, hidden),
-		c.aimBinding(ctx, addonsBinding, placed, nil, func(schema.GroupResource) bool { return set.Uncertain }),
-		c.aimWebhook(ctx, propagating),
+		c.updateBinding(ctx, copiesBinding, propagating, alwaysOnCreation, hidden),
+		c.updateBinding(ctx, addonsBinding, placed, nil, func(schema.GroupResource) bool { return set.Uncertain }),
+		c.updateWebhook(ctx, propagating),
 	)
 }
 
@@ -60,7 +61,7 @@ func mayBeListed(set *kinds.Set, resource schema.GroupResource) bool {
 	})
 }
 
-func (c *Controller) aimBinding(ctx context.Context, name string, resources, onCreation resourceSet, keep func(schema.GroupResource) bool) error {
+func (c *Controller) updateBinding(ctx context.Context, name string, resources, onCreation resourceSet, keep func(schema.GroupResource) bool) error {
 	stored := &admissionv1.ValidatingAdmissionPolicyBinding{}
 	if err := c.Write.Client.Get(ctx, client.ObjectKey{Name: name}, stored); err != nil {
 		return client.IgnoreNotFound(err)
@@ -83,7 +84,7 @@ func (c *Controller) aimBinding(ctx context.Context, name string, resources, onC
 		resources.Insert(nothing)
 	}
 	var wanted []admissionv1.NamedRuleWithOperations
-	// Subresources too: /status can change an object's labels.
+	// Match subresources too, because a write to /status can change an object's labels.
 	whole := rulesFor(resources, "/*", admissionv1.Create, admissionv1.Update, admissionv1.Delete)
 	for _, rule := range append(whole, rulesFor(onCreation.Difference(resources), "", admissionv1.Create)...) {
 		wanted = append(wanted, admissionv1.NamedRuleWithOperations{RuleWithOperations: rule})
@@ -96,7 +97,7 @@ func (c *Controller) aimBinding(ctx context.Context, name string, resources, onC
 	return c.Write.Client.Patch(ctx, next, client.MergeFrom(stored))
 }
 
-func (c *Controller) aimWebhook(ctx context.Context, resources resourceSet) error {
+func (c *Controller) updateWebhook(ctx context.Context, resources resourceSet) error {
 	stored := &admissionv1.ValidatingWebhookConfiguration{}
 	if err := c.Write.Client.Get(ctx, client.ObjectKey{Name: api.ValidatingWebhooksName}, stored); err != nil {
 		return client.IgnoreNotFound(err)

@@ -82,7 +82,7 @@ type conditionKey struct{ kind, reason string }
 // namespaceProblems sums up the conditions of all namespaces, for the status and for the metric.
 func (c *Controller) namespaceProblems() []tree.Problem {
 	affected := map[conditionKey][]string{}
-	// Each known pair is reported, as zero if need be, and only those, which keeps the metric's labels bounded.
+	// Report every known type and reason, even as zero, and no others. That keeps the metric's labels bounded.
 	for kind, reasons := range map[string][]string{
 		api.ConditionActivitiesHalted: {
 			api.ReasonDeletingCRD, api.ReasonIllegalParent, api.ReasonParentMissing, api.ReasonInCycle, api.ReasonAncestorHalted,

@@ -58,7 +58,7 @@ func (c *Controller) treeChanged(change view.TreeChange) {
 	}
 }
 
-// enqueue batches the changes to a wide parent, whose list of children is costly to write.
+// enqueue delays a parent that has many children, so that several changes share one write of its long status.
 func (c *Controller) enqueue(name string) {
 	children := view.Read(c.View, func(f *tree.Forest) int { return f.ChildCount(name) })
 	c.queue.AddAfter(work.Bulk, name, min(time.Duration(children)*2*time.Millisecond, 2*time.Second))
@@ -66,17 +66,17 @@ func (c *Controller) enqueue(name string) {
 
 // desired is a HierarchyConfiguration as it should be.
 type desired struct {
-	lineage  tree.Lineage
-	spec     api.HierarchyConfigurationSpec
-	pinned   bool
-	children []string
-	problems []tree.Problem
+	lineage        tree.Lineage
+	spec           api.HierarchyConfigurationSpec
+	needsFinalizer bool
+	children       []string
+	problems       []tree.Problem
 }
 
 func (c *Controller) reconcile(ctx context.Context, turn work.Turn) error {
 	want := c.desire(turn.Key)
-	if want.doubtful() {
-		// The watches of namespaces, anchors and configurations are not in step with each other.
+	if want.needsLiveRead() {
+		// Namespaces, anchors and HierarchyConfigurations have separate watches, and any of them can be behind.
 		if _, err := c.View.RefreshForRemoval(ctx, turn.Key); err != nil {
 			return err
 		}
@@ -109,7 +109,7 @@ func (c *Controller) desire(name string) desired {
 		want.spec.Labels, want.spec.Annotations = self.Declared()
 	}
 	deletedAlone := self.Hierarchy != nil && self.Hierarchy.DeletionTimestamp != nil && self.Active()
-	want.pinned = !deletedAlone && view.Read(c.View, func(f *tree.Forest) bool { return f.HoldsAnchors(name) })
+	want.needsFinalizer = !deletedAlone && view.Read(c.View, func(f *tree.Forest) bool { return f.HoldsAnchors(name) })
 	want.children = c.View.Children(name)
 	want.problems = lineage.Problems()
 	if err := policy.CheckPattern(want.spec.Subnamespaces); err != nil {
@@ -121,7 +121,7 @@ func (c *Controller) desire(name string) desired {
 	if report, found := c.Reports.Get(self); found {
 		want.problems = append(want.problems, report.Problems()...)
 	} else if self.Hierarchy != nil {
-		// After a restart, what was failing still is, until propagation has had its turn.
+		// A new leader has no report yet. Keep the stored failures until the propagation controller has made one.
 		for _, condition := range self.Hierarchy.Status.Conditions {
 			if condition.Type == api.ConditionPropagationFailed {
 				want.problems = append(want.problems, tree.Problem{Type: condition.Type, Reason: condition.Reason, Message: condition.Message})
@@ -131,8 +131,8 @@ func (c *Controller) desire(name string) desired {
 	return want
 }
 
-// doubtful reports whether a write would rewrite a spec, or raise a problem that a slow watch can fake.
-func (d desired) doubtful() bool {
+// needsLiveRead reports whether the write would change a spec, or add a condition that a slow watch could have caused.
+func (d desired) needsLiveRead() bool {
 	self := d.lineage.Self()
 	var shown []metav1.Condition
 	if self.Hierarchy != nil {
@@ -152,14 +152,14 @@ func (c *Controller) writeSpec(ctx context.Context, want desired) (*api.Hierarch
 	self := want.lineage.Self()
 	next := self.Hierarchy.DeepCopy()
 	if next == nil {
-		worthRecording := want.spec.Parent != "" || want.pinned || len(want.children)+len(want.problems) > 0
+		worthRecording := want.spec.Parent != "" || want.needsFinalizer || len(want.children)+len(want.problems) > 0
 		if !worthRecording || !self.Active() || want.lineage.HaltedFor(api.ReasonDeletingCRD) {
 			return nil, nil
 		}
 		next = &api.HierarchyConfiguration{ObjectMeta: metav1.ObjectMeta{Namespace: self.Name, Name: api.HierarchyName}}
 	}
 	next.Spec = want.spec
-	if !want.pinned {
+	if !want.needsFinalizer {
 		controllerutil.RemoveFinalizer(next, api.FinalizerHasSubnamespace)
 	} else if next.DeletionTimestamp == nil {
 		controllerutil.AddFinalizer(next, api.FinalizerHasSubnamespace)
@@ -195,7 +195,8 @@ func (c *Controller) writeStatus(ctx context.Context, stored *api.HierarchyConfi
 		Children:           want.children,
 		Conditions:         tree.Conditions(want.problems, stored.Status.Conditions, stored.Generation, time.Now()),
 	}
-	// Nobody waits on a mirror that the manager has just made, so a write that says nothing else is saved.
+	// Nobody waits for the observedGeneration of an object that the manager has just created, so skip a write that sets nothing
+	// else.
 	if self.SubnamespaceOf() != "" && stored.Generation == 1 && stored.Status.ObservedGeneration == 0 &&
 		len(status.Children)+len(status.Conditions) == 0 {
 		status.ObservedGeneration = 0

@@ -27,8 +27,8 @@ func (c *Controller) seedIfUncounted(backing *quota.Backing) {
 	}
 }
 
-// seedAnchorCount counts a namespace's anchors where the controller-manager has been by and has not. It meets a
-// new CRD up to 30 s late, and then leaves such a quota alone for minutes, during which every anchor is refused.
+// seedAnchorCount counts a namespace's anchors when the controller-manager has skipped them. It notices a new CRD up to 30 s late,
+// and then does not look at the quota again for minutes. Until the count is there, every anchor is refused.
 func (c *Controller) seedAnchorCount(ctx context.Context, turn work.Turn) error {
 	for _, backing := range c.cache.Backings(turn.Key) {
 		if !anchorsUncounted(backing) {

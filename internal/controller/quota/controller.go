@@ -16,10 +16,10 @@ import (
 	"github.com/espalier-k8s/espalier/internal/work"
 )
 
-// statusDelay gathers a burst of charges into one write of a quota's status.
+// statusDelay batches a burst of charges into one write of a quota's status.
 const statusDelay = 500 * time.Millisecond
 
-// Controller does the leader's part: it reports status and metrics, and expires lost reservations.
+// Controller runs on the leader. It reports status and metrics, and expires lost reservations.
 type Controller struct {
 	*controller.Env
 
@@ -42,14 +42,14 @@ func New(reserver *Reserver, syncInterval time.Duration) *Controller {
 
 // Start runs the controller until ctx ends.
 func (c *Controller) Start(ctx context.Context) error {
-	if _, err := c.cache.reach(ctx, 0); err != nil {
+	if _, err := c.cache.waitFor(ctx, 0); err != nil {
 		return nil //nolint:nilerr // It fails only when ctx ends.
 	}
 	if !c.Watch(ctx, controller.Handlers{Reset: c.reportAll, Tree: c.treeChanged, Report: c.reportAbove}) {
 		return nil
 	}
 	c.cache.leader.Store(c)
-	// Propagation may have been by before the backing quotas were listed, or before their changes were passed on.
+	// The propagation controller may have visited these namespaces before the backing quotas were listed.
 	for _, quotaNamespace := range c.cache.quotaNamespaces() {
 		c.quotaChanged(quotaNamespace, true)
 	}
@@ -59,7 +59,7 @@ func (c *Controller) Start(ctx context.Context) error {
 	}
 
 	var running sync.WaitGroup
-	running.Go(func() { c.tendLedger(ctx) })
+	running.Go(func() { c.maintainLedger(ctx) })
 	running.Go(func() { c.seeds.Run(ctx, c.seedAnchorCount) })
 	if c.syncInterval > 0 {
 		running.Go(func() { wait.Until(c.reportAll, c.syncInterval, ctx.Done()) })
@@ -106,7 +106,7 @@ func (c *Controller) backingChanged(before, after *quota.Backing) {
 		return
 	}
 	namespace, lane := cmp.Or(after, before).Namespace, work.Bulk
-	// Only a namespace with no past is in a hurry. A changed limit has a whole subtree waiting.
+	// Only a new namespace is urgent. A changed limit affects a whole subtree, which is bulk work.
 	if node := c.View.Node(namespace); node.Anchor != nil && node.Anchor.Status.ObservedGeneration < 1 {
 		lane = work.Onboard
 	}

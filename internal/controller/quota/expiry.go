@@ -19,11 +19,11 @@ import (
 	"github.com/espalier-k8s/espalier/internal/quota"
 )
 
-// expiryPeriod is how often the ledger is read. A reservation that is open twice running is taken for lost.
+// expiryPeriod is how often the ledger is read. A reservation that is open in two reads in a row counts as lost.
 const expiryPeriod = 3 * time.Second
 
-// tendLedger makes the ledger ahead of the first charge, and expires reservations until ctx ends.
-func (c *Controller) tendLedger(ctx context.Context) {
+// maintainLedger creates the ledger before the first charge, and expires reservations until ctx ends.
+func (c *Controller) maintainLedger(ctx context.Context) {
 	if err := c.reserver.ensure(ctx); err != nil && ctx.Err() == nil {
 		logr.FromContextOrDiscard(ctx).Error(err, "Cannot make the ledger of quota reservations; the first charge will try again")
 	}
@@ -44,8 +44,8 @@ func (c *Controller) tendLedger(ctx context.Context) {
 	}, expiryPeriod)
 }
 
-// fence gives the backing quota a new version, which settles the reservation. Just dropping it from the
-// ledger would let a write that is only slow land on top of what others have reserved since.
+// fence gives the backing quota a new version, so that the reserved write can no longer succeed. If we only dropped the
+// reservation, a slow write could still be stored after others had taken its room.
 func (c *Controller) fence(ctx context.Context, r quota.Reservation) error {
 	patch := fmt.Appendf(nil, `{"metadata":{"resourceVersion":"%d","annotations":{%q:"%[1]d"}}}`, r.Base, api.AnnotationQuotaFenced)
 	rq := &corev1.ResourceQuota{ObjectMeta: metav1.ObjectMeta{Namespace: r.Namespace, Name: r.Name}}

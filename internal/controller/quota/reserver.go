@@ -20,14 +20,12 @@ import (
 
 const (
 	recordKey = "ledger.json"
-	// batchTimeout is below the webhook's, so that the user learns the cause.
+	// batchTimeout is shorter than the webhook's timeout, so that the user sees our error.
 	batchTimeout = 2500 * time.Millisecond
 )
 
-// Reserver admits charges by writing them to the ledger. Those that arrive during one write share the next.
-//
-// All trees share one ledger. Nested quotas thus cost one write, and a move never has to carry a
-// reservation from one object to another.
+// Reserver admits charges by writing them to the ledger. Charges that arrive during one write are batched into the next. All trees
+// share one ledger, so nested quotas cost a single write, and a move never has to transfer a reservation.
 type Reserver struct {
 	*Cache
 
@@ -37,7 +35,7 @@ type Reserver struct {
 	mu      sync.Mutex
 	waiting []*ticket
 	writing bool
-	// last is the ledger as it was last seen, or nil. It belongs to whoever set writing.
+	// last is the ledger as it was last seen, or nil. Only the goroutine of writeAll uses it.
 	last *storedLedger
 }
 
@@ -79,20 +77,20 @@ func (r *Reserver) Reserve(ctx context.Context, before, after *corev1.ResourceQu
 	}
 }
 
-// charge goes by the version that this replica has seen itself, not by the request's account of it.
-// A reservation on a version that never existed could not be settled.
+// charge uses the version of the backing quota that this replica has seen, not the one in the request. A reservation on a version
+// that never existed would stay open for ever.
 func (r *Reserver) charge(ctx context.Context, before *corev1.ResourceQuota, used corev1.ResourceList) (quota.Charge, error) {
 	ctx, cancel := context.WithTimeout(ctx, batchTimeout)
 	defer cancel()
 	base := quota.Revision(before)
-	if _, err := r.reach(ctx, base); err != nil {
+	if _, err := r.waitFor(ctx, base); err != nil {
 		return quota.Charge{}, err
 	}
 	backing := r.backings.Get(before.Namespace, before.Name)
 	if backing == nil || backing.Revision != base {
 		return quota.Charge{}, quota.ErrOutdated
 	}
-	// The backing quota can be ahead of this replica's watch of the quotas.
+	// The backing quota can name a hierarchical quota that this replica's watch has not delivered yet.
 	unseen := slices.DeleteFunc(slices.Clone(backing.QuotaNamespaces), func(quotaNamespace string) bool { return len(r.QuotasIn(quotaNamespace)) > 0 })
 	if err := r.Refresh(ctx, unseen...); err != nil {
 		return quota.Charge{}, err
@@ -134,14 +132,14 @@ func (r *Reserver) write(ctx context.Context, batch []*ticket) (refusals []error
 	}
 }
 
-// swap judges the batch against the last ledger seen. If that is out of date, the write fails.
+// swap checks the batch against the last ledger seen, and stores the result. The write fails if that ledger was outdated.
 func (r *Reserver) swap(ctx context.Context, batch []*ticket) (refusals []error, err error) {
 	if r.last == nil {
 		if r.last, err = r.readOrRemake(ctx); err != nil {
 			return nil, err
 		}
 	}
-	watched, err := r.reach(ctx, r.last.Floor)
+	watched, err := r.waitFor(ctx, r.last.Floor)
 	if err != nil {
 		return nil, err
 	}
@@ -169,8 +167,8 @@ func (r *Reserver) swap(ctx context.Context, batch []*ticket) (refusals []error,
 	return refusals, nil
 }
 
-// readOrRemake is for a ledger that somebody has deleted. It does not wait long for the new one: a create, unlike
-// an update, needs one of the API server's five quota workers, and all five may be waiting for this batch.
+// readOrRemake reads the ledger, and creates it again if somebody has deleted it. It waits only briefly for that: a create needs
+// one of the API server's five quota workers, and all five may be waiting for this batch.
 func (r *Reserver) readOrRemake(ctx context.Context) (*storedLedger, error) {
 	const patience = 200 * time.Millisecond
 	if ledger, err := r.read(ctx); !apierrors.IsNotFound(err) {

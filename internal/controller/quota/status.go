@@ -26,7 +26,7 @@ func (c *Controller) report(ctx context.Context, hrq *api.HierarchicalResourceQu
 	status := &next.Status
 	status.ObservedGeneration = hrq.Generation
 	reason, message := c.readiness(q)
-	// After the readiness, so that a quota that is ready never shows a total from before it was.
+	// Read the total after the readiness, so that a Ready quota never shows a total from before it was ready.
 	status.Hard, status.Used = q.Figures(c.cache.Total(q))
 	status.RequestsSummary, status.LimitsSummary = quota.Summaries(*status)
 
@@ -41,7 +41,7 @@ func (c *Controller) report(ctx context.Context, hrq *api.HierarchicalResourceQu
 			APIVersion: api.GroupVersion().String(), Kind: "HierarchicalResourceQuota", Namespace: hrq.Namespace, Name: hrq.Name, UID: hrq.UID,
 		}, api.EventCannotWriteQuota, message)
 	}
-	// A namespace that is joining, or a restart, is no news about a spec that has been reported on.
+	// Report Progressing only for a new spec, so that Ready does not flap when a namespace joins or the manager restarts.
 	if last := meta.FindStatusCondition(status.Conditions, api.ConditionReady); reason != api.ReasonProgressing ||
 		last == nil || last.ObservedGeneration != hrq.Generation {
 		meta.SetStatusCondition(&status.Conditions, ready)
@@ -74,7 +74,7 @@ func (c *Controller) readiness(q *quota.Quota) (reason, message string) {
 			if failure, failed := c.failureIn(node); failed {
 				return api.ReasonWriteRefused, fmt.Sprintf("In namespace %q: %s", namespace, failure)
 			}
-			// What lies below a terminating namespace is no longer supplied.
+			// Do not wait for namespaces below a terminating one, because they get no backing quotas.
 			if c.View.Trace(namespace).Distance(q.Namespace) >= 0 {
 				reason, message = api.ReasonProgressing, "Waiting for Kubernetes to count the usage in each namespace"
 			}

@@ -35,12 +35,12 @@ func (s Supplier) Supply(to *propagate.Destination) propagate.Supply {
 		if !demand.MetBy(backing) || supply.RecheckAfter > 0 && supply.Wait == "" {
 			supply.Wait = fmt.Sprintf("ResourceQuota %q to be counted", demand.Name)
 		}
-		// Which names are taken is not known before.
+		// Until the backing quotas are listed, we do not know which names are taken.
 		if synced {
 			supply.Wants = append(supply.Wants, want(demand))
 		}
 	}
-	// One that is being replaced, for another scope, holds until its successor does.
+	// Delete a backing quota only when all that replace it are in force.
 	keep := !synced || supply.Wait != "" || to.Halted() || !s.Cache.View.Settings().Scope.AdmitsName(name)
 	supply.Keep = func(propagate.Kind, *propagate.Object) bool { return keep }
 	return supply
@@ -53,10 +53,10 @@ func want(demand *quota.Demand) propagate.Want {
 	return propagate.Supplied(propagate.ResourceQuotas(), &unstructured.Unstructured{Object: content})
 }
 
-// Withdrawn is false: a backing quota serves whichever quotas lie above its namespace.
+// Withdrawn returns false, because a backing quota serves all the quotas above its namespace.
 func (Supplier) Withdrawn(context.Context, *propagate.Object) (bool, error) { return false, nil }
 
-// Confirm reads live that no quota is left which needs the backing quota.
+// Confirm reads the quotas of the namespace and its ancestors live, in case one still needs the backing quota.
 func (s Supplier) Confirm(ctx context.Context, live view.Live, _ *propagate.Object) error {
 	if err := s.Cache.Refresh(ctx, quota.Path(live.Lineage())...); err != nil {
 		return err

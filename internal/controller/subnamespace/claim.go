@@ -12,8 +12,8 @@ import (
 	"github.com/espalier-k8s/espalier/internal/work"
 )
 
-// claim moves a namespace under the anchor, or lets the claim lapse for good. The move is one write
-// to the namespace, so a crash leaves it either done or not begun.
+// claim moves an existing namespace under the anchor, or marks the claim as lapsed for good. The move is a single write to the
+// namespace, so a crash leaves it either done or not begun.
 func (c *Controller) claim(ctx context.Context, anchor *api.SubnamespaceAnchor) error {
 	cause, lapsed := anchor.Annotations[api.AnnotationClaimLapsed]
 	if !lapsed {
@@ -37,7 +37,7 @@ func (c *Controller) claim(ctx context.Context, anchor *api.SubnamespaceAnchor) 
 	return c.report(ctx, anchor, notReady(state, api.ReasonClaimLapsed, "The claim has lapsed, and this anchor can be deleted: "+cause))
 }
 
-// move returns why the claim no longer holds, or "" if it has acted.
+// move returns why the claim no longer matches the namespace, or "" if it has moved it.
 func (c *Controller) move(ctx context.Context, anchor *api.SubnamespaceAnchor) (mismatch string, err error) {
 	c.moving.Lock()
 	defer c.moving.Unlock()
@@ -73,8 +73,8 @@ func (c *Controller) checkMove(anchor *api.SubnamespaceAnchor, node tree.Node) e
 	return policy.CheckPlacement(settings, after, anchor.Name, c.View.SubnamespaceRules())
 }
 
-// retirePredecessor deletes the anchor that held the namespace before this one claimed it.
-func (c *Controller) retirePredecessor(ctx context.Context, anchor *api.SubnamespaceAnchor, node tree.Node) error {
+// deletePreviousAnchor deletes the anchor that the namespace had before this one claimed it.
+func (c *Controller) deletePreviousAnchor(ctx context.Context, anchor *api.SubnamespaceAnchor, node tree.Node) error {
 	if !policy.ClaimSpent(anchor, node) || anchor.Spec.Claim.FromParent == anchor.Namespace {
 		return nil
 	}
@@ -82,11 +82,11 @@ func (c *Controller) retirePredecessor(ctx context.Context, anchor *api.Subnames
 	if old == nil || old.DeletionTimestamp != nil {
 		return nil
 	}
-	// A claim that the namespace has not followed is a new request, to move it back.
+	// If the old anchor has an unused claim, it is a new request to move the namespace back. Keep it.
 	if old.Spec.Claim != nil && old.Spec.Claim.UID == node.Namespace.UID && !policy.ClaimSpent(old, node) {
 		return nil
 	}
-	// Nor did a spent claim that has been made again since ever hold the namespace. It lapses, and says why.
+	// Also keep an anchor that was created again with a used claim. It never had the namespace, and its status will say why.
 	if old.Spec.Claim != nil && old.Status.State != api.AnchorOk && !old.CreationTimestamp.Before(&anchor.CreationTimestamp) {
 		return nil
 	}

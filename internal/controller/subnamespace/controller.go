@@ -19,13 +19,13 @@ import (
 	"github.com/espalier-k8s/espalier/internal/work"
 )
 
-// Controller is the subnamespace controller. Its key is the name that anchors ask for,
-// so that rivals for one namespace are never handled at the same time.
+// Controller is the subnamespace controller. Its key is the name that anchors ask for, so that two anchors that want the same
+// namespace are never handled at the same time.
 type Controller struct {
 	*controller.Env
 
 	queue *work.Queue
-	// moving lets one claim act at a time, or two could close a cycle between them.
+	// moving allows one move at a time, because two moves together could create a cycle.
 	moving sync.Mutex
 }
 
@@ -54,7 +54,8 @@ func (c *Controller) treeChanged(change view.TreeChange) {
 	case anchor != nil && anchor.Before == nil, change.Before.Hierarchy == nil && change.After.Hierarchy != nil:
 		c.queue.Add(work.Onboard, name)
 	case anchor != nil && anchor.Before.Generation == anchor.After.Generation && slices.Equal(anchor.Before.Finalizers, anchor.After.Finalizers):
-		// Probably our own status. At once, a refusal that quotes a request's ID would become a loop.
+		// This is probably our own status write. Wait, because an error that quotes a request ID would otherwise cause a tight
+		// loop.
 		c.queue.AddAfter(work.Bulk, name, time.Second)
 	case change.AncestryChanged():
 		c.queue.Add(work.Bulk, c.View.Subtree(name)...)
@@ -65,13 +66,14 @@ func (c *Controller) treeChanged(change view.TreeChange) {
 
 func (c *Controller) reconcile(ctx context.Context, turn work.Turn) error {
 	anchors := c.anchorsNamed(turn.Key)
-	// The holder first, to finish its own move. Deletions last, so that a claim is in time to save the namespace.
-	holder := c.View.Node(turn.Key).Anchor
+	// Handle the namespace's own anchor first, to finish its move. Handle deletions last, so that a claim can still save the
+	// namespace.
+	own := c.View.Node(turn.Key).Anchor
 	order := func(anchor *api.SubnamespaceAnchor) int {
 		switch {
 		case anchor.DeletionTimestamp != nil:
 			return 2
-		case anchor == holder:
+		case anchor == own:
 			return 0
 		}
 		return 1
@@ -115,7 +117,7 @@ func (c *Controller) reconcileAnchor(ctx context.Context, anchor *api.Subnamespa
 		if c.View.Node(anchor.Namespace).Terminating() {
 			return c.followParent(ctx, anchor)
 		}
-		return errors.Join(c.retirePredecessor(ctx, anchor, node), c.reportReadiness(ctx, anchor))
+		return errors.Join(c.deletePreviousAnchor(ctx, anchor, node), c.reportReadiness(ctx, anchor))
 	}
 	switch {
 	case anchor.Spec.Claim != nil && (node.Exists() || !hadNamespace(anchor)):

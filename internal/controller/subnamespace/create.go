@@ -11,10 +11,10 @@ import (
 	"github.com/espalier-k8s/espalier/internal/work"
 )
 
-// create makes the namespace with its labels already on it, so that no policy that goes by them misses a moment.
+// create creates the anchor's namespace, or reports why it cannot.
 func (c *Controller) create(ctx context.Context, anchor *api.SubnamespaceAnchor) error {
-	// Nobody waits for the reads when all is plain: a new anchor, in a healthy parent.
-	if _, obstacle := c.prospect(anchor); obstacle != nil || anchor.Status.State != "" {
+	// Skip the live reads in the usual case, a new anchor in a healthy parent, because somebody is waiting for it.
+	if _, obstacle := c.futureLineage(anchor); obstacle != nil || anchor.Status.State != "" {
 		_, err := c.View.Refresh(ctx, anchor.Namespace, anchor.Name)
 		if err := errors.Join(err, c.View.Anchors.Refresh(ctx, anchor.Namespace, anchor.Name)); err != nil {
 			return err
@@ -23,12 +23,12 @@ func (c *Controller) create(ctx context.Context, anchor *api.SubnamespaceAnchor)
 			return work.ErrStale
 		}
 	}
-	lineage, obstacle := c.prospect(anchor)
+	lineage, obstacle := c.futureLineage(anchor)
 	if obstacle != nil {
 		if err := c.report(ctx, anchor, *obstacle); err != nil {
 			return err
 		}
-		// The namespace is in no subtree yet, so no event would say that the obstacle has gone.
+		// Poll, because a namespace that does not exist yet gets no event when its parent changes.
 		c.queue.AddAfter(work.Retry, anchor.Name, obstacleRecheck)
 		return nil
 	}
@@ -40,10 +40,10 @@ func (c *Controller) create(ctx context.Context, anchor *api.SubnamespaceAnchor)
 		c.report(ctx, anchor, notReady(api.AnchorMissing, api.ReasonNamespaceRefused, "Could not create the namespace: "+err.Error())))
 }
 
-// prospect is the lineage that the namespace would have, or why it must not be made now.
-func (c *Controller) prospect(anchor *api.SubnamespaceAnchor) (tree.Lineage, *outcome) {
+// futureLineage returns the lineage that the namespace would have, and why it must not be created now, if so.
+func (c *Controller) futureLineage(anchor *api.SubnamespaceAnchor) (tree.Lineage, *readiness) {
 	lineage := c.View.Settings().Trace(tree.With(c.View, tree.Node{Name: anchor.Name}.Under(anchor)), anchor.Name)
-	var obstacle outcome
+	var obstacle readiness
 	_, mayAdopt := anchor.Annotations[api.AnnotationAdoptOrphans]
 	switch orphans := c.View.Children(anchor.Name); {
 	case lineage.Halted():

@@ -16,7 +16,7 @@ import (
 	"github.com/espalier-k8s/espalier/internal/work"
 )
 
-// finalize deals with the namespace of an anchor that is being deleted. All that it goes by is read live.
+// finalize deletes or releases the namespace of an anchor that is being deleted. It decides from live reads only.
 func (c *Controller) finalize(ctx context.Context, anchor *api.SubnamespaceAnchor) error {
 	if !controllerutil.ContainsFinalizer(anchor, api.FinalizerAnchor) {
 		return nil
@@ -24,8 +24,8 @@ func (c *Controller) finalize(ctx context.Context, anchor *api.SubnamespaceAncho
 	if node := c.View.Node(anchor.Name); node.Terminating() && node.SubnamespaceOf() == anchor.Namespace {
 		return c.report(ctx, anchor, notReady(api.AnchorOk, api.ReasonDeleting, "Waiting for the namespace to be gone"))
 	}
-	// Removing a CRD deletes its objects, and nobody means their namespaces by that.
-	// It is asked first, because the other CRDs may be gone already.
+	// Deleting the CRD deletes every anchor, and must not delete their namespaces. Check that first, because the other CRDs may
+	// already be gone.
 	crd, err := c.View.RefreshCRD(ctx, api.ResourceAnchors)
 	if err != nil {
 		return err
@@ -88,7 +88,7 @@ func (c *Controller) deleteNamespace(ctx context.Context, anchor *api.Subnamespa
 	asRead := client.Preconditions{UID: &node.Namespace.UID, ResourceVersion: &node.Namespace.ResourceVersion}
 	if err := c.Write.Client.Delete(ctx, node.Namespace.DeepCopy(), asRead); err != nil {
 		if !work.Stale(err) {
-			// The anchor is still there to say why. The error that counts is the first.
+			// Show the cause on the anchor if we can. The error from the deletion is the one to return.
 			_ = c.report(ctx, anchor, notReady(api.AnchorOk, api.ReasonDeleting, "Could not delete the namespace: "+err.Error()))
 		}
 		return err
@@ -96,8 +96,8 @@ func (c *Controller) deleteNamespace(ctx context.Context, anchor *api.Subnamespa
 	return nil
 }
 
-// followParent deletes an anchor whose own namespace is being deleted. Kubernetes would get to it only after
-// the last pod there has gone, and until then a pinned pod would keep the subtree alive, outside its tree.
+// followParent deletes an anchor whose parent namespace is terminating. Kubernetes would delete it only after the last pod there
+// has gone, so a pod that never stops would keep the subtree alive outside its tree.
 func (c *Controller) followParent(ctx context.Context, anchor *api.SubnamespaceAnchor) error {
 	if err := c.View.Namespaces.Refresh(ctx, "", anchor.Namespace); err != nil {
 		return err

@@ -16,20 +16,20 @@ import (
 
 const obstacleRecheck = 5 * time.Second
 
-// outcome is what an anchor's status should say.
-type outcome struct {
+// readiness is what an anchor's status should say.
+type readiness struct {
 	state   api.AnchorState
 	ready   metav1.ConditionStatus
 	reason  string
 	message string
 }
 
-func notReady(state api.AnchorState, reason, message string) outcome {
-	return outcome{state: state, ready: metav1.ConditionFalse, reason: reason, message: message}
+func notReady(state api.AnchorState, reason, message string) readiness {
+	return readiness{state: state, ready: metav1.ConditionFalse, reason: reason, message: message}
 }
 
-// reportReadiness reports on an anchor whose namespace is its own. While the answer is a moment away
-// it writes nothing, which saves a write at birth and keeps Ready true through restarts and fan-outs.
+// reportReadiness sets the status of an anchor that has its namespace. It writes nothing while the answer is about to come. That
+// saves a write for each new namespace, and keeps Ready true during restarts and fan-outs.
 func (c *Controller) reportReadiness(ctx context.Context, anchor *api.SubnamespaceAnchor) error {
 	lineage := c.View.Trace(anchor.Name)
 	if lineage.Halted() {
@@ -40,7 +40,7 @@ func (c *Controller) reportReadiness(ctx context.Context, anchor *api.Subnamespa
 	}
 	self := lineage.Self()
 	report, reported := c.Reports.Get(self)
-	ready := outcome{state: api.AnchorOk, ready: metav1.ConditionTrue, reason: api.ReasonReady, message: "The namespace has all that it inherits"}
+	ready := readiness{state: api.AnchorOk, ready: metav1.ConditionTrue, reason: api.ReasonReady, message: "The namespace has all that it inherits"}
 	wasReady := anchor.Status.State == api.AnchorOk && meta.IsStatusConditionTrue(anchor.Status.Conditions, api.ConditionReady)
 	switch problems := report.Problems(); {
 	case !self.Exists() || lineage.HaltedFor(api.ReasonDeletingCRD):
@@ -70,7 +70,7 @@ func (c *Controller) reportReadiness(ctx context.Context, anchor *api.Subnamespa
 	return c.report(ctx, anchor, ready)
 }
 
-func (c *Controller) report(ctx context.Context, anchor *api.SubnamespaceAnchor, o outcome) error {
+func (c *Controller) report(ctx context.Context, anchor *api.SubnamespaceAnchor, o readiness) error {
 	next := anchor.DeepCopy()
 	next.Status.NamespaceLost = o.state == api.AnchorMissing && hadNamespace(anchor)
 	next.Status.State, next.Status.ObservedGeneration = o.state, anchor.Generation

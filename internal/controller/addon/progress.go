@@ -11,51 +11,51 @@ import (
 	"github.com/espalier-k8s/espalier/internal/propagate"
 )
 
-// census is how the add-ons fare in each namespace. Within one revision only the namespaces that change are counted
-// again, so that a new one costs the same among five targets as among thousands.
-type census struct {
+// progress records how far the add-ons have got in each namespace. Until an add-on changes, only the namespaces that change are
+// counted again, so a new namespace costs the same among five targets as among thousands.
+type progress struct {
 	revision uint64
-	// behind are the namespaces that propagation has yet to report on, at this revision.
+	// behind are the namespaces that have no report for this revision yet.
 	behind  sets.Set[string]
 	tallies map[string]*tally
 }
 
-// tally is one add-on's part of the census. Its keys are namespaces.
+// tally is one add-on's progress. Its keys are namespaces.
 type tally struct {
 	targets  sets.Set[string]
 	waiting  map[string]string
 	failures map[string][]api.AddonFailure
 }
 
-func newCensus(current snapshot) census {
-	fresh := census{revision: current.revision, behind: sets.New[string](), tallies: map[string]*tally{}}
+func newProgress(current snapshot) progress {
+	fresh := progress{revision: current.revision, behind: sets.New[string](), tallies: map[string]*tally{}}
 	for _, a := range current.set.All() {
 		fresh.tallies[a.Name] = &tally{targets: sets.New[string](), waiting: map[string]string{}, failures: map[string][]api.AddonFailure{}}
 	}
 	return fresh
 }
 
-// takeCensus brings the census up to the snapshot that it returns.
-func (c *Controller) takeCensus() snapshot {
+// updateProgress counts the namespaces that have changed, and returns the snapshot that it used.
+func (c *Controller) updateProgress() snapshot {
 	c.mu.Lock()
 	names, recount := c.dirty.UnsortedList(), c.recount
 	c.dirty, c.recount = sets.New[string](), false
 	c.mu.Unlock()
 	current := c.registry.snapshot()
 	if current.idle() {
-		c.census = census{}
+		c.progress = progress{}
 		return current
 	}
-	if recount || c.census.revision != current.revision {
-		c.census, names = newCensus(current), c.View.Names()
+	if recount || c.progress.revision != current.revision {
+		c.progress, names = newProgress(current), c.View.Names()
 	}
 	for _, name := range names {
-		c.census.count(c.Env, current, name)
+		c.progress.count(c.Env, current, name)
 	}
 	return current
 }
 
-func (c census) count(env *controller.Env, current snapshot, name string) {
+func (c progress) count(env *controller.Env, current snapshot, name string) {
 	c.behind.Delete(name)
 	for _, t := range c.tallies {
 		t.targets.Delete(name)
@@ -88,7 +88,7 @@ func (c census) count(env *controller.Env, current snapshot, name string) {
 			c.tallies[a.Name].waiting[name] = report.Waiting
 		}
 		for _, failure := range report.Failures {
-			// One without an origin is about the namespace's own labels.
+			// A failure without an origin is about the namespace's own labels.
 			if failure.Origin == (propagate.Origin{Mark: propagate.MarkAddon, Name: a.Name}) ||
 				failure.Origin == (propagate.Origin{}) && len(a.Spec.NamespaceLabels) > 0 && a.Targets(addon.Consider(lineage)) {
 				fail(a.Name, failure.Reason, failure.Message)
