@@ -10,45 +10,48 @@ import (
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	applyv1 "k8s.io/client-go/applyconfigurations/admissionregistration/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/cert"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+	"github.com/espalier-k8s/espalier/internal/certificate"
 )
 
 const (
-	injectorAnnotation = "cert-manager.io/inject-ca-from"
 	validatingResource = "validatingwebhookconfigurations"
 	mutatingResource   = "mutatingwebhookconfigurations"
 )
 
-// hook is one webhook of a configuration.
-type hook struct {
+// webhook is one entry of a webhook configuration.
+type webhook struct {
 	resource      string
 	configuration *metav1.ObjectMeta
 	name          string
-	bundle        bundle
-	// foreign is true if the bundle is somebody else's to publish.
-	foreign bool
+	bundle        certificate.Bundle
+	// external is true if something other than the manager publishes the caBundle.
+	external bool
 }
 
-func (h hook) trusts(c *credential, now time.Time) bool {
+func (hook webhook) trusts(c *certificate.Certificate, now time.Time) bool {
 	if c == nil {
 		return false
 	}
-	_, err := c.verify(h.bundle, now)
+	_, err := c.Verify(hook.bundle, now)
 	return err == nil
 }
 
-func published(hooks []hook) []hook {
-	return slices.DeleteFunc(slices.Clone(hooks), func(h hook) bool { return h.foreign })
+func publishedByUs(webhooks []webhook) []webhook {
+	return slices.DeleteFunc(slices.Clone(webhooks), func(hook webhook) bool { return hook.external })
 }
 
 // injected reports whether cert-manager publishes this webhook's bundle.
-func (h hook) injected() bool { return h.configuration.Annotations[injectorAnnotation] != "" }
+func (hook webhook) injected() bool {
+	return hook.configuration.Annotations[certificate.InjectorAnnotation] != ""
+}
 
-// configurations are our two webhook configurations. Either may be absent, and is then left so.
+// configurations watches the manager's two webhook configurations. It does not create one that is missing.
 type configurations struct {
 	client     rest.Interface
 	injectCA   bool
@@ -71,12 +74,14 @@ func (c *configurations) start(ctx context.Context) {
 	c.mutating.start(ctx)
 }
 
-func (c *configurations) hooks() []hook {
-	var hooks []hook
+func (c *configurations) webhooks() []webhook {
+	var webhooks []webhook
 	add := func(resource string, configuration *metav1.ObjectMeta, name string, caBundle []byte) {
-		h := hook{resource: resource, configuration: configuration, name: name, bundle: parseBundle(caBundle)}
-		h.foreign = !c.injectCA || h.injected()
-		hooks = append(hooks, h)
+		// A caBundle that does not parse counts as empty, so it is replaced.
+		bundle, _ := certificate.ParseBundle(caBundle)
+		hook := webhook{resource: resource, configuration: configuration, name: name, bundle: bundle}
+		hook.external = !c.injectCA || hook.injected()
+		webhooks = append(webhooks, hook)
 	}
 	if config, exists := c.validating.get(); exists {
 		for _, w := range config.Webhooks {
@@ -88,40 +93,27 @@ func (c *configurations) hooks() []hook {
 			add(mutatingResource, &config.ObjectMeta, w.Name, w.ClientConfig.CABundle)
 		}
 	}
-	return hooks
+	return webhooks
 }
 
-// bundlePatch is a strategic merge patch that fits both kinds of configuration.
-type bundlePatch struct {
-	Metadata struct {
-		ResourceVersion string `json:"resourceVersion"`
-	} `json:"metadata"`
-	Webhooks []hookPatch `json:"webhooks"`
-}
-
-type hookPatch struct {
-	Name         string                          `json:"name"`
-	ClientConfig admissionv1.WebhookClientConfig `json:"clientConfig"`
-}
-
-// write stores the bundles of one configuration's hooks, unless it has changed since they were read:
-// another replica's CA must not be lost. It takes all the hooks, since a patch of some would reorder them.
-func (c *configurations) write(ctx context.Context, hooks []hook) error {
-	var patch bundlePatch
-	patch.Metadata.ResourceVersion = hooks[0].configuration.ResourceVersion
-	for _, h := range hooks {
-		pem, err := cert.EncodeCertificates(h.bundle...)
+// write patches the caBundles of one configuration. The resourceVersion keeps it from dropping a CA that another
+// replica has just added. Pass all the configuration's webhooks, since patching only some would reorder them.
+func (c *configurations) write(ctx context.Context, webhooks []webhook) error {
+	// The patch names no kind, so it fits the mutating configuration too.
+	patch := new(applyv1.ValidatingWebhookConfigurationApplyConfiguration).WithResourceVersion(webhooks[0].configuration.ResourceVersion)
+	for _, hook := range webhooks {
+		pem, err := cert.EncodeCertificates(hook.bundle...)
 		if err != nil {
 			return err
 		}
-		patch.Webhooks = append(patch.Webhooks, hookPatch{Name: h.name, ClientConfig: admissionv1.WebhookClientConfig{CABundle: pem}})
+		patch.WithWebhooks(applyv1.ValidatingWebhook().WithName(hook.name).WithClientConfig(applyv1.WebhookClientConfig().WithCABundle(pem...)))
 	}
 	body, err := json.Marshal(patch)
 	if err != nil {
 		return err
 	}
-	name := hooks[0].configuration.Name
-	if err := c.client.Patch(types.StrategicMergePatchType).Resource(hooks[0].resource).Name(name).Body(body).Do(ctx).Error(); err != nil {
+	name := webhooks[0].configuration.Name
+	if err := c.client.Patch(types.StrategicMergePatchType).Resource(webhooks[0].resource).Name(name).Body(body).Do(ctx).Error(); err != nil {
 		return fmt.Errorf("cannot publish the CA in %s: %w", name, err)
 	}
 	return nil

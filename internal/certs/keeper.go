@@ -16,13 +16,15 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
+
+	"github.com/espalier-k8s/espalier/internal/certificate"
 )
 
 const (
-	// passInterval is how often the files and the clock are looked at. Changes in the cluster start a pass at once.
-	passInterval = 500 * time.Millisecond
-	// passTimeout keeps a request that hangs from holding up a renewal.
-	passTimeout = 5 * time.Second
+	// syncInterval is how often the keeper checks the files and the expiry. A change in the cluster starts a sync at once.
+	syncInterval = 500 * time.Millisecond
+	// syncTimeout keeps a hanging request from delaying a renewal.
+	syncTimeout = 5 * time.Second
 )
 
 // Keeper serves the certificate, and keeps its CA in the webhook configurations. Every replica runs one.
@@ -33,21 +35,21 @@ type Keeper struct {
 	wake      chan struct{}
 	state     atomic.Pointer[state]
 
-	// These belong to the loop.
+	// Only the goroutine that runs Start uses these.
 	log            logr.Logger
 	source         source
 	configurations *configurations
 	expiry         *prometheus.GaugeVec
 	handover       handover
 	overlap        overlap
-	loaded         material
-	next           *credential
+	loaded         certificate.Files
+	next           *certificate.Certificate
 	lastProblem    string
 }
 
-// state is what a pass leaves for handshakes and probes.
+// state is the result of the last sync, which TLS handshakes and readiness probes read.
 type state struct {
-	serving *credential
+	serving *certificate.Certificate
 	unready error
 }
 
@@ -56,10 +58,10 @@ func NewKeeper(options Options, namespace string) *Keeper {
 	k := &Keeper{
 		options:   options,
 		namespace: namespace,
-		dnsName:   serviceName + "." + namespace + ".svc",
+		dnsName:   certificate.ServiceHost(namespace),
 		wake:      make(chan struct{}, 1),
 		overlap:   overlap{period: options.CAOverlap},
-		// A vector, so that a replica with no certificate reports nothing rather than 1970.
+		// Use a vector, so that a replica without a certificate exports no value instead of zero.
 		expiry: prometheus.NewGaugeVec(prometheus.GaugeOpts{
 			Name: "hnc_certificate_expiry_timestamp_seconds",
 			Help: "When the certificate that this replica serves, or a CA that it depends on, expires.",
@@ -69,7 +71,7 @@ func NewKeeper(options Options, namespace string) *Keeper {
 	return k
 }
 
-// AddTo has the manager run the keeper, and the rotator if the certificate is self-signed.
+// AddTo adds the keeper to the manager, and also the rotator if the certificate is self-signed.
 func (k *Keeper) AddTo(mgr manager.Manager) error {
 	client, err := kubernetes.NewForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
 	if err != nil {
@@ -80,7 +82,7 @@ func (k *Keeper) AddTo(mgr manager.Manager) error {
 	case k.options.SecretName != "":
 		k.source = newSecretSource(client, k.namespace, k.options.SecretName, k.changed)
 	case k.options.selfSigned():
-		k.source = selfSignedSource{newSecretSource(client, k.namespace, selfSignedSecret, k.changed), client}
+		k.source = selfSignedSource{newSecretSource(client, k.namespace, certificate.SelfSignedSecret, k.changed), client}
 		err = addRotator(mgr, k.options, k.namespace, k.dnsName)
 	default:
 		k.source = folderSource(cmp.Or(k.options.Dir, hncCertDir))
@@ -96,11 +98,11 @@ func (k *Keeper) ConfigureTLS(config *tls.Config) {
 		if s.serving == nil {
 			return nil, s.unready
 		}
-		return &s.serving.pair, nil
+		return &s.serving.KeyPair, nil
 	}
 }
 
-// Ready is a readiness check: the certificate is valid, and trusted by each bundle that we publish.
+// Ready is a readiness check. It passes if the certificate is valid, and every caBundle that the manager publishes trusts it.
 func (k *Keeper) Ready(*http.Request) error { return k.state.Load().unready }
 
 // NeedLeaderElection is false, since every replica serves.
@@ -109,19 +111,19 @@ func (*Keeper) NeedLeaderElection() bool { return false }
 // Start runs until ctx ends.
 func (k *Keeper) Start(ctx context.Context) error {
 	k.configurations.start(ctx)
-	for _, h := range k.configurations.hooks() {
-		if h.injected() && k.options.selfSigned() {
+	for _, hook := range k.configurations.webhooks() {
+		if hook.injected() && k.options.selfSigned() {
 			return fmt.Errorf("%s has the annotation %s, so cert-manager would overwrite the self-signed CA; "+
-				"remove the annotation, or use cert-manager's Secret with --cert-secret-name and --inject-ca=false", h.configuration.Name, injectorAnnotation)
+				"remove the annotation, or use cert-manager's Secret with --cert-secret-name and --inject-ca=false", hook.configuration.Name, certificate.InjectorAnnotation)
 		}
 	}
 	k.source.start(ctx)
 	for ctx.Err() == nil {
-		k.pass(ctx)
+		k.sync(ctx)
 		select {
 		case <-ctx.Done():
 		case <-k.wake:
-		case <-time.After(passInterval):
+		case <-time.After(syncInterval):
 		}
 	}
 	return nil
@@ -134,71 +136,71 @@ func (k *Keeper) changed() {
 	}
 }
 
-func (k *Keeper) pass(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, passTimeout)
+func (k *Keeper) sync(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, syncTimeout)
 	defer cancel()
 	problem := k.refresh(ctx)
 	now := time.Now()
-	hooks := k.configurations.hooks()
+	webhooks := k.configurations.webhooks()
 	if k.next != nil {
-		problem = k.handover.advance(k.next, hooks, now)
+		problem = k.handover.advance(k.next, webhooks, now)
 	}
-	k.announce(published(hooks), problem, now)
-	if err := k.publish(ctx, published(hooks), now); err != nil {
+	k.storeState(publishedByUs(webhooks), problem, now)
+	if err := k.publish(ctx, publishedByUs(webhooks), now); err != nil {
 		problem = err
 	}
-	k.report(problem)
+	k.logOnce(problem)
 }
 
-// refresh sets next to the source's credential, or to nil with the reason.
+// refresh loads the source's certificate into next. If that fails, it sets next to nil and returns the error.
 func (k *Keeper) refresh(ctx context.Context) error {
 	m, err := k.source.read(ctx)
 	if now := time.Now(); err != nil {
 		k.next = nil
-	} else if k.next == nil || m != k.loaded || k.next.current(now) != nil {
+	} else if k.next == nil || m != k.loaded || k.next.CheckTime(now) != nil {
 		k.loaded = m
-		k.next, err = load(m, k.dnsName, now)
+		k.next, err = certificate.Load(m, k.dnsName, now)
 	}
 	return err
 }
 
-// announce hands the outcome of a pass to handshakes, probes and metrics.
-func (k *Keeper) announce(hooks []hook, problem error, now time.Time) {
+// storeState makes the result of a sync visible to handshakes, probes and metrics.
+func (k *Keeper) storeState(webhooks []webhook, problem error, now time.Time) {
 	s := &state{serving: k.handover.serving, unready: cmp.Or(problem, errSettling)}
 	if s.serving != nil {
-		s.unready = cmp.Or(s.serving.current(now), trusted(s.serving, hooks, now))
+		s.unready = cmp.Or(s.serving.CheckTime(now), checkTrusted(s.serving, webhooks, now))
 	}
 	if before := k.state.Swap(s); before.serving != s.serving {
-		k.expiry.WithLabelValues().Set(float64(s.serving.notAfter.Unix()))
-		k.log.Info("Serving a new certificate", "expires", s.serving.notAfter)
+		k.expiry.WithLabelValues().Set(float64(s.serving.NotAfter.Unix()))
+		k.log.Info("Serving a new certificate", "expires", s.serving.NotAfter)
 	}
 }
 
 var errSettling = errors.New("the API servers are being given time to see the new CA")
 
-// publish brings the bundles up to date. A replica with no CA of its own leaves them alone.
-func (k *Keeper) publish(ctx context.Context, hooks []hook, now time.Time) error {
+// publish updates the caBundles. A replica that has no CA leaves them unchanged.
+func (k *Keeper) publish(ctx context.Context, webhooks []webhook, now time.Time) error {
 	used := k.handover.used(k.next)
 	if len(used) == 0 {
 		return nil
 	}
-	have := make([]bundle, len(hooks))
-	for i, h := range hooks {
-		have[i] = h.bundle
+	have := make([]certificate.Bundle, len(webhooks))
+	for i, hook := range webhooks {
+		have[i] = hook.bundle
 	}
-	byResource, stale := map[string][]hook{}, map[string]bool{}
+	byResource, stale := map[string][]webhook{}, map[string]bool{}
 	for i, want := range k.overlap.wanted(have, used, now) {
-		h := hooks[i]
-		stale[h.resource] = stale[h.resource] || !want.equal(h.bundle)
-		h.bundle = want
-		byResource[h.resource] = append(byResource[h.resource], h)
+		hook := webhooks[i]
+		stale[hook.resource] = stale[hook.resource] || !want.Equal(hook.bundle)
+		hook.bundle = want
+		byResource[hook.resource] = append(byResource[hook.resource], hook)
 	}
 	var failures []error
 	for _, resource := range []string{validatingResource, mutatingResource} {
 		if !stale[resource] {
 			continue
 		}
-		// After a conflict or a deletion, the watch brings another pass.
+		// After a conflict or a deletion, the watch starts another sync.
 		if err := k.configurations.write(ctx, byResource[resource]); !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) {
 			failures = append(failures, err)
 		}
@@ -206,8 +208,8 @@ func (k *Keeper) publish(ctx context.Context, hooks []hook, now time.Time) error
 	return errors.Join(failures...)
 }
 
-// report logs a problem once, when it starts.
-func (k *Keeper) report(problem error) {
+// logOnce logs a problem unless the last sync had the same one.
+func (k *Keeper) logOnce(problem error) {
 	if problem == nil {
 		k.lastProblem = ""
 		return
@@ -218,7 +220,7 @@ func (k *Keeper) report(problem error) {
 	k.lastProblem = problem.Error()
 	untrusted, _ := errors.AsType[untrustedError](problem)
 	switch {
-	case untrusted.coming || errors.Is(problem, errNotIssued):
+	case untrusted.expected || errors.Is(problem, errNotIssued):
 		k.log.Info("Waiting", "reason", k.lastProblem)
 	case k.handover.serving == nil:
 		k.log.Error(problem, "There is no certificate to serve, so this replica is not ready")

@@ -1,4 +1,4 @@
-// Package certs gives the webhook server its certificate, and the API servers the CA that they check it against.
+// Package certs serves the webhooks' certificate, renews it if it is self-signed, and publishes its CA to the API servers.
 package certs
 
 import (
@@ -11,16 +11,12 @@ import (
 )
 
 const (
-	// serviceName is the Service that the webhook configurations call.
-	serviceName = "hnc-webhook-service"
-	// selfSignedSecret is not HNC's Secret, whose rotator would fight ours during a takeover.
-	selfSignedSecret = "hnc-webhook-ca"
 	// hncCertDir is where HNC reads its certificate.
 	hncCertDir = "/tmp/k8s-webhook-server/serving-certs"
 
-	// settleTime is how long the API servers get to see a changed bundle.
+	// settleTime is how long the keeper waits for the API servers to see a changed caBundle.
 	settleTime = 2 * time.Second
-	// minInterval is the least time in which a certificate can be issued, published and taken into use.
+	// minInterval is the shortest time in which a certificate can be issued, published and served.
 	minInterval = 5 * time.Second
 )
 
@@ -55,7 +51,7 @@ func (o *Options) selfSigned() bool { return o.SecretName == "" && o.Dir == "" &
 
 func (o *Options) renewBefore() time.Duration { return cmp.Or(o.RenewBefore, o.Duration/3) }
 
-// Validate refuses settings under which requests would fail, or certificates be issued without end.
+// Validate refuses settings that would make requests fail, or make the manager issue certificates in a loop.
 func (o *Options) Validate() error {
 	switch {
 	case o.SecretName != "" && len(validation.IsDNS1123Subdomain(o.SecretName)) > 0:

@@ -18,18 +18,20 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	eventsource "sigs.k8s.io/controller-runtime/pkg/source"
+
+	"github.com/espalier-k8s/espalier/internal/certificate"
 )
 
-// errNotIssued is a passing state, not a fault.
+// errNotIssued is expected at the first start, until the rotator has filled the Secret.
 var errNotIssued = errors.New("the self-signed certificate is being issued")
 
-// selfSignedSource is the Secret that the rotator fills. The rotator never creates it, so reading does.
+// selfSignedSource is the Secret that the rotator fills. The rotator does not create the Secret, so read does.
 type selfSignedSource struct {
 	secretSource
 	client kubernetes.Interface
 }
 
-func (s selfSignedSource) read(ctx context.Context) (material, error) {
+func (s selfSignedSource) read(ctx context.Context) (certificate.Files, error) {
 	m, err := s.secretSource.read(ctx)
 	if errors.Is(err, errNoSecret) {
 		empty := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: s.name}, Type: corev1.SecretTypeOpaque}
@@ -37,19 +39,19 @@ func (s selfSignedSource) read(ctx context.Context) (material, error) {
 			return m, fmt.Errorf("the Secret is missing, and cannot be created: %w", err)
 		}
 	}
-	if m == (material{}) {
+	if m == (certificate.Files{}) {
 		return m, errNotIssued
 	}
 	return m, nil
 }
 
-// addRotator has cert-controller issue and renew on every replica. It is given no webhooks,
-// since it would replace a CA in them with no overlap.
+// addRotator makes cert-controller issue and renew the certificate on every replica. It is not given the webhook
+// configurations, because it would replace their CA without an overlap.
 func addRotator(mgr manager.Manager, o Options, namespace, dnsName string) error {
-	secret := types.NamespacedName{Namespace: namespace, Name: selfSignedSecret}
+	secret := types.NamespacedName{Namespace: namespace, Name: certificate.SelfSignedSecret}
 	return rotator.AddRotator(rotatorHost{Manager: mgr, secret: secret, period: min(o.renewBefore()/10, time.Hour)}, &rotator.CertRotator{
 		SecretKey:          secret,
-		CAName:             selfSignedSecret,
+		CAName:             certificate.SelfSignedSecret,
 		CAOrganization:     "Espalier",
 		DNSName:            dnsName,
 		CaCertDuration:     o.CADuration,
@@ -58,8 +60,8 @@ func addRotator(mgr manager.Manager, o Options, namespace, dnsName string) error
 	})
 }
 
-// rotatorHost runs the rotator without its main loop, which ends the process unless a certificate
-// appears on disk. Its controller does the same renewing, so that is run on a timer instead.
+// rotatorHost runs the rotator without its main loop, which exits the process unless a certificate appears on disk.
+// The rotator's controller renews certificates too, so a timer triggers that instead.
 type rotatorHost struct {
 	manager.Manager
 	secret types.NamespacedName
@@ -74,18 +76,18 @@ func (h rotatorHost) Add(runnable manager.Runnable) error {
 		if err := part.Watch(eventsource.Func(h.tick)); err != nil {
 			return err
 		}
-		runnable = abandoned{part}
+		runnable = detached{part}
 	}
 	return h.Manager.Add(runnable)
 }
 
-// abandoned is not waited for at shutdown. A renewal ignores its context and can retry past a pod's
-// grace period; it is one atomic write, so nothing is left half done.
-type abandoned struct{ manager.Runnable }
+// detached is a Runnable that shutdown does not wait for. A renewal ignores its context, and can retry for longer
+// than the pod's grace period. It is a single write, so stopping it leaves nothing half done.
+type detached struct{ manager.Runnable }
 
-func (abandoned) NeedLeaderElection() bool { return false }
+func (detached) NeedLeaderElection() bool { return false }
 
-func (a abandoned) Start(ctx context.Context) error {
+func (a detached) Start(ctx context.Context) error {
 	ended := make(chan error, 1)
 	go func() { ended <- a.Runnable.Start(ctx) }()
 	select {
