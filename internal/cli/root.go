@@ -1,22 +1,34 @@
-// Package cli is kubectl-hns, with a file for each command.
+// Package cli assembles kubectl-hns. Each group of commands is in the package that is named after it.
 package cli
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
+	"github.com/espalier-k8s/espalier/internal/cli/addon"
+	"github.com/espalier-k8s/espalier/internal/cli/cmdutil"
+	"github.com/espalier-k8s/espalier/internal/cli/config"
+	"github.com/espalier-k8s/espalier/internal/cli/create"
+	"github.com/espalier-k8s/espalier/internal/cli/delete"
+	"github.com/espalier-k8s/espalier/internal/cli/describe"
+	"github.com/espalier-k8s/espalier/internal/cli/doctor"
+	"github.com/espalier-k8s/espalier/internal/cli/explain"
+	"github.com/espalier-k8s/espalier/internal/cli/get"
+	"github.com/espalier-k8s/espalier/internal/cli/hrq"
+	"github.com/espalier-k8s/espalier/internal/cli/migrate"
+	"github.com/espalier-k8s/espalier/internal/cli/move"
+	"github.com/espalier-k8s/espalier/internal/cli/set"
+	"github.com/espalier-k8s/espalier/internal/cli/terminal"
+	"github.com/espalier-k8s/espalier/internal/cli/tree"
+	"github.com/espalier-k8s/espalier/internal/cli/uninstall"
 	"github.com/espalier-k8s/espalier/internal/version"
 )
 
 // NewRootCommand returns the plugin with all its commands, reading and writing the given streams.
 func NewRootCommand(streams genericiooptions.IOStreams) *cobra.Command {
-	s := newSession(streams)
+	s := cmdutil.NewSession(streams)
 	root := &cobra.Command{
 		Use:               "kubectl-hns",
 		Short:             "Work with trees of namespaces",
@@ -30,25 +42,25 @@ func NewRootCommand(streams genericiooptions.IOStreams) *cobra.Command {
 	root.SetIn(streams.In)
 	root.SetOut(s.Out)
 	root.SetErr(s.Err)
-	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError{err} })
-	s.addFlags(root)
+	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return cmdutil.Usagef("%w", err) })
+	s.AddFlags(root)
 	root.AddCommand(
-		newAddonCommand(s),
-		newAdoptCommand(s),
-		newConfigCommand(s),
-		newCreateCommand(s),
-		newDeleteCommand(s),
-		newDescribeCommand(s),
-		newDoctorCommand(s),
-		newExplainCommand(s),
-		newGetCommand(s),
-		newMigrateCommand(s),
-		newMoveCommand(s),
-		newQuotaCommand(s),
-		newReleaseCommand(s),
-		newSetCommand(s),
-		newTreeCommand(s),
-		newUninstallCommand(s),
+		addon.NewCommand(s),
+		config.NewCommand(s),
+		create.NewCommand(s),
+		delete.NewCommand(s),
+		describe.NewCommand(s),
+		doctor.NewCommand(s),
+		explain.NewCommand(s),
+		get.NewCommand(s),
+		hrq.NewCommand(s),
+		migrate.NewCommand(s),
+		move.NewCommand(s),
+		move.NewAdoptCommand(s),
+		move.NewReleaseCommand(s),
+		set.NewCommand(s),
+		tree.NewCommand(s),
+		uninstall.NewCommand(s),
 		newVersionCommand(s),
 	)
 	return root
@@ -58,61 +70,32 @@ func NewRootCommand(streams genericiooptions.IOStreams) *cobra.Command {
 func Run(ctx context.Context, args []string, streams genericiooptions.IOStreams) int {
 	root := NewRootCommand(streams)
 	root.SetArgs(append([]string{}, args...)) // Given nil, cobra would read os.Args.
-	cmd, err := root.ExecuteContextC(ctx)
-	if err == nil {
-		return 0
+	if cmd, err := root.ExecuteContextC(ctx); err != nil {
+		cmdutil.PrintError(cmd, err)
+		return 1
 	}
-	if _, worded := errors.AsType[failure](err); worded {
-		root.PrintErrln(err)
-	} else {
-		root.PrintErrln("Error:", err)
-	}
-	if meta.IsNoMatchError(err) && strings.Contains(err.Error(), "hnc.x-k8s.io") {
-		root.PrintErrln("Espalier does not seem to be installed in this cluster; check --context, or ask an operator to install it.")
-	}
-	if _, misused := errors.AsType[usageError](err); misused {
-		root.PrintErr(cmd.UsageString())
-	}
-	return 1
+	return 0
 }
 
-// failure is an error whose wording scripts rely on, so it is printed with no prefix.
-type failure struct{ error }
+const versionPrefix = "kubectl-hns version "
 
-func (f failure) Unwrap() error { return f.error }
-
-func failf(format string, args ...any) error { return failure{fmt.Errorf(format, args...)} }
-
-// usageError is a mistake in the command line. The usage follows it.
-type usageError struct{ error }
-
-func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
-
-// argCount accepts from least to most arguments.
-func argCount(least, most int) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		switch {
-		case len(args) < least:
-			return usagef("not enough arguments to '%s'", cmd.Name())
-		case len(args) > most:
-			return usagef("too many arguments to '%s'", cmd.Name())
-		}
-		return nil
-	}
+type versionReport struct {
+	Version string `json:"version"`
 }
 
-// newGroupCommand returns a command that only holds others, and fails on a name that is none of them.
-func newGroupCommand(use, short string, members ...*cobra.Command) *cobra.Command {
-	group := &cobra.Command{
-		Use:   use,
-		Short: short,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if len(args) > 0 {
-				return usagef("unknown command %q for %q", args[0], cmd.CommandPath())
-			}
-			return cmd.Help()
-		},
+func (r versionReport) WriteText(out *terminal.Stream) error {
+	out.Linef(versionPrefix+"%s", r.Version)
+	return nil
+}
+
+func newVersionCommand(s *cmdutil.Session) *cobra.Command {
+	var as cmdutil.Format
+	cmd := &cobra.Command{
+		Use:   "version",
+		Short: "Print the plugin's version",
+		Args:  cmdutil.ArgCount(0, 0),
+		RunE:  func(*cobra.Command, []string) error { return s.Print(as, versionReport{version.String()}) },
 	}
-	group.AddCommand(members...)
-	return group
+	as.AddFlag(cmd)
+	return cmd
 }

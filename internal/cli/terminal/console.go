@@ -1,4 +1,4 @@
-// Package terminal writes for people. Text that passes through it cannot control their terminal.
+// Package terminal writes the plugin's output, and escapes control characters so that cluster data cannot control the terminal.
 package terminal
 
 import (
@@ -11,12 +11,12 @@ import (
 	"k8s.io/cli-runtime/pkg/printers"
 )
 
-// Console is a pair of streams that share a screen with a progress line. It is safe for concurrent use.
+// Console holds stdout and stderr, and erases the progress line before either is written to. It is safe for concurrent use.
 type Console struct {
 	Out, Err *Stream
 
 	mu sync.Mutex
-	// screen is where progress is drawn; nil when that is no terminal.
+	// screen is where progress is drawn. It is nil if stderr is not a terminal.
 	screen io.Writer
 	drawn  bool
 }
@@ -34,7 +34,8 @@ func NewConsole(out, errOut io.Writer) *Console {
 // Warnf writes one line of warning to stderr.
 func (c *Console) Warnf(format string, args ...any) { c.Err.Linef("Warning: "+format, args...) }
 
-// Progress shows what is going on, on a terminal only and once it has taken a while, until done is called.
+// Progress shows an activity and its elapsed time until done is called. It shows nothing for the first half second,
+// or if stderr is not a terminal.
 func (c *Console) Progress(activity string) (done func()) {
 	if c.screen == nil {
 		return func() {}
@@ -89,7 +90,7 @@ func (s *Stream) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// Linef writes a line. Only the format can lay it out: strings and errors among the arguments are made Inline.
+// Linef writes one line. It escapes the strings and errors among the arguments, so only the format can break the line.
 func (s *Stream) Linef(format string, args ...any) {
 	safe := make([]any, len(args))
 	for i, arg := range args {

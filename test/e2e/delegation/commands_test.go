@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
-	"github.com/espalier-k8s/espalier/internal/cli"
+	"github.com/espalier-k8s/espalier/internal/cli/preview"
 	"github.com/espalier-k8s/espalier/test/cluster"
 	"github.com/espalier-k8s/espalier/test/e2e"
 )
@@ -45,10 +45,10 @@ func TestCreateAndDeleteKeepTheirWording(t *testing.T) {
 		api.ResourceAnchors, api.Group, cart, dev))
 	e2e.AwaitAdmin(t, ana.User, full)
 	foreseen := hns(t.Context(), at, "delete", cart, "-a", "--dry-run", "-o", "json")
-	said := decoded[cli.Preview](t, foreseen)
-	e2e.Must(t, errors.Join(e2e.Equal(foreseen.ExitCode, 1), e2e.Equal(said.Verdict, cli.Refused), e2e.Contains(said.Reason, "would orphan "+full)))
+	said := decoded[preview.Result](t, foreseen)
+	e2e.Must(t, errors.Join(e2e.Equal(foreseen.ExitCode, 1), e2e.Equal(said.Verdict, preview.Refused), e2e.Contains(said.Reason, "would orphan "+full)))
 	// An operator may leave orphans.
-	e2e.Must(t, e2e.Equal(decoded[cli.Preview](t, succeeds(t, c.Admin, "delete", cart, "-n", ana.Root, "-a", "--dry-run", "-o", "json")).Verdict, cli.Undecided))
+	e2e.Must(t, e2e.Equal(decoded[preview.Result](t, succeeds(t, c.Admin, "delete", cart, "-n", ana.Root, "-a", "--dry-run", "-o", "json")).Verdict, preview.Undecided))
 	fails(t, at, "delete", cart, "-a")("would orphan", full)
 	e2e.Must(t, e2e.Equal(e2e.Get(t, ana, e2e.Hierarchy(cart)).Spec.AllowCascadingDeletion, false))
 

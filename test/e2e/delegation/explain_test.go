@@ -11,16 +11,15 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
-	"github.com/espalier-k8s/espalier/internal/cli"
-	"github.com/espalier-k8s/espalier/internal/cli/preview"
+	"github.com/espalier-k8s/espalier/internal/cli/explain"
 	"github.com/espalier-k8s/espalier/test/cluster"
 	"github.com/espalier-k8s/espalier/test/e2e"
 )
 
-func explains(t *testing.T, user *cluster.User, object, namespace string, state preview.State, fragments ...string) {
+func explains(t *testing.T, user *cluster.User, object, namespace string, state explain.State, fragments ...string) {
 	t.Helper()
 	e2e.Eventually(t, "the explanation of "+object, func() error {
-		answer := decoded[cli.Explanation](t, succeeds(t, user, "explain", object, "-n", namespace, "-o", "json")).Objects[0]
+		answer := decoded[explain.Explanation](t, succeeds(t, user, "explain", object, "-n", namespace, "-o", "json")).Objects[0]
 		if answer.State != state {
 			return fmt.Errorf("want %s, got %+v", state, answer)
 		}
@@ -45,14 +44,14 @@ func TestExplainSaysWhereFromOrWhyNot(t *testing.T) {
 	})
 	e2e.Create(t, ana, e2e.ConfigMap(ana.Root, "banned", "v"))
 
-	explains(t, ana.User, "secret/registry", dev, preview.Inherited, "inherited from "+ana.Root)
-	explains(t, ana.User, "secret/registry", ana.Root, preview.Own, "own")
-	explains(t, ana.User, "secret/nothing", dev, preview.Absent, "no ancestor has one")
-	explains(t, ana.User, "cm/picky", dev, preview.Absent, "the one in "+ana.Root, api.AnnotationSelect)
-	explains(t, ana.User, "svc/web", dev, preview.Absent, "mode of services is Ignore")
-	explains(t, ana.User, "cm/clash", team, preview.Collision, "in the way of the one from "+ana.Root)
-	explains(t, ana.User, "cm/clash", dev, preview.Inherited, "the one in "+team+" does not arrive: the one from "+ana.Root+" wins")
-	explains(t, ana.User, "cm/banned", dev, preview.Pending, "yet to create", "not in dev")
+	explains(t, ana.User, "secret/registry", dev, explain.Inherited, "inherited from "+ana.Root)
+	explains(t, ana.User, "secret/registry", ana.Root, explain.Own, "own")
+	explains(t, ana.User, "secret/nothing", dev, explain.Absent, "no ancestor has one")
+	explains(t, ana.User, "cm/picky", dev, explain.Absent, "the one in "+ana.Root, api.AnnotationSelect)
+	explains(t, ana.User, "svc/web", dev, explain.Absent, "mode of services is Ignore")
+	explains(t, ana.User, "cm/clash", team, explain.Collision, "in the way of the one from "+ana.Root)
+	explains(t, ana.User, "cm/clash", dev, explain.Inherited, "the one in "+team+" does not arrive: the one from "+ana.Root+" wins")
+	explains(t, ana.User, "cm/banned", dev, explain.Pending, "yet to create", "not in dev")
 
 	whole := succeeds(t, ana.User, "explain", "-n", dev).Stdout
 	e2e.Must(t, e2e.Contains(whole, "inherits from "+team+", "+ana.Root, "Secret/registry", "RoleBinding/admin-", "ConfigMap/picky", tier+"=gold: from "+team))
@@ -64,7 +63,7 @@ func TestExplainSaysWhereFromOrWhyNot(t *testing.T) {
 	orphan := e2e.Child(t, c, ana.Root)
 	e2e.AwaitCopy(t, c, secret, orphan)
 	e2e.Must(t, e2e.SetParent(t, e2e.Unchecked(t, c), orphan, e2e.Name("lost")))
-	explains(t, c.Admin, "secret/registry", orphan, preview.Halted, "halted", "does not exist")
+	explains(t, c.Admin, "secret/registry", orphan, explain.Halted, "halted", "does not exist")
 }
 
 func TestWhatIsAboveATenantIsNamedAndNotGuessed(t *testing.T) {
@@ -76,8 +75,8 @@ func TestWhatIsAboveATenantIsNamedAndNotGuessed(t *testing.T) {
 	left, right := create(t, ana, shop, "left"), create(t, ana, shop, "right")
 	e2e.Create(t, ana, e2e.ConfigMap(right, "settings", "v"))
 
-	explains(t, ana, "secret/registry", left, preview.Inherited, "inherited from "+org.Root, "may not read")
-	explains(t, ana, "secret/other", left, preview.Absent, "no ancestor that you may read")
+	explains(t, ana, "secret/registry", left, explain.Inherited, "inherited from "+org.Root, "may not read")
+	explains(t, ana, "secret/other", left, explain.Absent, "no ancestor that you may read")
 	whole := succeeds(t, ana, "explain", "-n", left)
 	e2e.Must(t, e2e.Contains(whole.Stdout, tier+"=gold: from "+org.Root+"-unit or above"))
 	e2e.Must(t, e2e.Contains(whole.Stderr, "may not read", "secrets", org.Root))

@@ -16,7 +16,7 @@ import (
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/internal/cli"
-	"github.com/espalier-k8s/espalier/internal/cli/survey"
+	"github.com/espalier-k8s/espalier/internal/cli/snapshot"
 	"github.com/espalier-k8s/espalier/test/e2e"
 )
 
@@ -93,7 +93,7 @@ func TestYAMLHoldsAnyCharacter(t *testing.T) {
 
 func TestGetReadsEveryPage(t *testing.T) {
 	_, ana := parallel(t)
-	const count = survey.PageSize + 1
+	const count = snapshot.PageSize + 1
 	var writers errgroup.Group
 	writers.SetLimit(8)
 	for i := range count {

@@ -15,7 +15,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
-	"github.com/espalier-k8s/espalier/internal/cli"
 	"github.com/espalier-k8s/espalier/internal/cli/preview"
 	"github.com/espalier-k8s/espalier/internal/propagate"
 	"github.com/espalier-k8s/espalier/test/cluster"
@@ -151,13 +150,13 @@ func (f *forest) try(verb string) bool {
 	t := f.t
 	user, args := f.command(verb)
 	before := f.now
-	said := decoded[cli.Preview](t, hns(t.Context(), user, append(slices.Clone(args), "--dry-run", "-o", "json")...))
+	said := decoded[preview.Result](t, hns(t.Context(), user, append(slices.Clone(args), "--dry-run", "-o", "json")...))
 	t.Logf("%s: %s %s", strings.Join(args, " "), said.Verdict, said.Reason)
 	e2e.Must(t, e2e.Equal(f.observe(), before))
 	e2e.Must(t, e2e.Equal(said.Unreadable, nil))
 
 	done := hns(t.Context(), user, args...)
-	if said.Verdict != cli.Undecided && (said.Verdict == cli.Admitted) != (done.Err == nil) {
+	if said.Verdict != preview.Undecided && (said.Verdict == preview.Admitted) != (done.Err == nil) {
 		t.Fatalf("the preview said %s, and then: %v", said.Verdict, done.Err)
 	}
 	want := before

@@ -168,7 +168,7 @@ func doctorOnBrokenTrees(t *testing.T, c *cluster.Cluster) {
 	e2e.Await(t, c.Admin, e2e.Namespace(sub), func(ns *corev1.Namespace) error { return e2e.Contains(fmt.Sprint(ns.Status), "example.com/slow") })
 
 	want := []expected{
-		fault("grants", "may not get, list, watch, create, update, patch, delete podtemplates"),
+		fault("grants", "may not get, list, watch, create, update, delete podtemplates"),
 		fault("namespaces", orphan+" is halted (IllegalParent)", below, "kubectl hns set "+orphan+" --root"),
 		fault("copies", child, api.ReasonCollision, "settings", "rename or delete"),
 		warning("anchors", below, api.ReasonNameTaken),
@@ -237,6 +237,14 @@ func doctorOnDamagedInstall(t *testing.T, c *cluster.Cluster) {
 	}
 	serve(map[string][]byte{"tls.crt": stranger, "tls.key": strangerKey})
 	only(fault("certificates", "not hnc-webhook-service.hnc-system.svc", "kubectl delete secret hnc-webhook-ca"))
+	// The manager serves files that were saved on Windows, so doctor must accept them.
+	crt, key, err := cert.GenerateSelfSignedCertKey("hnc-webhook-service.hnc-system.svc", nil, nil)
+	e2e.Must(t, err)
+	windows := func(pem []byte) []byte { return []byte("\ufeff" + strings.ReplaceAll(string(pem), "\n", "\r\n")) }
+	serve(map[string][]byte{"tls.crt": windows(crt), "tls.key": windows(key), "ca.crt": windows(crt)})
+	publish(t, c, crt)
+	e2e.Must(t, e2e.Equal(len(diagnose(t, c.Admin).problems("certificates")), 0))
+
 	// These start an hour ago.
 	for age, want := range map[time.Duration]expected{
 		time.Minute: fault("certificates", "expired"), 65 * time.Minute: warning("certificates", "expires at"),

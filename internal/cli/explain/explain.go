@@ -1,0 +1,200 @@
+// Package explain implements kubectl hns explain.
+package explain
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+	"github.com/espalier-k8s/espalier/internal/cli/cmdutil"
+	"github.com/espalier-k8s/espalier/internal/cli/describe"
+	"github.com/espalier-k8s/espalier/internal/cli/snapshot"
+	"github.com/espalier-k8s/espalier/internal/cli/terminal"
+	"github.com/espalier-k8s/espalier/internal/propagate"
+	"github.com/espalier-k8s/espalier/internal/tree"
+)
+
+// Explanation is what explain prints.
+type Explanation struct {
+	Namespace string `json:"namespace"`
+	Managed   bool   `json:"managed"`
+	// Ancestors are nearest first.
+	Ancestors   []string            `json:"ancestors,omitempty"`
+	Objects     []Answer            `json:"objects,omitempty"`
+	Labels      []managedValue      `json:"labels,omitempty"`
+	Annotations []managedValue      `json:"annotations,omitempty"`
+	Conditions  []cmdutil.Condition `json:"conditions,omitempty"`
+	Sections    cmdutil.Sections    `json:"sections,omitempty"`
+	// Unreadable lists what the user was not allowed to read.
+	Unreadable []string `json:"unreadable,omitempty"`
+
+	oneObject bool
+}
+
+type managedValue struct {
+	Key   string `json:"key"`
+	Value string `json:"value"`
+	From  string `json:"from"`
+	// OrAbove is true if the user may not read From, so that the value may be declared in one of its ancestors.
+	OrAbove bool `json:"orAbove,omitempty"`
+}
+
+// NewCommand returns the explain command.
+func NewCommand(s *cmdutil.Session) *cobra.Command {
+	return s.WithReport(&cobra.Command{
+		Use:   "explain [KIND/NAME] [-n NAMESPACE]",
+		Short: "Say where an object came from, or why it is not there",
+		Long: `Say where an object came from, or why it is not there. Without an object, do so for all that the namespace
+inherits, labels and annotations too. No object's content is ever printed.`,
+		Example: `  kubectl hns explain secret/registry -n cart
+  kubectl hns explain -n cart`,
+		Args:              cmdutil.ArgCount(0, 2),
+		ValidArgsFunction: cobra.NoFileCompletions,
+	}, func(ctx context.Context, args []string) (cmdutil.Report, error) {
+		return explain(ctx, s, strings.Join(args, "/"))
+	})
+}
+
+func explain(ctx context.Context, s *cmdutil.Session, object string) (*Explanation, error) {
+	resource, name, _ := strings.Cut(object, "/")
+	if object != "" && (resource == "" || name == "") {
+		return nil, cmdutil.Usagef("name the object as KIND/NAME, such as secret/registry, or leave it out to explain the whole namespace")
+	}
+	defer s.Progress("Reading the ancestors")()
+	snap, to, err := readLineage(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	result := &Explanation{
+		Namespace: to.Self().Name, Managed: to.Managed, oneObject: object != "",
+		Ancestors: cmdutil.Map(to.Ancestors(), func(node tree.Node) string { return node.Name }),
+	}
+	if hierarchy := to.Self().Hierarchy; hierarchy != nil {
+		result.Conditions = cmdutil.ConditionsOf(hierarchy.Status.Conditions)
+	}
+	if result.oneObject {
+		err = explainObject(ctx, s, result, snap, to, resource, name)
+	} else {
+		err = explainNamespace(ctx, s, result, snap, to)
+	}
+	result.Unreadable = s.WarnForbidden(snap.Forbidden)
+	return result, err
+}
+
+func readLineage(ctx context.Context, s *cmdutil.Session) (*snapshot.Snapshot, *propagate.Destination, error) {
+	namespace, err := s.Namespace()
+	if err != nil {
+		return nil, nil, err
+	}
+	snap, err := s.Snapshot(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := s.RequireNamespace(ctx, snap.Forest, namespace); err != nil {
+		return nil, nil, err
+	}
+	if err := snap.IncludeLineage(ctx, namespace); err != nil {
+		return nil, nil, err
+	}
+	if err := snap.ReadAddons(ctx); err != nil {
+		return nil, nil, err
+	}
+	return snap, propagate.To(snap.Settings.Trace(snap, namespace)), nil
+}
+
+func explainObject(ctx context.Context, s *cmdutil.Session, result *Explanation, snap *snapshot.Snapshot, to *propagate.Destination, resource, name string) error {
+	kind, err := s.FindKind(resource)
+	if err != nil {
+		return err
+	}
+	rule := propagate.RuleFor(snap.Rules, kind)
+	if err := snap.ReadObjects(ctx, []propagate.Rule{rule}); err != nil {
+		return err
+	}
+	answer := newExplainer(snap, to, rule).explain(name)
+	result.Objects = []Answer{answer}
+	// A PropagationFailed condition can only concern this object if a write to it is pending.
+	result.Conditions = slices.DeleteFunc(result.Conditions, func(p cmdutil.Condition) bool {
+		return answer.State != Pending || p.Type != api.ConditionPropagationFailed
+	})
+	return nil
+}
+
+func explainNamespace(ctx context.Context, s *cmdutil.Session, result *Explanation, snap *snapshot.Snapshot, to *propagate.Destination) error {
+	rules := snap.ActiveRules()
+	err := snap.ReadObjects(ctx, rules)
+	if err != nil {
+		return err
+	}
+	for _, rule := range rules {
+		explainer := newExplainer(snap, to, rule)
+		for _, name := range explainer.names() {
+			result.Objects = append(result.Objects, explainer.explain(name))
+		}
+	}
+	if to.Managed {
+		result.Labels, result.Annotations = managedValues(snap, to.ManagedLabels()), managedValues(snap, to.ManagedAnnotations())
+	}
+	result.Sections, err = describe.QuotasAndAddons(ctx, s, result.Namespace)
+	return err
+}
+
+func managedValues(snap *snapshot.Snapshot, values map[string]tree.Inherited) []managedValue {
+	return cmdutil.Map(slices.Sorted(maps.Keys(values)), func(key string) managedValue {
+		from := values[key].From
+		return managedValue{Key: key, Value: values[key].Value, From: from, OrAbove: snap.Hidden(from) && snap.Node(from).Parent() != ""}
+	})
+}
+
+func (v managedValue) line() string {
+	line := fmt.Sprintf("%s=%s: from %s", v.Key, v.Value, v.From)
+	if v.OrAbove {
+		line += " or above"
+	}
+	return line
+}
+
+func answerLines(answer Answer, place string) []string {
+	lines := []string{fmt.Sprintf("%s/%s%s: %s", answer.Kind, answer.Name, place, answer.Detail)}
+	for _, source := range answer.Skipped {
+		lines = append(lines, fmt.Sprintf("  the one in %s does not arrive: %s", source.Namespace, source.Detail))
+	}
+	return lines
+}
+
+// WriteText implements cmdutil.Report.
+func (e *Explanation) WriteText(out *terminal.Stream) error {
+	var conditions, sections cmdutil.Sections
+	conditions.Add("Conditions", cmdutil.Map(e.Conditions, cmdutil.Condition.String))
+	if e.oneObject {
+		for _, line := range answerLines(e.Objects[0], " in "+e.Namespace) {
+			out.Linef("%s", line)
+		}
+		conditions.Print(out)
+		return nil
+	}
+	switch {
+	case !e.Managed:
+		out.Linef("Namespace %s is not managed, so it inherits nothing", e.Namespace)
+	case len(e.Ancestors) == 0:
+		out.Linef("Namespace %s has no ancestor to inherit from", e.Namespace)
+	default:
+		out.Linef("Namespace %s inherits from %s", e.Namespace, strings.Join(e.Ancestors, ", "))
+	}
+	objects := map[bool][]string{}
+	for _, answer := range e.Objects {
+		inherited := answer.State == Inherited
+		objects[inherited] = append(objects[inherited], answerLines(answer, "")...)
+	}
+	sections.Add("Inherited objects", objects[true])
+	sections.Add("Not inherited, or not current", objects[false])
+	sections.Add("Labels", cmdutil.Map(e.Labels, managedValue.line))
+	sections.Add("Annotations", cmdutil.Map(e.Annotations, managedValue.line))
+	slices.Concat(sections, e.Sections, conditions).Print(out)
+	return nil
+}

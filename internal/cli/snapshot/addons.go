@@ -1,0 +1,150 @@
+package snapshot
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+	"github.com/espalier-k8s/espalier/internal/addon"
+	"github.com/espalier-k8s/espalier/internal/propagate"
+	"github.com/espalier-k8s/espalier/internal/tree"
+)
+
+// ListAddons reads and compiles the add-ons. A cluster that still runs HNC lacks the CRD, and has none.
+func ListAddons(ctx context.Context, reader client.Reader) (set addon.Set, err error) {
+	var addons api.AddonList
+	if err := reader.List(ctx, &addons); err != nil && !meta.IsNoMatchError(err) {
+		return set, fmt.Errorf("listing add-ons: %w", err)
+	}
+	return addon.CompileAll(addons.Items), nil
+}
+
+// ReadAddons makes plans and labels take the add-ons into account. Call it after including namespaces, and before ReadObjects.
+func (s *Snapshot) ReadAddons(ctx context.Context) error {
+	set, err := ListAddons(ctx, s.reader)
+	if apierrors.IsForbidden(err) {
+		s.keepHiddenAddons()
+		return nil
+	} else if err != nil || len(set.All()) == 0 {
+		return err
+	}
+	kinds := addon.RecordedKinds(s.config)
+	var homes []string
+	for _, a := range set.All() {
+		for _, kind := range a.Kinds() {
+			kinds = append(kinds, kind.GroupKind())
+		}
+		if len(validation.IsDNS1123Label(a.HomeName())) == 0 {
+			homes = append(homes, a.HomeName())
+		}
+	}
+	placed := s.addRules(kinds)
+	s.Settings.LabelSource = set
+	s.addonSupply = func(graph tree.Graph, to *propagate.Destination) propagate.Supply {
+		supply := s.Place(set, graph, to.Lineage).Supply
+		keep := supply.Keep
+		// Other controllers copy the add-on label to objects of other kinds, which the manager never deletes.
+		supply.Keep = func(kind propagate.Kind, object *propagate.Object) bool {
+			return !slices.Contains(placed, kind) || keep(kind, object)
+		}
+		return supply
+	}
+	return s.Read(ctx, homes...)
+}
+
+func (s *Snapshot) servedKinds(kinds []schema.GroupKind) (served []propagate.Kind) {
+	for _, groupKind := range kinds {
+		if kind, failure := s.Catalog.FindKind(groupKind); failure == nil {
+			served = append(served, kind)
+		}
+	}
+	return served
+}
+
+// addRules returns the kinds that the server serves, and gives the default rule to each that has none.
+func (s *Snapshot) addRules(kinds []schema.GroupKind) []propagate.Kind {
+	served := s.servedKinds(kinds)
+	for _, kind := range served {
+		if !slices.ContainsFunc(s.Rules, func(rule propagate.Rule) bool { return rule.Kind == kind }) {
+			s.Rules = append(s.Rules, propagate.DefaultRule(kind))
+			propagate.SortRules(s.Rules)
+		}
+	}
+	return served
+}
+
+// Place returns what the add-ons place in a namespace. graph is the snapshot itself, or the snapshot after a change.
+func (s *Snapshot) Place(set addon.Set, graph tree.Nodes, lineage tree.Lineage) *addon.Placement {
+	return set.Place(lineage, addonCluster{graph, s})
+}
+
+// addonCluster implements addon.Cluster.
+type addonCluster struct {
+	tree.Nodes
+
+	snap *Snapshot
+}
+
+func (c addonCluster) Writable(namespace string) bool { return c.snap.writable.AdmitsName(namespace) }
+
+func (c addonCluster) Kind(groupKind schema.GroupKind) (propagate.Kind, error) {
+	kind, failure := c.snap.Catalog.FindKind(groupKind)
+	if failure != nil {
+		return kind, failure
+	}
+	return kind, nil
+}
+
+func (c addonCluster) Object(kind propagate.Kind, namespace, name string) *propagate.Object {
+	for object := range c.snap.Objects(kind).In(namespace) {
+		if object.Name == name {
+			return object
+		}
+	}
+	return nil
+}
+
+// keepHiddenAddons is for a user who may not read add-ons. It assumes that the objects and labels that they placed stay.
+func (s *Snapshot) keepHiddenAddons() {
+	kinds := s.addRules(addon.RecordedKinds(s.config))
+	if len(kinds) == 0 && !slices.ContainsFunc(s.Names(), func(name string) bool { return len(AddonLabels(s.Node(name), s.Settings.Labels)) > 0 }) {
+		return
+	}
+	s.Forbidden.Add(api.ResourceAddons, WholeCluster)
+	s.Settings.LabelSource = currentAddonLabels{s.Settings.Labels}
+	s.addonSupply = func(_ tree.Graph, to *propagate.Destination) propagate.Supply {
+		// Leave the supply's Mark empty, so that the plan deletes no add-on's object.
+		var supply propagate.Supply
+		for _, kind := range kinds {
+			for object := range s.Objects(kind).In(to.Self().Name) {
+				if object.Origin.Mark == propagate.MarkAddon {
+					supply.Wants = append(supply.Wants, propagate.Want{Kind: kind, Name: object.Name, Origin: object.Origin, Digest: object.Digest})
+				}
+			}
+		}
+		return supply
+	}
+}
+
+// AddonLabels returns the labels that add-ons put on a namespace: those that the manager set and that are not managed labels.
+func AddonLabels(node tree.Node, managed tree.KeyPatterns) map[string]string {
+	found := map[string]string{}
+	for _, key := range slices.DeleteFunc(node.RecordedLabels(), managed.Cover) {
+		found[key] = node.Namespace.Labels[key]
+	}
+	return found
+}
+
+// currentAddonLabels is a tree.LabelSource that keeps each namespace's AddonLabels as they are.
+type currentAddonLabels struct{ managed tree.KeyPatterns }
+
+func (c currentAddonLabels) LabelsFor(lineage tree.Lineage, _ map[string]string) map[string]string {
+	return AddonLabels(lineage.Self(), c.managed)
+}
