@@ -53,12 +53,14 @@ linters:
         pure:
           list-mode: strict
           files:
-            - "**/internal/{tree,policy,propagate,rollout,quota,addon}/**"
+            - "**/internal/{tree,policy,propagate,rollout,quota,addon,certificate}/**"
             - "!$test"
           allow:
             - $gostd
             - k8s.io/api/
             - k8s.io/apimachinery/
+            - k8s.io/client-go/util/cert
+            - k8s.io/client-go/util/keyutil
             - k8s.io/utils/
             - sigs.k8s.io/yaml
             - github.com/espalier-k8s/espalier/api
