@@ -74,8 +74,8 @@ func (in *Installation) Delete(ctx context.Context, out *terminal.Stream, object
 
 // HNC's aggregated API.
 const (
-	APIServiceKind Kind = "APIService.apiregistration.k8s.io"
-	APIServiceName      = "v1alpha2.resources.hnc.x-k8s.io"
+	APIServiceKind = Kind("APIService.apiregistration.k8s.io")
+	APIServiceName = "v1alpha2.resources.hnc.x-k8s.io"
 )
 
 // scaffoldSecret is kubebuilder's default name, so another controller in the namespace may use it too.

@@ -46,6 +46,7 @@ func (e UndecidedError) Error() string { return e.Reason }
 
 // RunSubtree is Run for a change to one namespace that can affect its descendants. newParent may be empty.
 func (d Flags) RunSubtree(ctx context.Context, s *cmdutil.Session, answer error, name, newParent string, propose func(*snapshot.Snapshot) Change) error {
+	refused := answer != nil
 	return d.Run(ctx, s, answer, func(snap *snapshot.Snapshot) (Change, error) {
 		members, err := snap.IncludeSubtrees(ctx, name)
 		if err := errors.Join(err, snap.IncludeLineage(ctx, name)); err != nil {
@@ -56,7 +57,7 @@ func (d Flags) RunSubtree(ctx context.Context, s *cmdutil.Session, answer error,
 				return Change{}, err
 			}
 			// The server never admits a move into a cycle or under an unmanaged parent, so do not show the halt that would follow.
-			if slices.Contains(members, newParent) || !snap.Settings.Manages(snap.Node(newParent)) && !snap.Hidden(newParent) && answer != nil {
+			if slices.Contains(members, newParent) || !snap.Settings.Manages(snap.Node(newParent)) && !snap.Hidden(newParent) && refused {
 				return Change{Graph: snap}, nil
 			}
 		}
