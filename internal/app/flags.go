@@ -2,7 +2,6 @@ package app
 
 import (
 	"flag"
-	"strings"
 	"time"
 )
 
@@ -14,15 +13,19 @@ func (o *Options) FlagSet() *flag.FlagSet {
 	f.StringVar(&o.Kubeconfig, "kubeconfig", "", "A kubeconfig file, for running outside the cluster.")
 
 	s := &o.Settings
-	f.Var((*repeated)(&s.ExcludedNamespaces), "excluded-namespace", "A namespace that is never managed. Repeatable.")
+	// A repeated flag is not split at commas, because patterns may contain them.
+	repeated := func(list *[]string, name, usage string) {
+		f.Func(name, usage, func(value string) error { *list = append(*list, value); return nil })
+	}
+	repeated(&s.ExcludedNamespaces, "excluded-namespace", "A namespace that is never managed. Repeatable.")
 	f.StringVar(&s.ExcludedNamespaceRegex, "excluded-namespace-regex", "", "Namespaces whose whole name matches this RE2 pattern are never managed.")
 	f.StringVar(&s.IncludedNamespaceRegex, "included-namespace-regex", "", "Only namespaces whose whole name matches this RE2 pattern are managed. Empty matches all.")
 	f.StringVar(&s.NamespaceSelector, "namespace-selector", "", "Only namespaces that match this label selector may join. One that is in use stays managed.")
-	f.Var((*repeated)(&s.ManagedNamespaceLabels), "managed-namespace-label", "An RE2 pattern for the keys of namespace labels that flow down a tree. Repeatable.")
-	f.Var((*repeated)(&s.ManagedNamespaceAnnotations), "managed-namespace-annotation", "An RE2 pattern for the keys of namespace annotations that flow down a tree. Repeatable.")
-	f.Var((*repeated)(&s.UnpropagatedLabels), "unpropagated-label", "A label key that is left off copies. Repeatable.")
-	f.Var((*repeated)(&s.UnpropagatedAnnotations), "unpropagated-annotation", "An annotation key that is left off copies. Repeatable.")
-	f.Var((*repeated)(&s.NoPropagationLabels), "nopropagation-label", "A key=value label that keeps a source from propagating. Repeatable.")
+	repeated(&s.ManagedNamespaceLabels, "managed-namespace-label", "An RE2 pattern for the keys of namespace labels that flow down a tree. Repeatable.")
+	repeated(&s.ManagedNamespaceAnnotations, "managed-namespace-annotation", "An RE2 pattern for the keys of namespace annotations that flow down a tree. Repeatable.")
+	repeated(&s.UnpropagatedLabels, "unpropagated-label", "A label key that is left off copies. Repeatable.")
+	repeated(&s.UnpropagatedAnnotations, "unpropagated-annotation", "An annotation key that is left off copies. Repeatable.")
+	repeated(&s.NoPropagationLabels, "nopropagation-label", "A key=value label that keeps a source from propagating. Repeatable.")
 	f.DurationVar(&o.RestoreGrace, "restore-grace", 20*time.Second, "How long a copy that someone else created may wait for its source.")
 	f.BoolVar(&o.EnableHRQ, "enable-hrq", true, "Enforce hierarchical quotas.")
 	f.DurationVar(&o.HRQSyncInterval, "hrq-sync-interval", time.Minute, "How often the usage of hierarchical quotas is recounted. 0 turns the recount off.")
@@ -66,14 +69,4 @@ func (o *Options) addDeprecatedFlags(f *flag.FlagSet) {
 			return nil
 		})
 	}
-}
-
-// repeated collects each use of a flag. It does not split at commas, because patterns may contain them.
-type repeated []string
-
-func (r *repeated) String() string { return strings.Join(*r, " ") }
-
-func (r *repeated) Set(value string) error {
-	*r = append(*r, value)
-	return nil
 }

@@ -2,7 +2,6 @@ package kinds
 
 import (
 	"context"
-	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -73,18 +72,6 @@ func BodyOf(kind propagate.Kind, object client.Object) *unstructured.Unstructure
 	body := &unstructured.Unstructured{Object: content}
 	body.SetGroupVersionKind(kind.GroupVersionKind())
 	return body
-}
-
-// ToWire converts a body to the type that Client sends.
-func (o *Objects) ToWire(body *unstructured.Unstructured) (client.Object, error) {
-	object := o.NewObject()
-	if _, isJSON := object.(*unstructured.Unstructured); isJSON {
-		return body.DeepCopy(), nil
-	}
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(body.Object, object); err != nil {
-		return nil, fmt.Errorf("not a valid %s: %w", o.Kind.Name, err)
-	}
-	return object, nil
 }
 
 // Read returns a whole object from the API server. found is false if there is none.

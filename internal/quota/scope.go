@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 )
@@ -39,17 +40,14 @@ func (s Scope) Everything() bool { return len(s.Names)+len(s.Expressions) == 0 }
 
 // String describes the scope, and returns "" for an unscoped quota.
 func (s Scope) String() string {
-	var text []byte
+	var parts []string
 	for _, name := range s.Names {
-		text = fmt.Appendf(text, ", %s", name)
+		parts = append(parts, string(name))
 	}
 	for _, expression := range s.Expressions {
-		text = fmt.Appendf(text, ", %s %s", expression.ScopeName, expression.Operator)
-		if len(expression.Values) > 0 {
-			text = fmt.Appendf(text, " %q", expression.Values)
-		}
+		parts = append(parts, strings.TrimSuffix(fmt.Sprintf("%s %s %q", expression.ScopeName, expression.Operator, expression.Values), " []"))
 	}
-	return string(text[min(len(text), len(", ")):])
+	return strings.Join(parts, ", ")
 }
 
 // group hashes a name and a scope. The hash is part of the names of stored objects, so it must never change.

@@ -1,6 +1,7 @@
 package quota
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -24,11 +25,7 @@ func (q *Quota) Figures(total corev1.ResourceList) (hard, used api.Quantities) {
 func Summaries(status api.HierarchicalResourceQuotaStatus) (requests, limits string) {
 	var requestItems, limitItems []string
 	for _, name := range slices.Sorted(maps.Keys(status.Hard)) {
-		used, known := status.Used[name]
-		if !known {
-			used = "0"
-		}
-		item := fmt.Sprintf("%s: %s/%s", name, used, status.Hard[name])
+		item := fmt.Sprintf("%s: %s/%s", name, cmp.Or(status.Used[name], "0"), status.Hard[name])
 		if strings.HasPrefix(string(name), "limits.") {
 			limitItems = append(limitItems, item)
 		} else {

@@ -26,6 +26,8 @@ type Feed[T Summary] struct {
 	// Object and List are empty values of the kind's types.
 	Object client.Object
 	List   client.ObjectList
+	// Only, if set, narrows the lists and the watch.
+	Only []client.ListOption
 	// PageSize bounds how many whole objects are in memory at once.
 	PageSize int64
 	// Summarize may keep and change its argument.
@@ -59,7 +61,7 @@ func (s *Store[T]) newList() client.ObjectList {
 func (s *Store[T]) Run(ctx context.Context) {
 	source := &cache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, _ metav1.ListOptions) (runtime.Object, error) {
-			items, resourceVersion, err := s.List(ctx)
+			items, resourceVersion, err := s.List(ctx, s.feed.Only...)
 			if err == nil {
 				s.replace(items, resourceVersion)
 			}
@@ -67,7 +69,7 @@ func (s *Store[T]) Run(ctx context.Context) {
 			return &metav1.List{ListMeta: metav1.ListMeta{ResourceVersion: resourceVersion}}, err
 		},
 		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-			return s.feed.Client.Watch(ctx, s.newList(), &client.ListOptions{Raw: &options})
+			return s.feed.Client.Watch(ctx, s.newList(), append([]client.ListOption{&client.ListOptions{Raw: &options}}, s.feed.Only...)...)
 		},
 	}
 	sink := reflectorSink{s.watchEvent}

@@ -3,6 +3,8 @@ package store
 
 import (
 	"iter"
+	"maps"
+	"slices"
 	"strconv"
 	"sync"
 
@@ -65,10 +67,9 @@ func (s *Store[T]) In(namespace string) iter.Seq[T] {
 }
 
 // Named returns the objects of one name, in no order.
-func (s *Store[T]) Named(name string) []T {
+func (s *Store[T]) Named(name string) (found []T) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	var found []T
 	for _, named := range s.items {
 		if item, exists := named[name]; exists {
 			found = append(found, item)
@@ -78,14 +79,11 @@ func (s *Store[T]) Named(name string) []T {
 }
 
 // All returns every object, in no order.
-func (s *Store[T]) All() []T {
+func (s *Store[T]) All() (all []T) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	var all []T
 	for _, named := range s.items {
-		for _, item := range named {
-			all = append(all, item)
-		}
+		all = slices.AppendSeq(all, maps.Values(named))
 	}
 	return all
 }

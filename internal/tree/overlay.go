@@ -59,10 +59,7 @@ func (n Node) Under(anchor *api.SubnamespaceAnchor) Node {
 	if n.Namespace == nil {
 		n.Namespace = &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: n.Name, Labels: map[string]string{corev1.LabelMetadataName: n.Name}}}
 	}
-	if n.Namespace.Annotations == nil {
-		n.Namespace.Annotations = map[string]string{}
-	}
-	n.Namespace.Annotations[api.AnnotationSubnamespaceOf] = anchor.Namespace
+	metav1.SetMetaDataAnnotation(&n.Namespace.ObjectMeta, api.AnnotationSubnamespaceOf, anchor.Namespace)
 	n.Anchor = anchor
 	return n
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -17,41 +18,37 @@ type Objects struct{ *kinds.Objects }
 
 // Create writes a new object.
 func (o Objects) Create(ctx context.Context, body *unstructured.Unstructured) error {
-	object, err := o.ToWire(body)
-	if err != nil {
-		return err
-	}
-	return observe(o, object, o.Client.Create(ctx, object))
+	stored, err := o.send(body, func(object client.Object) error { return o.Client.Create(ctx, object) })
+	return observe(o, stored, err)
 }
 
 // Update replaces an object.
 func (o Objects) Update(ctx context.Context, body *unstructured.Unstructured) error {
-	object, err := o.ToWire(body)
-	if err != nil {
-		return err
-	}
-	return observe(o, object, o.Client.Update(ctx, object))
+	stored, err := o.send(body, func(object client.Object) error { return o.Client.Update(ctx, object) })
+	return observe(o, stored, err)
 }
 
 // DryRunCreate asks whether the object would be admitted.
 func (o Objects) DryRunCreate(ctx context.Context, body *unstructured.Unstructured) error {
-	object, err := o.ToWire(body)
-	if err != nil {
-		return err
-	}
-	return o.Client.Create(ctx, object, client.DryRunAll)
+	_, err := o.send(body, func(object client.Object) error { return o.Client.Create(ctx, object, client.DryRunAll) })
+	return err
 }
 
 // DryRunUpdate returns what an update would store.
 func (o Objects) DryRunUpdate(ctx context.Context, body *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-	object, err := o.ToWire(body)
-	if err == nil {
-		err = o.Client.Update(ctx, object, client.DryRunAll)
+	stored, err := o.send(body, func(object client.Object) error { return o.Client.Update(ctx, object, client.DryRunAll) })
+	return kinds.BodyOf(o.Kind, stored), err
+}
+
+// send converts a body to the type that the client sends, and makes a request with it.
+func (o Objects) send(body *unstructured.Unstructured, request func(client.Object) error) (client.Object, error) {
+	object := o.NewObject()
+	if _, isJSON := object.(*unstructured.Unstructured); isJSON {
+		object = body.DeepCopy()
+	} else if err := runtime.DefaultUnstructuredConverter.FromUnstructured(body.Object, object); err != nil {
+		return object, fmt.Errorf("not a valid %s: %w", o.Kind.Name, err)
 	}
-	if err != nil {
-		return nil, err
-	}
-	return kinds.BodyOf(o.Kind, object), nil
+	return object, request(object)
 }
 
 // Delete deletes exactly the object that was seen. RBAC still honours a Role or RoleBinding that a finalizer keeps,

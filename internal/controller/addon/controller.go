@@ -37,18 +37,19 @@ type Controller struct {
 	progress progress
 	// settled is the latest revision that every namespace has caught up with.
 	settled atomic.Uint64
+	// homeErrors say why a home namespace cannot be created, by its name.
+	homeErrors atomic.Pointer[map[string]string]
 
 	mu sync.Mutex
 	// dirty are the namespaces to count again, and recount says that all are.
 	dirty   sets.Set[string]
 	recount bool
-	// refusals say why a home namespace cannot be created, by its name.
-	refusals map[string]string
 }
 
 // New returns a controller for the leader to start. The view must not have started.
 func New(registry *Registry) *Controller {
 	c := &Controller{Env: registry.Env, registry: registry, queue: registry.Scheduler.NewQueue("addon"), dirty: sets.New[string]()}
+	c.homeErrors.Store(&map[string]string{})
 	registry.changed = c.wake
 	return c
 }

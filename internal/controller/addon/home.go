@@ -29,10 +29,7 @@ func (c *Controller) makeHomes(ctx context.Context) (err error) {
 		}
 		err = errors.Join(err, failure)
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if !maps.Equal(c.refusals, refusals) {
-		c.refusals = refusals
+	if !maps.Equal(*c.homeErrors.Swap(&refusals), refusals) {
 		c.queue.Add(work.Bulk, keyStatus)
 	}
 	return err
@@ -54,10 +51,4 @@ func (c *Controller) makeHome(ctx context.Context, a *addon.Addon) error {
 	node := c.View.Node(name)
 	node.Namespace = home
 	return c.Write.CreateNamespace(ctx, c.View.Settings().Trace(tree.With(c.View, node), name))
-}
-
-func (c *Controller) refusalOf(home string) string {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.refusals[home]
 }

@@ -27,14 +27,6 @@ type tally struct {
 	failures map[string][]api.AddonFailure
 }
 
-func newProgress(current snapshot) progress {
-	fresh := progress{revision: current.revision, behind: sets.New[string](), tallies: map[string]*tally{}}
-	for _, a := range current.set.All() {
-		fresh.tallies[a.Name] = &tally{targets: sets.New[string](), waiting: map[string]string{}, failures: map[string][]api.AddonFailure{}}
-	}
-	return fresh
-}
-
 // updateProgress counts the namespaces that have changed, and returns the snapshot that it used.
 func (c *Controller) updateProgress() snapshot {
 	c.mu.Lock()
@@ -47,7 +39,10 @@ func (c *Controller) updateProgress() snapshot {
 		return current
 	}
 	if recount || c.progress.revision != current.revision {
-		c.progress, names = newProgress(current), c.View.Names()
+		c.progress, names = progress{revision: current.revision, behind: sets.New[string](), tallies: map[string]*tally{}}, c.View.Names()
+		for _, a := range current.set.All() {
+			c.progress.tallies[a.Name] = &tally{targets: sets.New[string](), waiting: map[string]string{}, failures: map[string][]api.AddonFailure{}}
+		}
 	}
 	for _, name := range names {
 		c.progress.count(c.Env, current, name)

@@ -93,7 +93,7 @@ func (c *Controller) obstacle(a *addon.Addon, current snapshot) *tree.Problem {
 		if obstacle == nil || obstacle.Reason != api.ReasonHomeMissing || !a.Spec.Home.IsCreated() || current.Node(a.HomeName()).Exists() {
 			return obstacle
 		}
-		if refusal := c.refusalOf(a.HomeName()); refusal != "" {
+		if refusal := (*c.homeErrors.Load())[a.HomeName()]; refusal != "" {
 			obstacle.Message += ", and could not be created: " + refusal
 		} else {
 			obstacle.Reason, obstacle.Message = api.ReasonProgressing, fmt.Sprintf("Creating the home %q", a.HomeName())

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -124,11 +123,7 @@ func describeAffected(names []string, reason string) string {
 		return fmt.Sprintf("Namespace %q is affected by %q", names[0], reason)
 	}
 	slices.Sort(names)
-	var quoted []string
-	for _, name := range names[:min(len(names), shown)] {
-		quoted = append(quoted, strconv.Quote(name))
-	}
-	list := strings.Join(quoted, ", ")
+	list := `"` + strings.Join(names[:min(len(names), shown)], `", "`) + `"`
 	if len(names) > shown {
 		list += " ..."
 	}

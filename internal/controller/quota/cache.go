@@ -14,7 +14,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
@@ -46,22 +45,11 @@ func NewCache(env *controller.Env) *Cache {
 	env.Kinds.Require(propagate.MarkQuota, propagate.ResourceQuotas().GroupVersionKind().GroupKind())
 	c.hrqs = view.AddStore(env.View, api.ResourceQuotas, &api.HierarchicalResourceQuota{}, &api.HierarchicalResourceQuotaList{}, c.quotaChanged)
 	c.backings = store.New(store.Feed[*quota.Backing]{
-		Name: "backing quotas", Client: onlyBacking{env.Write.Client}, PageSize: pageSize,
+		Name: "backing quotas", Client: env.Write.Client, Only: []client.ListOption{client.HasLabels{api.LabelQuota}}, PageSize: pageSize,
 		Object: &corev1.ResourceQuota{}, List: &corev1.ResourceQuotaList{},
 		Summarize: c.summarize, CarryOver: (*quota.Backing).KeepSeenAt, Changed: c.backingChanged,
 	})
 	return c
-}
-
-// onlyBacking leaves users' own ResourceQuotas out of lists and watches.
-type onlyBacking struct{ client.WithWatch }
-
-func (c onlyBacking) List(ctx context.Context, list client.ObjectList, options ...client.ListOption) error {
-	return c.WithWatch.List(ctx, list, append(options, client.HasLabels{api.LabelQuota})...)
-}
-
-func (c onlyBacking) Watch(ctx context.Context, list client.ObjectList, options ...client.ListOption) (watch.Interface, error) {
-	return c.WithWatch.Watch(ctx, list, append(options, client.HasLabels{api.LabelQuota})...)
 }
 
 // Start watches the backing quotas until ctx ends.
