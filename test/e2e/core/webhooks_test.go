@@ -62,7 +62,11 @@ func runEngine(t *testing.T, c *cluster.Cluster, root string, judge func(*admiss
 		NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{api.TreeLabel(root): "1"}},
 		Rules: []registrationv1.RuleWithOperations{{
 			Operations: []registrationv1.OperationType{registrationv1.Create},
-			Rule:       registrationv1.Rule{APIGroups: []string{"*"}, APIVersions: []string{"*"}, Resources: []string{"*"}},
+			// A namespace selector does not narrow other cluster-scoped kinds, so "*" would catch other tests' requests.
+			Rule: registrationv1.Rule{
+				APIGroups: []string{"*"}, APIVersions: []string{"*"},
+				Resources: []string{"configmaps", "secrets", "networkpolicies", "namespaces", api.ResourceHierarchies},
+			},
 		}},
 	}}}
 	e2e.Create(t, c.Admin, engine)
