@@ -131,7 +131,7 @@ type AddonStatus struct {
 type AddonFailure struct {
 	// Namespace is where it fails.
 	Namespace string `json:"namespace"`
-	// Reason is Conflict, Collision or WriteRefused.
+	// Reason is Conflict, Collision, WriteRefused or KindUnavailable.
 	Reason string `json:"reason"`
 	// Message gives the cause.
 	Message string `json:"message"`

@@ -28,7 +28,7 @@ type Reports struct {
 
 	mu          sync.RWMutex
 	byNamespace map[string]Report
-	// hierarchyErrors say why a namespace's HierarchyConfiguration cannot be created.
+	// hierarchyErrors say why a namespace's HierarchyConfiguration cannot be written.
 	hierarchyErrors sync.Map
 }
 
@@ -70,7 +70,7 @@ func (r *Reports) Set(namespace string, report Report) {
 	}
 }
 
-// HierarchyError returns why the namespace's HierarchyConfiguration cannot be created, or nil.
+// HierarchyError returns why the namespace's HierarchyConfiguration cannot be written, or nil.
 func (r *Reports) HierarchyError(namespace string) error {
 	stored, _ := r.hierarchyErrors.Load(namespace)
 	err, _ := stored.(error)

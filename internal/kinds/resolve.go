@@ -22,9 +22,12 @@ import (
 func (w *Watcher) resolve(ctx context.Context, previous *Set) *Set {
 	catalog := w.Catalog()
 	if catalog.Err != nil {
-		// A failed discovery never means that a kind is gone.
+		// A failed discovery never means that a kind is gone. Keep those that we were watching, and those that every cluster has.
 		for _, watched := range previous.Watched {
 			catalog = catalog.With(watched.Kind)
+		}
+		for _, kind := range propagate.Restrictions() {
+			catalog = catalog.With(kind)
 		}
 	}
 	set := newSet(w.View.Configuration(), catalog)
@@ -32,7 +35,7 @@ func (w *Watcher) resolve(ctx context.Context, previous *Set) *Set {
 		var problem *tree.Problem
 		if wanted.Objects, problem = w.watchKind(ctx, wanted.Rule.Kind); problem != nil {
 			set.Problems, set.Uncertain = append(set.Problems, *problem), true
-			set.Unlistable = append(set.Unlistable, Unlistable{wanted.Rule, problem.Message})
+			set.addUnlistable(wanted.Rule, *problem)
 		}
 		if wanted.Objects == nil {
 			set.Unavailable[wanted.Rule.Kind.GroupVersionKind().GroupKind()] = problem.Message
@@ -40,10 +43,12 @@ func (w *Watcher) resolve(ctx context.Context, previous *Set) *Set {
 			set.Watched = append(set.Watched, wanted)
 		}
 	}
-	set.Unlistable = slices.DeleteFunc(set.Unlistable, func(u Unlistable) bool { return !u.Rule.Spec.Mode.Propagates() })
-	if set.UnlistableSince = previous.UnlistableSince; len(previous.Unlistable) == 0 && w.Ready(nil) == nil {
+	// Keep the time of a failure that goes on. One that a starting replica finds may be old, so it gets no time and no grace.
+	set.UnlistableSince = previous.UnlistableSince
+	if started := w.Ready(nil) == nil; started && len(previous.Unlistable) == 0 {
 		set.UnlistableSince = time.Now()
 	}
+	// Stop the watches that the new set does not use.
 	for kind, running := range w.watches {
 		if watched, _ := set.Find(kind.GroupResource()); watched.Objects != running.objects {
 			running.stop()
@@ -60,23 +65,36 @@ func newSet(configuration *api.HNCConfiguration, catalog propagate.Catalog) *Set
 	var rejections []propagate.Rejection
 	set.Rules, rejections = propagate.Resolve(entries, catalog)
 	for _, rejection := range rejections {
-		set.Problems = append(set.Problems, tree.Problem{Type: api.ConditionBadConfiguration, Reason: rejection.Reason, Message: rejection.Message})
-		set.Uncertain = set.Uncertain || rejection.Reason == api.ReasonUnknown
-		if entry := entries[rejection.Index]; rejection.Reason == api.ReasonUnknown && discoveryFailedFor(entry.Group, catalog.Err) {
-			rule, _ := propagate.NewRule(propagate.Kind{}, entry) // Only its mode and subtrees are used.
-			set.Unlistable = append(set.Unlistable, Unlistable{rule, rejection.Message + "; an operator must repair that API, or remove the entry"})
+		problem := tree.Problem{Type: api.ConditionBadConfiguration, Reason: rejection.Reason, Message: rejection.Message}
+		discoveryFailed := rejection.Reason == api.ReasonUnknown
+		set.Problems, set.Uncertain = append(set.Problems, problem), set.Uncertain || discoveryFailed
+		if entry := entries[rejection.Index]; discoveryFailed && mayHide(catalog.Err, entry.Group) {
+			// The kind is unknown, but the entry still says which namespaces could inherit it.
+			rule, _ := propagate.NewRule(propagate.Kind{}, entry)
+			set.addUnlistable(rule, problem)
 		}
 	}
 	return set
 }
 
-// discoveryFailedFor reports whether the error can hide a kind of this group. An empty group stands for any.
-func discoveryFailedFor(group string, err error) bool {
+// addUnlistable does not quote errors. Their wording can vary, and each change would be written to every namespace's status.
+func (s *Set) addUnlistable(rule propagate.Rule, problem tree.Problem) {
+	remedy := problem.Message
+	if problem.Reason != api.ReasonMissingGrant {
+		remedy = "Its API is failing, as the HNCConfiguration's conditions show. An operator must repair that API, or remove the kind there"
+	}
+	if rule.Spec.Mode.Propagates() {
+		s.Unlistable = append(s.Unlistable, Unlistable{rule, remedy})
+	}
+}
+
+// mayHide reports whether a failed discovery can hide an entry's kind. An entry that names no group may mean any group.
+func mayHide(err error, group string) bool {
 	failed, partial := discovery.GroupDiscoveryFailedErrorGroups(err)
 	return !partial || group == "" || slices.ContainsFunc(slices.Collect(maps.Keys(failed)), func(gv schema.GroupVersion) bool { return gv.Group == group })
 }
 
-// kindsToWatch joins the kinds that rules act on and those that suppliers require.
+// kindsToWatch lists the kinds that rules act on, and those that add-ons and quotas place. It records in set any that it cannot find.
 func (w *Watcher) kindsToWatch(set *Set, catalog propagate.Catalog) []Watched {
 	var wanted []Watched
 	for _, rule := range set.Rules {
@@ -96,6 +114,7 @@ func (w *Watcher) kindsToWatch(set *Set, catalog propagate.Catalog) []Watched {
 			}
 			i := slices.IndexFunc(wanted, func(other Watched) bool { return other.Rule.Kind == kind })
 			if i < 0 {
+				// The mode Ignore gives the kind a cache, and propagates nothing.
 				i = len(wanted)
 				wanted = append(wanted, Watched{Rule: propagate.Rule{Kind: kind, Spec: api.ResourceSpec{Mode: api.Ignore}}})
 			}
@@ -124,12 +143,15 @@ func (w *Watcher) watchKind(ctx context.Context, kind propagate.Kind) (*Objects,
 			strings.Join(missing, ", "), kind, kind.GrantCommand()))
 	}
 	if objects != nil {
-		return objects, outOfSync(api.ReasonUnknown, listErr.Error()+"; an operator must repair the API that serves this kind")
+		return objects, outOfSync(api.ReasonUnknown, listErr.Error())
 	}
 	var err error
 	objects, err = w.open(kind,
 		func(before, after *propagate.Object) { w.ObjectChanges.Publish(ObjectChange{kind, before, after}) },
-		func() { w.wake(objects.Err() != nil || w.Current().Uncertain) })
+		func() {
+			healthChanged := objects.Err() != nil || w.Current().Uncertain
+			w.wake(healthChanged)
+		})
 	if err != nil {
 		return nil, outOfSync(api.ReasonUnknown, fmt.Sprintf("Cannot watch %s: %v", kind, err))
 	}

@@ -21,15 +21,15 @@ type Set struct {
 	Rules []propagate.Rule
 	// Watched are the kinds that a rule acts on, and those that add-ons or quotas require.
 	Watched []Watched
-	// Unavailable says why a kind that should be watched is not.
-	Unavailable map[schema.GroupKind]string
-	// Unlistable are the kinds that should propagate, but that the manager cannot list.
-	Unlistable []Unlistable
-	// UnlistableSince is when the first of them failed. It is zero if that was before this replica was ready.
-	UnlistableSince time.Time
-	// Problems are the conditions for the HNCConfiguration.
+	// Problems are the conditions for the HNCConfiguration: every bad entry, missing right and failed list.
 	Problems []tree.Problem
-	// Uncertain says that a kind may be missing from Watched because a request failed.
+	// Unavailable says why a kind has no watch. Add-ons quote it in their status.
+	Unavailable map[schema.GroupKind]string
+	// Unlistable are the kinds that should propagate, but whose sources the manager cannot see. They keep anchors from being Ready.
+	Unlistable []Unlistable
+	// UnlistableSince is when Unlistable was last empty. It is zero if that was before this replica was ready.
+	UnlistableSince time.Time
+	// Uncertain says that a kind may be missing from Watched because a request failed, so its guards must stay.
 	Uncertain bool
 }
 
@@ -42,10 +42,10 @@ type Watched struct {
 	RequiredFor []propagate.Mark
 }
 
-// Unlistable is a rule that cannot be applied. Its Kind is zero if discovery failed. Message gives the cause and the remedy.
+// Unlistable is a rule that cannot be applied. Its Kind is zero if discovery failed.
 type Unlistable struct {
-	Rule    propagate.Rule
-	Message string
+	Rule   propagate.Rule
+	Remedy string
 }
 
 // Guards reports whether admission keeps everybody but operators from putting this mark on an object of the kind.
@@ -68,6 +68,13 @@ func (s *Set) Find(resource schema.GroupResource) (Watched, bool) {
 // Loading reports whether a kind is still being listed for the first time.
 func (s *Set) Loading() bool {
 	return slices.ContainsFunc(s.Watched, func(w Watched) bool { return w.Loading() })
+}
+
+// Incomplete reports whether a kind is loading, or has failed to load and is not in Unlistable yet.
+func (s *Set) Incomplete() bool {
+	return slices.ContainsFunc(s.Watched, func(w Watched) bool {
+		return w.Loading() || !w.Synced() && w.Rule.Spec.Mode.Propagates() && !slices.ContainsFunc(s.Unlistable, func(u Unlistable) bool { return u.Rule.Kind == w.Kind })
+	})
 }
 
 // MadeFrom reports whether the set was made from this generation of the configuration.

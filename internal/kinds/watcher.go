@@ -106,6 +106,7 @@ func (w *Watcher) Ready(*http.Request) error {
 	}
 }
 
+// wake has Start publish a reset, and first make a new Set if the current one is outdated.
 func (w *Watcher) wake(outdated bool) {
 	if outdated {
 		w.outdated.Store(true)

@@ -16,9 +16,9 @@ import (
 // An edited rule has another hash, so it counts as one right removed and one added.
 type Grant uint64
 
-// RemovesRights reports whether the step is an update after which a Role or RoleBinding may grant less.
+// RemovesRights reports whether the step rewrites a Role or RoleBinding so that it may grant less.
 func (s Step) RemovesRights() bool {
-	return s.Action == Update && !subset(s.Have.Grants, s.Want.Grants)
+	return (s.Action == Update || s.Action == Overwrite) && !subset(s.Have.Grants, s.Want.Grants)
 }
 
 // AddsRights reports whether a Role or RoleBinding may grant more after the step.

@@ -49,6 +49,9 @@ func networkPolicies() Kind {
 	return Kind{networkingv1.GroupName, "v1", "networkpolicies", "NetworkPolicy"}
 }
 
+// Restrictions lists the kinds that limit what tenants can do. Every cluster serves them.
+func Restrictions() []Kind { return []Kind{networkPolicies(), limitRanges(), ResourceQuotas()} }
+
 // GroupResource names the kind whatever its version.
 func (k Kind) GroupResource() schema.GroupResource {
 	return schema.GroupResource{Group: k.Group, Resource: k.Resource}

@@ -41,7 +41,7 @@ type Supply struct {
 	Wait string
 	// RecheckAfter is set if the wait ends with time, and no event will say so.
 	RecheckAfter time.Duration
-	// Refused lists what cannot be placed. It is reported as a failure, and does not hold back the grants.
+	// Refused lists what cannot be placed. It is reported as a failure.
 	Refused []Refusal
 	// Revision is copied into the namespace's report, so that the supplier can tell which namespaces are up to date.
 	Revision uint64
@@ -51,6 +51,8 @@ type Supply struct {
 type Refusal struct {
 	Origin  Origin
 	Message string
+	// Restricts says that the object would limit what tenants can do, so access must wait for it.
+	Restricts bool
 }
 
 // Action is what a step does.

@@ -13,7 +13,7 @@ import (
 // Plan is the difference between what a namespace has and what it should have.
 type Plan struct {
 	Steps []propagate.Step
-	// Waits describe what must happen before access is granted, such as a quota being counted.
+	// Waits describe what must happen before access is granted, such as Kubernetes filling in a new quota's status.
 	Waits []string
 	// Failures are known before any write, such as a kind that cannot be listed.
 	Failures []Failure
@@ -21,10 +21,11 @@ type Plan struct {
 
 // Decision is what to do next in a namespace.
 type Decision struct {
-	// Steps are the writes to make now, in any order. They all belong to Phase.
+	// Steps are the writes to make now, in any order.
 	Steps []propagate.Step
+	// Phase is the phase that the namespace has reached.
 	Phase Phase
-	// Report is set when there is nothing to write, and every write has either succeeded or failed lastingly.
+	// Report is set when there is nothing to write, and every write has either succeeded or failed persistently.
 	Report *Report
 	// RetryAt is when the earliest unsuccessful write is due again, or zero. RetryIsUrgent says that
 	// a write has only just lost a race, so its retry should keep its priority.
@@ -35,17 +36,15 @@ type Decision struct {
 // Decide returns a namespace's next steps, or its report. The caller makes the writes, adds their results
 // to the history, and calls Decide again with the same time, until it returns no steps.
 //
-// A write that may still succeed holds back all later phases. A write that has failed lastingly is reported,
-// and holds back the grants only if access would be unsafe without it.
+// A write that may still succeed blocks all later phases. A persistent failure is reported and still retried,
+// and blocks only the grants, and only if access would be unsafe without that write.
 func Decide(plan Plan, history History, now time.Time) Decision {
 	var decision Decision
 	report := Report{Waiting: strings.Join(plan.Waits, ", and "), Failures: slices.Clone(plan.Failures)}
-	// One write can both revoke and grant when there is nothing to place in between, unless it has already failed.
-	mayMerge := len(plan.Steps) == 1 && !report.holdsGrants() && !history.unsuccessful(plan.Steps[0])
-
-	for i, steps := range byPhase(plan.Steps, mayMerge) {
-		phase, retrying := Phase(i), false
-		if phase > Policy && report.holdsGrants() {
+	for i, steps := range byPhase(plan, history, report.blocksGrants()) {
+		decision.Phase = Phase(i)
+		retrying := false
+		if decision.Phase >= ChangeRoles && report.blocksGrants() {
 			break
 		}
 		for _, step := range steps {
@@ -53,12 +52,13 @@ func Decide(plan Plan, history History, now time.Time) Decision {
 			case step.Action == propagate.Collide:
 				report.Failures = append(report.Failures, failureOf(step, api.ReasonCollision, CollisionCause(step)))
 			case tried && record.Outcome == Done:
+				// It is written already.
 			case !tried || !now.Before(record.retryAt):
-				decision.add(phase, step)
-			case record.lasting(step):
+				decision.addIfFirst(step)
+			case record.persistent(step):
 				decision.retry(record)
 				failure := failureOf(step, api.ReasonWriteRefused, record.Err)
-				failure.HoldsGrants = unsafeWithout(step, record.Result)
+				failure.BlocksGrants = unsafeWithout(step, record.Result)
 				report.Failures = append(report.Failures, failure)
 			default:
 				decision.retry(record)
@@ -74,17 +74,17 @@ func Decide(plan Plan, history History, now time.Time) Decision {
 	return decision
 }
 
-// unsafeWithout reports whether access must wait for a write, however long it keeps failing. That is so for
-// an object that restricts tenants, and for failures that a tenant can cause: a full quota, or a lost race.
+// unsafeWithout reports whether access must wait for a write, however long it keeps failing. That is so for an object
+// that restricts tenants. It is also so for a full quota and a write conflict, or a tenant could avoid an object by causing one.
 func unsafeWithout(step propagate.Step, result Result) bool {
-	return step.Want != nil && step.Kind.Restricts() || result.ByQuota || result.Outcome == Stale
+	return (step.Want != nil && step.Kind.Restricts()) || result.ByQuota || result.Outcome == Stale
 }
 
-// add keeps only the steps of the lowest rank.
-func (d *Decision) add(phase Phase, step propagate.Step) {
+// addIfFirst collects the due steps that come first within their phase. The others wait for the next call of Decide.
+func (d *Decision) addIfFirst(step propagate.Step) {
 	switch {
 	case len(d.Steps) == 0 || rank(step) < rank(d.Steps[0]):
-		d.Phase, d.Steps = phase, []propagate.Step{step}
+		d.Steps = []propagate.Step{step}
 	case rank(step) == rank(d.Steps[0]):
 		d.Steps = append(d.Steps, step)
 	}

@@ -44,6 +44,8 @@ func sample(name string) (propagate.Step, effect) {
 		return step(propagate.Update, propagate.RoleBindings(), ann, bob), effect{revokes: true, grants: true}
 	case "editRule":
 		return step(propagate.Update, propagate.Roles(), ann, bob), effect{revokes: true, grants: true}
+	case "overwrite":
+		return step(propagate.Overwrite, propagate.Roles(), ann, bob), effect{revokes: true, grants: true}
 	case "labels":
 		return propagate.Step{Action: rollout.Relabel}, effect{policy: true}
 	case "quota":
@@ -140,6 +142,8 @@ func TestTheOrderOfOneTurn(t *testing.T) {
 		{name: "a swap alone is one write", steps: "swap", want: "swap"},
 		{name: "a swap does not wait for bulk work", steps: "data swap editRule", want: "shrink swap+shrink editRule, data, editRule, swap"},
 		{name: "a refused swap still revokes", steps: "swap", results: results{"swap": refused}, want: "swap, shrink swap", failures: 1},
+		{name: "a tenant cannot race her own removal", steps: "dropSubject", results: results{"dropSubject": result(rollout.Stale)}, want: "dropSubject, shrink dropSubject", failures: -1},
+		{name: "an overwrite revokes without waiting", steps: "overwrite", waits: []string{"a quota"}, want: "shrink overwrite"},
 		{name: "a wait holds only what grants", steps: "swap data bind", waits: []string{"a quota"}, want: "shrink swap, data"},
 		{name: "a failed revocation holds everything", steps: "unbind data bind", results: results{"unbind": failed}, want: "unbind", failures: -1},
 		{name: "so does a refused one, at first", steps: "unbind data bind", results: results{"unbind": refused}, want: "unbind", failures: -1},
@@ -149,7 +153,7 @@ func TestTheOrderOfOneTurn(t *testing.T) {
 		{name: "unless a quota refused it", steps: "data bind", results: results{"data": {Outcome: rollout.Refused, ByQuota: true}}, want: "data", failures: 1},
 		{name: "a refused NetworkPolicy does", steps: "netpol bind", results: results{"netpol": refused}, want: "netpol", failures: 1},
 		{name: "a collision is only reported", steps: "collision bind", want: "bind", failures: 1},
-		{name: "policy that cannot be listed holds the grants", steps: "swap", known: []rollout.Failure{{HoldsGrants: true}}, want: "shrink swap", failures: 1},
+		{name: "policy that cannot be listed holds the grants", steps: "swap", known: []rollout.Failure{{BlocksGrants: true}}, want: "shrink swap", failures: 1},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			n := newNamespace(strings.Fields(tc.steps))
@@ -169,7 +173,7 @@ func TestTheOrderOfOneTurn(t *testing.T) {
 	}
 }
 
-func TestEveryLastingFailureIsReportedWithinSeconds(t *testing.T) {
+func TestEveryPersistentFailureIsReportedWithinSeconds(t *testing.T) {
 	for _, tc := range []struct {
 		step    string
 		outcome rollout.Outcome
@@ -253,7 +257,7 @@ func (a *auditor) observe(t *rapid.T, step propagate.Step, r rollout.Result, wai
 }
 
 func TestNoGrantPrecedesThePolicyOrTheRevocationThatItWaitsFor(t *testing.T) {
-	shapes := rapid.SampledFrom(strings.Fields("unbind dropRole dropSubject swap editRule quota netpol data dropData collision addRule role bind"))
+	shapes := rapid.SampledFrom(strings.Fields("unbind dropRole dropSubject swap editRule overwrite quota netpol data dropData collision addRule role bind"))
 	outcomes := rapid.SampledFrom([]rollout.Outcome{rollout.Done, rollout.Stale, rollout.Refused, rollout.Refused, rollout.Failed, rollout.Failed})
 	treetest.Check(t, func(t *rapid.T) {
 		a := &auditor{revoked: map[string]bool{}, done: map[string]bool{}, failures: map[string][]rollout.Result{}}
@@ -290,6 +294,20 @@ func TestNoGrantPrecedesThePolicyOrTheRevocationThatItWaitsFor(t *testing.T) {
 			t.Fatalf("%v are left", n.plan.Steps)
 		}
 	})
+}
+
+func TestAShrinkThatRemovesNothingIsNotRepeated(t *testing.T) {
+	n := newNamespace([]string{"editRule"})
+	n.plan.Waits = []string{"a quota"}
+	for _, want := range [][]string{{"shrink editRule"}, nil} {
+		if batches, _ := n.turn(func(propagate.Step) rollout.Result { return result(rollout.Done) }); !slices.Equal(batches, want) {
+			t.Fatalf("got %v, want %v", batches, want)
+		}
+	}
+	n.plan.Steps[0].Have.Digest[0]++
+	if steps := rollout.Decide(n.plan, n.history, n.now).Steps; len(steps) != 1 {
+		t.Errorf("after the Role has changed, got %v", steps)
+	}
 }
 
 func TestAFailureIsNewsOnlyOnce(t *testing.T) {

@@ -33,8 +33,8 @@ type Result struct {
 }
 
 const (
-	// lastingAttempts is how many unsuccessful attempts in a row make a failure a lasting one.
-	lastingAttempts = 5
+	// persistentAttempts is how many unsuccessful attempts in a row make a failure a persistent one.
+	persistentAttempts = 5
 	// staleGrace is how long a write may keep losing races before that is reported.
 	staleGrace = 5 * time.Second
 	// urgentRetries is how often a stale write is retried almost at once.
@@ -54,8 +54,8 @@ type stepKey struct {
 	kind   propagate.Kind
 	name   string
 	action propagate.Action
-	// content is part of the key, so that a corrected source is tried at once.
-	content propagate.Digest
+	// The digests are part of the key, so that a step is tried at once when the source or the object has changed.
+	want, have propagate.Digest
 }
 
 type record struct {
@@ -68,7 +68,10 @@ type record struct {
 func keyOf(step propagate.Step) stepKey {
 	key := stepKey{kind: step.Kind, name: step.Name, action: step.Action}
 	if step.Want != nil {
-		key.content = step.Want.Digest
+		key.want = step.Want.Digest
+	}
+	if step.Action == Shrink {
+		key.have = step.Have.Digest
 	}
 	return key
 }
@@ -80,14 +83,14 @@ func (h History) find(step propagate.Step) (record, bool) {
 
 func (h History) unsuccessful(step propagate.Step) bool { return h[keyOf(step)].Outcome != Done }
 
-// Add records the result of a write. It returns true if the write now fails lastingly for a new cause.
+// Add records the result of a write. It returns true if the write now keeps failing for a new cause.
 func (h History) Add(step propagate.Step, result Result, now time.Time) (newFailure bool) {
 	r := h[keyOf(step)]
 	if result.Outcome == Done || r.Outcome == Done {
 		r = record{first: now}
 	}
 	// An error can quote a port or a request ID. Keep the first wording, so that conditions and events do not churn.
-	sameCause := r.lasting(step) && r.Outcome == result.Outcome && r.Code == result.Code && r.ByQuota == result.ByQuota
+	sameCause := r.persistent(step) && r.Outcome == result.Outcome && r.Code == result.Code && r.ByQuota == result.ByQuota
 	if !sameCause {
 		r.Result = result
 	}
@@ -97,38 +100,38 @@ func (h History) Add(step propagate.Step, result Result, now time.Time) (newFail
 		r.retryAt = now.Add(time.Duration(r.attempts) * 10 * time.Millisecond)
 	}
 	h[keyOf(step)] = r
-	return !sameCause && r.lasting(step)
+	return !sameCause && r.persistent(step)
 }
 
-// Prune keeps only the failures of steps that are still planned. Call it at the end of a turn.
-// Successes are dropped, because the next plan is made from a cache that shows them.
+// Prune drops the records that the next turn does not need. Successes go, because the next plan is made from a cache
+// that shows them. A Shrink that found nothing to remove shows nowhere, so it stays for as long as its update is planned.
 func (h History) Prune(planned []propagate.Step) {
-	maps.DeleteFunc(h, func(_ stepKey, r record) bool { return r.Outcome == Done })
+	maps.DeleteFunc(h, func(key stepKey, r record) bool { return r.Outcome == Done && key.action != Shrink })
 	if len(h) == 0 {
 		return
 	}
 	kept := map[stepKey]bool{}
 	for _, step := range planned {
-		kept[keyOf(step)] = true
-		step.Action = Shrink
-		kept[keyOf(step)] = true
+		if kept[keyOf(step)] = true; step.RemovesRights() {
+			kept[keyOf(shrinkOf(step))] = true
+		}
 	}
 	maps.DeleteFunc(h, func(key stepKey, _ record) bool { return !kept[key] })
 }
 
 func (r record) urgent() bool { return r.Outcome == Stale && r.attempts <= urgentRetries }
 
-// lasting reports whether the write is unlikely to succeed soon.
-func (r record) lasting(step propagate.Step) bool {
+// persistent reports whether the write is unlikely to succeed soon.
+func (r record) persistent(step propagate.Step) bool {
 	switch {
 	case r.Outcome == Done:
 		return false
 	case r.Outcome == Stale:
-		return r.attempts >= lastingAttempts && r.last.Sub(r.first) >= staleGrace
+		return r.attempts >= persistentAttempts && r.last.Sub(r.first) >= staleGrace
 	case r.Outcome == Refused && PhaseOf(step) != Revoke:
 		return true
 	}
 	// A refused revocation is retried like a failure, because an API server that has just started refuses
 	// everybody until it has read its RBAC. The new team must not get in while the old team is still there.
-	return r.attempts >= lastingAttempts
+	return r.attempts >= persistentAttempts
 }

@@ -57,21 +57,27 @@ func rank(step propagate.Step) int {
 	return 3
 }
 
-// byPhase sorts the steps into their phases. An update that both removes and adds rights is split, so that
-// its revoking half waits for nothing. If mayMerge is true, such an update runs whole in the Revoke phase instead.
-func byPhase(steps []propagate.Step, mayMerge bool) (phases [phaseCount][]propagate.Step) {
-	for _, step := range steps {
-		phase := PhaseOf(step)
-		if step.RemovesRights() && step.AddsRights() {
-			if mayMerge {
-				phase = Revoke
-			} else {
-				shrink := step
-				shrink.Action = Shrink
-				phases[Revoke] = append(phases[Revoke], shrink)
-			}
+// byPhase sorts the plan's steps into their phases.
+//
+// An update that both removes and adds rights becomes two steps: a Shrink, which waits for nothing, and then the
+// update. If that update is all there is to do, one write in the Revoke phase does both. An update that removes
+// rights and has already failed always gets a Shrink, because a Shrink cannot lose a race with a tenant's edit.
+func byPhase(plan Plan, history History, grantsBlocked bool) (phases [phaseCount][]propagate.Step) {
+	for _, step := range plan.Steps {
+		phase, alone := PhaseOf(step), len(plan.Steps) == 1 && !grantsBlocked
+		switch {
+		case !step.RemovesRights():
+		case history.unsuccessful(step), step.AddsRights() && !alone:
+			phases[Revoke] = append(phases[Revoke], shrinkOf(step))
+		default:
+			phase = Revoke
 		}
 		phases[phase] = append(phases[phase], step)
 	}
 	return phases
+}
+
+func shrinkOf(step propagate.Step) propagate.Step {
+	step.Action = Shrink
+	return step
 }

@@ -24,8 +24,8 @@ type Failure struct {
 	Message string
 	// Origin is zero if it is the namespace's own labels that cannot be written.
 	Origin propagate.Origin
-	// HoldsGrants says that nobody gets new access to the namespace while this failure lasts.
-	HoldsGrants bool
+	// BlocksGrants says that nobody gets new access to the namespace while this failure lasts.
+	BlocksGrants bool
 }
 
 // FailureReasons lists the reasons that a Failure can have.
@@ -33,8 +33,8 @@ func FailureReasons() []string {
 	return []string{api.ReasonCollision, api.ReasonWriteRefused, api.ReasonKindUnavailable}
 }
 
-func (r Report) holdsGrants() bool {
-	return r.Waiting != "" || slices.ContainsFunc(r.Failures, func(f Failure) bool { return f.HoldsGrants })
+func (r Report) blocksGrants() bool {
+	return r.Waiting != "" || slices.ContainsFunc(r.Failures, func(f Failure) bool { return f.BlocksGrants })
 }
 
 // Problems returns the PropagationFailed conditions: one for each reason, quoting the first few failures.

@@ -19,7 +19,7 @@ import (
 const parallelReads = 8
 
 // Live is a namespace that has just been read from the API server, with all its ancestors. Only Refresh and
-// RefreshForRemoval return one, so a function that takes a Live cannot be called with cached data.
+// RefreshWithCRD return one, so a function that takes a Live cannot be called with cached data.
 type Live struct {
 	view *View
 	name string
@@ -43,9 +43,9 @@ func (v *View) Refresh(ctx context.Context, name string, others ...string) (Live
 	return Live{v, name}, v.refreshUpTo(ctx, math.MaxInt, append([]string{name}, others...))
 }
 
-// RefreshForRemoval is Refresh for a decision that takes something away from the namespace. It also reads the
-// HierarchyConfiguration CRD, because deleting that CRD makes every parent link disappear.
-func (v *View) RefreshForRemoval(ctx context.Context, name string, others ...string) (Live, error) {
+// RefreshWithCRD is Refresh, and also reads the HierarchyConfiguration CRD. Use it before acting on the absence of a parent,
+// because deleting that CRD makes every parent link disappear.
+func (v *View) RefreshWithCRD(ctx context.Context, name string, others ...string) (Live, error) {
 	live, err := v.Refresh(ctx, name, others...)
 	if err == nil {
 		_, err = v.RefreshCRD(ctx, api.ResourceHierarchies)

@@ -44,8 +44,8 @@ type Turn struct {
 	queue *Queue
 }
 
-// Crowded reports whether a long turn should end early: more urgent work is running, or a revocation is waiting for this key.
-func (t Turn) Crowded() bool {
+// ShouldYield reports whether a long turn should end early: more urgent work is running, or a revocation is waiting for this key.
+func (t Turn) ShouldYield() bool {
 	t.queue.mu.Lock()
 	it := t.queue.items[t.Key]
 	revocationWaits := it.pending && it.lane == Revoke && t.Lane != Revoke

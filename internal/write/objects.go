@@ -2,6 +2,7 @@ package write
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -60,8 +61,7 @@ func (o Objects) Delete(ctx context.Context, target *propagate.Object) error {
 		seen.ResourceVersion = nil
 	}
 	if o.Kind.GivesAccess() && target.HasFinalizers && !target.Empty {
-		object, patch := o.reference(target), fmt.Appendf(nil, `{"metadata":{"uid":%q},%q:null}`, target.UID, o.Kind.GrantsField())
-		if err := observe(o, object, o.Client.Patch(ctx, object, client.RawPatch(types.MergePatchType, patch))); err != nil {
+		if err := o.SetGrants(ctx, target, &unstructured.Unstructured{}); err != nil {
 			return err
 		}
 	}
@@ -73,6 +73,17 @@ func (o Objects) Delete(ctx context.Context, target *propagate.Object) error {
 	}
 	o.Hide(target)
 	return nil
+}
+
+// SetGrants gives a Role or RoleBinding the rules or subjects of body. The patch checks the UID and not
+// the resourceVersion, so that a tenant cannot delay it by editing the object's finalizers.
+func (o Objects) SetGrants(ctx context.Context, target *propagate.Object, body *unstructured.Unstructured) error {
+	grants, err := json.Marshal(body.Object[o.Kind.GrantsField()])
+	if err != nil {
+		return err
+	}
+	object, patch := o.reference(target), fmt.Appendf(nil, `{"metadata":{"uid":%q},%q:%s}`, target.UID, o.Kind.GrantsField(), grants)
+	return observe(o, object, o.Client.Patch(ctx, object, client.RawPatch(types.MergePatchType, patch)))
 }
 
 func (o Objects) reference(target *propagate.Object) client.Object {

@@ -101,7 +101,7 @@ func (c *Controller) treeChanged(change view.TreeChange) {
 	c.touch(name)
 	for _, a := range c.registry.Set().All() {
 		if a.On() && a.HomeName() == name && (change.AncestryChanged() || change.Before.Exists() != change.After.Exists()) {
-			c.registry.publish(a.Name, func(*state) bool { return true })
+			c.registry.publish(work.Revoke, func(*state) bool { return true })
 		}
 	}
 }

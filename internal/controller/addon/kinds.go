@@ -44,7 +44,7 @@ func (c *Controller) recordKinds(ctx context.Context) (err error) {
 		failure = c.writeRecord(ctx, stored, kinds)
 	}
 	if !work.Stale(failure) {
-		c.registry.publish("", func(next *state) bool {
+		c.registry.publish(work.Bulk, func(next *state) bool {
 			news := (next.recordErr == nil) != (failure == nil)
 			next.recordErr = failure
 			return news

@@ -3,6 +3,8 @@ package addon
 import (
 	"slices"
 
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
@@ -79,12 +81,14 @@ func (c progress) count(env *controller.Env, current snapshot, name string) {
 		return
 	}
 	for _, a := range current.set.All() {
-		if report.Waiting != "" && (slices.Contains(placement.Targeting, a.Name) || a.On() && a.HomeName() == name) {
+		placesHere := slices.Contains(placement.Targeting, a.Name) || a.On() && a.HomeName() == name
+		grantsHere := placesHere && slices.ContainsFunc(a.Kinds(), func(kind schema.GroupVersionKind) bool { return kind.Group == rbacv1.GroupName })
+		if report.Waiting != "" && placesHere {
 			c.tallies[a.Name].waiting[name] = report.Waiting
 		}
 		for _, failure := range report.Failures {
 			// A failure without an origin is about the namespace's own labels.
-			if failure.Origin == (propagate.Origin{Mark: propagate.MarkAddon, Name: a.Name}) ||
+			if failure.Origin == (propagate.Origin{Mark: propagate.MarkAddon, Name: a.Name}) || failure.BlocksGrants && grantsHere ||
 				failure.Origin == (propagate.Origin{}) && len(a.Spec.NamespaceLabels) > 0 && a.Targets(addon.Consider(lineage)) {
 				fail(a.Name, failure.Reason, failure.Message)
 			}

@@ -95,7 +95,7 @@ func (r *Registry) addonChanged(before, after *api.Addon) {
 		r.deletions.Add(work.Revoke, before.Name)
 	case before == nil || before.UID != after.UID || before.Generation != after.Generation || addon.Seniority(before, after) != 0:
 		compiled := addon.Compile(after)
-		r.publish(after.Name, func(next *state) bool {
+		r.publish(work.Revoke, func(next *state) bool {
 			next.set = next.set.With(compiled)
 			return true
 		})
@@ -109,7 +109,7 @@ func (r *Registry) configurationChanged(before, after *api.HNCConfiguration) {
 		return
 	}
 	recorded := addon.RecordedKinds(after)
-	r.publish("", func(next *state) bool {
+	r.publish(work.Bulk, func(next *state) bool {
 		same := slices.Equal(next.recorded, recorded)
 		next.recorded = recorded
 		return !same
@@ -125,7 +125,7 @@ func (r *Registry) confirmDeletion(ctx context.Context, turn work.Turn) error {
 		r.deletions.AddAfter(work.Retry, turn.Key, crdRecheck)
 		return err
 	}
-	r.publish(turn.Key, func(next *state) bool {
+	r.publish(work.Revoke, func(next *state) bool {
 		next.set = next.set.Without(turn.Key)
 		return r.addons.Get("", turn.Key) == nil
 	})
@@ -138,23 +138,13 @@ func (r *Registry) served(ctx context.Context) (bool, error) {
 	return crd != nil, err
 }
 
-// publish makes a new state, if change reports true, and has every namespace planned again.
-// Namespaces that hold Roles or RoleBindings of changedAddon go first, because they may lose access.
-func (r *Registry) publish(changedAddon string, change func(next *state) bool) {
+// publish makes a new state, if change reports true, and has every namespace planned again in the given lane.
+// A changed add-on uses the revocation lane, because its Roles and its labels can both take access away.
+func (r *Registry) publish(lane work.Lane, change func(next *state) bool) {
 	if !r.advance(change) {
 		return
 	}
-	for _, watched := range r.Kinds.Current().Watched {
-		if changedAddon == "" || !watched.Kind.GivesAccess() {
-			continue
-		}
-		for _, object := range watched.All() {
-			if object.Origin == (propagate.Origin{Mark: propagate.MarkAddon, Name: changedAddon}) {
-				r.Replan(work.Revoke, object.Namespace)
-			}
-		}
-	}
-	r.Replan(work.Bulk, r.View.Names()...)
+	r.Replan(lane, r.View.Names()...)
 	r.changed()
 }
 

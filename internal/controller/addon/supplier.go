@@ -41,26 +41,21 @@ func (s *Supplier) Supply(to *propagate.Destination) propagate.Supply {
 	return supply
 }
 
-// Withdrawn reports whether the Addon that placed an object is deleted or disabled.
-func (s *Supplier) Withdrawn(ctx context.Context, doomed *propagate.Object) (bool, error) {
-	if err := s.refreshOnce(ctx, doomed.Origin.Name); err != nil {
-		return false, err
-	}
-	stored := s.registry.addons.Get("", doomed.Origin.Name)
-	return stored == nil || !stored.Spec.IsEnabled(), nil
-}
-
 // Confirm reads the object's Addon and its home namespace live. All the namespaces that lose an object share those reads.
-func (s *Supplier) Confirm(ctx context.Context, _ view.Live, doomed *propagate.Object) error {
-	return s.refreshOnce(ctx, doomed.Origin.Name)
-}
-
-func (s *Supplier) refreshOnce(ctx context.Context, name string) error {
+func (s *Supplier) Confirm(ctx context.Context, step propagate.Step, readLineage func() (view.Live, error)) error {
 	// The name comes from a label, so it may not be one that can be requested.
-	if len(validation.IsDNS1123Subdomain(name)) > 0 {
+	name := step.Have.Origin.Name
+	if len(validation.IsDNS1123Subdomain(name)) == 0 {
+		if err := s.reads.Do(name, func() error { return s.refresh(ctx, name) }); err != nil {
+			return err
+		}
+	}
+	// A deleted or disabled add-on places nothing anywhere, so the namespace's ancestors do not matter.
+	if stored := s.registry.addons.Get("", name); step.Action == propagate.Delete && (stored == nil || !stored.Spec.IsEnabled()) {
 		return nil
 	}
-	return s.reads.Do(name, func() error { return s.refresh(ctx, name) })
+	_, err := readLineage()
+	return err
 }
 
 func (s *Supplier) refresh(ctx context.Context, name string) error {

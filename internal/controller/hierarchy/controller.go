@@ -77,7 +77,7 @@ func (c *Controller) reconcile(ctx context.Context, turn work.Turn) error {
 	want := c.desire(turn.Key)
 	if want.needsLiveRead() {
 		// Namespaces, anchors and HierarchyConfigurations have separate watches, and any of them can be behind.
-		if _, err := c.View.RefreshForRemoval(ctx, turn.Key); err != nil {
+		if _, err := c.View.RefreshWithCRD(ctx, turn.Key); err != nil {
 			return err
 		}
 		want = c.desire(turn.Key)
@@ -88,7 +88,7 @@ func (c *Controller) reconcile(ctx context.Context, turn work.Turn) error {
 		return nil
 	}
 	stored, err := c.writeSpec(ctx, want)
-	if err == nil || self.Hierarchy == nil && !work.Stale(err) {
+	if !work.Stale(err) {
 		c.Reports.SetHierarchyError(turn.Key, err)
 	}
 	if stored == nil || err != nil {
@@ -158,7 +158,7 @@ func (c *Controller) writeSpec(ctx context.Context, want desired) (*api.Hierarch
 		}
 		next = &api.HierarchyConfiguration{ObjectMeta: metav1.ObjectMeta{Namespace: self.Name, Name: api.HierarchyName}}
 	}
-	next.Spec = want.spec
+	next.Spec = *want.spec.DeepCopy()
 	if !want.needsFinalizer {
 		controllerutil.RemoveFinalizer(next, api.FinalizerHasSubnamespace)
 	} else if next.DeletionTimestamp == nil {
@@ -168,12 +168,10 @@ func (c *Controller) writeSpec(ctx context.Context, want desired) (*api.Hierarch
 	var err error
 	switch {
 	case self.Hierarchy == nil:
-		next = next.DeepCopy()
 		err = c.Write.Create(ctx, c.View.Hierarchies, next)
 	case equality.Semantic.DeepEqual(next, self.Hierarchy):
 		return self.Hierarchy, nil
 	default:
-		next = next.DeepCopy()
 		err = c.Write.Patch(ctx, c.View.Hierarchies, self.Hierarchy, next)
 	}
 	if err != nil || next.DeletionTimestamp != nil && len(next.Finalizers) == 0 {

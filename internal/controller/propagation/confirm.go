@@ -1,6 +1,7 @@
 package propagation
 
 import (
+	"cmp"
 	"context"
 
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -35,7 +36,7 @@ func (t *turn) destructive(step propagate.Step) bool {
 	case propagate.Update, rollout.Shrink:
 		return step.Have.Origin != step.Want.Origin
 	case rollout.Relabel:
-		current, wanted := t.plan.to.Self().Namespace, t.plan.to.Metadata()
+		current, wanted := t.plan.namespace.Self().Namespace, t.plan.namespace.Metadata()
 		return losesKeys(current.Labels, wanted.Labels) || losesKeys(current.Annotations, wanted.Annotations) ||
 			current.Annotations[api.AnnotationHalted] != wanted.Annotations[api.AnnotationHalted]
 	default:
@@ -47,9 +48,9 @@ func losesKeys(current, wanted map[string]string) bool {
 	return !sets.KeySet(wanted).IsSuperset(sets.KeySet(current))
 }
 
-// confirm reads from the API server whatever the destructive steps depend on, and reports whether there was any to confirm.
+// refreshFor reads from the API server whatever the destructive steps depend on, and reports whether it read anything.
 // The caller then plans again, so a destructive step is taken only if live data calls for it too.
-func (t *turn) confirm(ctx context.Context, steps []propagate.Step) (readAny bool) {
+func (t *turn) refreshFor(ctx context.Context, steps []propagate.Step) (readAny bool) {
 	for _, step := range steps {
 		checked := checkedStep{objectKey: keyOf(step), action: step.Action}
 		if step.Have != nil {
@@ -59,7 +60,7 @@ func (t *turn) confirm(ctx context.Context, steps []propagate.Step) (readAny boo
 			continue
 		}
 		readAny = true
-		if err := t.confirmStep(ctx, step); err != nil {
+		if err := t.refreshForStep(ctx, step); err != nil {
 			t.record(step, err)
 		} else {
 			put(&t.checks.steps, checked, true)
@@ -68,12 +69,13 @@ func (t *turn) confirm(ctx context.Context, steps []propagate.Step) (readAny boo
 	return readAny
 }
 
-func (t *turn) confirmStep(ctx context.Context, step propagate.Step) error {
+func (t *turn) refreshForStep(ctx context.Context, step propagate.Step) error {
 	if step.Action == rollout.Relabel {
-		return t.confirmLineage(ctx)
+		_, err := t.refreshLineage(ctx)
+		return err
 	}
 	objects, origin := t.objectsOf(step), step.Have.Origin
-	if step.Action == propagate.Overwrite {
+	if step.Have.Source != nil {
 		origin = step.Want.Origin
 	}
 	if origin.Mark == propagate.MarkCopy {
@@ -81,44 +83,31 @@ func (t *turn) confirmStep(ctx context.Context, step propagate.Step) error {
 			return err
 		}
 		// An ancestor has deleted the source. This is the common and urgent case, and needs no more reads.
-		if step.Action == propagate.Delete && t.plan.to.Distance(origin.Name) > 0 && objects.Get(origin.Name, step.Name) == nil {
+		if step.Action == propagate.Delete && t.plan.namespace.Distance(origin.Name) > 0 && objects.Get(origin.Name, step.Name) == nil {
 			return nil
 		}
 	}
 	for _, supplier := range t.suppliers {
 		if supplier.Mark() == step.Have.Origin.Mark {
-			return t.confirmSupplied(ctx, supplier, step)
+			return supplier.Confirm(ctx, step, func() (view.Live, error) { return t.refreshLineage(ctx) })
 		}
 	}
-	return t.confirmLineage(ctx)
+	_, err := t.refreshLineage(ctx)
+	return err
 }
 
-func (t *turn) confirmSupplied(ctx context.Context, supplier Supplier, step propagate.Step) error {
-	if step.Action == propagate.Delete {
-		if withdrawn, err := supplier.Withdrawn(ctx, step.Have); withdrawn || err != nil {
-			return err
-		}
-	}
-	if err := t.confirmLineage(ctx); err != nil {
-		return err
-	}
-	return supplier.Confirm(ctx, *t.checks.lineage, step.Have)
-}
-
-func (t *turn) confirmLineage(ctx context.Context) error {
+// refreshLineage reads the namespace, its ancestors and the configuration live, once in a turn.
+func (t *turn) refreshLineage(ctx context.Context) (view.Live, error) {
 	if t.checks.lineage != nil {
-		return nil
+		return *t.checks.lineage, nil
 	}
-	live, err := t.View.RefreshForRemoval(ctx, t.Key)
-	if err != nil {
-		return err
-	}
-	if err := t.View.Configurations.Refresh(ctx, "", api.ConfigurationName); err != nil {
-		return err
+	live, err := t.View.RefreshWithCRD(ctx, t.Key)
+	if err = cmp.Or(err, t.View.Configurations.Refresh(ctx, "", api.ConfigurationName)); err != nil {
+		return live, err
 	}
 	if !t.kinds.MadeFrom(t.View.Configuration()) {
-		return work.ErrStale
+		return live, work.ErrStale
 	}
 	t.checks.lineage = &live
-	return nil
+	return live, nil
 }

@@ -5,6 +5,7 @@ package propagation
 import (
 	"cmp"
 	"context"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -26,12 +27,9 @@ type Supplier interface {
 	Mark() propagate.Mark
 	// Supply is called on every turn, for unmanaged namespaces too. It must be quick, and make no request.
 	Supply(to *propagate.Destination) propagate.Supply
-	// Withdrawn reports, from live reads, that whatever placed the object now places nothing in any namespace.
-	// The object can then be deleted without reading its ancestors, and without Confirm.
-	Withdrawn(ctx context.Context, object *propagate.Object) (bool, error)
-	// Confirm is called before one of its objects is deleted, and reads live whatever else that depends on.
-	// Supply is then called again.
-	Confirm(ctx context.Context, namespace view.Live, object *propagate.Object) error
+	// Confirm is called before a step deletes or takes over one of its objects, and reads live whatever that depends on.
+	// It calls readLineage if that includes the namespace's ancestors. Supply is then called again.
+	Confirm(ctx context.Context, step propagate.Step, readLineage func() (view.Live, error)) error
 }
 
 // Controller is the propagation controller.
@@ -47,16 +45,17 @@ type Controller struct {
 
 	// lastRestored is when somebody else last created a marked object, in Unix seconds.
 	lastRestored atomic.Int64
-
-	mu       sync.Mutex
-	memories map[string]*memory
+	// planned is the set of kinds at the latest reset.
+	planned atomic.Pointer[kinds.Set]
+	// memories holds a *memory for each namespace that needs one.
+	memories sync.Map
 }
 
 // New returns a controller for the leader to start. After a restore, a copy waits restoreGrace for its source.
 func New(env *controller.Env, suppliers []Supplier, restoreGrace time.Duration) *Controller {
 	c := &Controller{
 		Env: env, queue: env.Scheduler.NewQueue("propagation"), suppliers: suppliers,
-		sources: newSources(env), pace: newPace(), restoreGrace: restoreGrace, memories: map[string]*memory{},
+		sources: newSources(env), pace: newPace(), restoreGrace: restoreGrace,
 		writes: prometheus.NewCounterVec(prometheus.CounterOpts{
 			Name: "hnc_object_writes_total", Help: "Attempts to bring a copy, or another object that Espalier places, in line.",
 		}, []string{"resource", "action", "result"}),
@@ -80,14 +79,21 @@ func (c *Controller) Start(ctx context.Context) error {
 	return nil
 }
 
-// reset runs on a new leader, and when the configuration changes. Either may have revocations to make.
+// reset plans every namespace again. A new leader and a changed configuration may have revocations to make.
 func (c *Controller) reset() {
-	for _, watched := range c.Kinds.Current().Watched {
-		for _, object := range watched.All() {
-			c.noteRestored(watched.Kind, object)
+	set, lane := c.Kinds.Current(), work.Bulk
+	previous := c.planned.Swap(set)
+	if previous == nil {
+		for _, watched := range set.Watched {
+			for _, object := range watched.All() {
+				c.noteRestored(watched.Kind, object)
+			}
 		}
 	}
-	c.queue.AddEach(work.Revoke, c.View.Names()...)
+	if previous == nil || !set.MadeFrom(previous.Configuration) {
+		lane = work.Revoke
+	}
+	c.queue.AddEach(lane, c.View.Names()...)
 }
 
 // treeChanged uses the revocation lane for any change that may take access away. Labels count, because they select RoleBindings.
@@ -140,11 +146,16 @@ func (c *Controller) sourceChanged(change kinds.ObjectChange, namespace, name st
 	}
 	source := sourceKey(change.Kind, namespace, name)
 	c.pace.noteEdit(source)
-	lane := c.pace.lane(source)
-	if change.Kind.GivesAccess() && propagate.MayRevoke(change.Before, change.After) {
+	watched, found := c.Kinds.Current().Find(change.Kind.GroupResource())
+	if !found || watched.Rule.Spec.Mode == api.Ignore {
+		return
+	}
+	lane, descendants := c.pace.lane(source), c.View.Subtree(namespace)[1:]
+	// A source that reaches further can take the place of an object that grants more.
+	mayDisplace := func(descendant string) bool { return watched.Get(descendant, name) != nil }
+	if change.Kind.GivesAccess() && (propagate.MayRevoke(change.Before, change.After) ||
+		propagate.ChangesReach(change.Before, change.After) && slices.ContainsFunc(descendants, mayDisplace)) {
 		lane = work.Revoke
 	}
-	if watched, found := c.Kinds.Current().Find(change.Kind.GroupResource()); found && watched.Rule.Spec.Mode != api.Ignore {
-		c.queue.Add(lane, c.View.Subtree(namespace)[1:]...)
-	}
+	c.queue.Add(lane, descendants...)
 }

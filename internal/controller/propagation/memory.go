@@ -10,7 +10,7 @@ import (
 	"github.com/espalier-k8s/espalier/internal/rollout"
 )
 
-// memory is what one turn passes to the next for a namespace. It only saves requests: a new leader finds it out again.
+// memory is what one turn passes to the next for a namespace. A new leader finds it out again in its first turn.
 type memory struct {
 	history rollout.History
 	// equivalent holds the objects that differ from what we sent only by what the API server or a webhook added.
@@ -40,22 +40,19 @@ func put[K comparable, V any](set *map[K]V, key K, value V) {
 
 // takeMemory hands a namespace's memory to its turn. No two turns of a namespace overlap.
 func (c *Controller) takeMemory(namespace string) *memory {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	defer delete(c.memories, namespace)
-	return cmp.Or(c.memories[namespace], &memory{history: rollout.History{}})
+	stored, _ := c.memories.LoadAndDelete(namespace)
+	m, _ := stored.(*memory)
+	return cmp.Or(m, &memory{history: rollout.History{}})
 }
 
 func (c *Controller) keepMemory(namespace string, m *memory, planned []propagate.Step) {
 	if m.history.Prune(planned); len(m.history)+len(m.equivalent)+len(m.seenWithSource)+len(m.warned) > 0 {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		c.memories[namespace] = m
+		c.memories.Store(namespace, m)
 	}
 }
 
-// noteServerChanges remembers that a successful write stored something other than what was sent.
-func (t *turn) noteServerChanges(step propagate.Step, sent propagate.Digest) {
+// rememberMutation remembers that a successful write stored something other than what was sent.
+func (t *turn) rememberMutation(step propagate.Step, sent propagate.Digest) {
 	if step.Action == propagate.Delete || step.Action == rollout.Shrink {
 		return
 	}

@@ -1,6 +1,7 @@
 package propagation
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"slices"
 	"time"
@@ -19,20 +20,21 @@ const unlistableGrace = 5 * time.Second
 type plan struct {
 	rollout.Plan
 
-	to            *propagate.Destination
+	namespace     *propagate.Destination
 	addonRevision uint64
 }
 
 // replan compares what the caches say that the namespace has with what it should have. It makes no request.
 func (t *turn) replan() {
 	to := propagate.To(t.View.Trace(t.Key))
-	t.plan = plan{to: to}
+	t.plan = plan{namespace: to}
 	self := to.Self()
 	if !self.Exists() {
 		return
 	}
 	if self.Active() && !to.Metadata().CurrentOn(self.Namespace) {
-		t.plan.Steps = append(t.plan.Steps, propagate.Step{Action: rollout.Relabel})
+		digest := sha256.Sum256(fmt.Appendf(nil, "%q", to.Metadata()))
+		t.plan.Steps = append(t.plan.Steps, propagate.Step{Action: rollout.Relabel, Want: &propagate.Want{Digest: propagate.Digest(digest[:])}})
 	}
 	supplies := t.askSuppliers()
 	// Without the configuration, we do not even know whether Roles should propagate.
@@ -58,13 +60,13 @@ func (t *turn) replan() {
 
 func (t *turn) askSuppliers() (supplies []propagate.Supply) {
 	for _, supplier := range t.suppliers {
-		supply := supplier.Supply(t.plan.to)
+		supply := supplier.Supply(t.plan.namespace)
 		supplies = append(supplies, supply)
 		if supply.Wait != "" {
 			t.waitFor(supply.Wait, supply.RecheckAfter)
 		}
 		for _, refusal := range supply.Refused {
-			t.plan.Failures = append(t.plan.Failures, rollout.Failure{Reason: api.ReasonWriteRefused, Origin: refusal.Origin, Message: refusal.Message})
+			t.plan.Failures = append(t.plan.Failures, rollout.Failure{Reason: api.ReasonWriteRefused, Origin: refusal.Origin, Message: refusal.Message, BlocksGrants: refusal.Restricts})
 		}
 		if supply.Mark == propagate.MarkAddon {
 			t.plan.addonRevision = supply.Revision
@@ -83,11 +85,11 @@ func (t *turn) waitFor(what string, recheckAfter time.Duration) {
 
 // noteUnknownSources keeps the namespace from being Ready while an ancestor may hold sources that we cannot see.
 func (t *turn) noteUnknownSources() {
-	to := t.plan.to
+	to := t.plan.namespace
 	if to.Depth() == 0 {
 		return
 	}
-	if t.kinds.Loading() || !t.kinds.MadeFrom(t.View.Configuration()) {
+	if t.kinds.Incomplete() || !t.kinds.MadeFrom(t.View.Configuration()) {
 		t.waitFor("a kind that is still being listed", 0)
 	}
 	for _, unlistable := range t.kinds.Unlistable {
@@ -96,12 +98,12 @@ func (t *turn) noteUnknownSources() {
 			continue
 		}
 		if remaining := t.kinds.UnlistableSince.Add(unlistableGrace).Sub(t.now); remaining > 0 {
-			t.waitFor(rule.Spec.Resource+" to be listed. "+unlistable.Message, remaining)
+			t.waitFor(rule.Spec.Resource+" to be listed. "+unlistable.Remedy, remaining)
 			continue
 		}
 		t.plan.Failures = append(t.plan.Failures, rollout.Failure{
-			Reason: api.ReasonKindUnavailable, Origin: propagate.Origin{Mark: propagate.MarkCopy}, HoldsGrants: rule.Kind.Restricts(),
-			Message: fmt.Sprintf("Could not find out which %s the namespace inherits. %s", rule.Spec.Resource, unlistable.Message),
+			Reason: api.ReasonKindUnavailable, Origin: propagate.Origin{Mark: propagate.MarkCopy}, BlocksGrants: rule.Kind.Restricts(),
+			Message: fmt.Sprintf("Could not find out which %s the namespace inherits. %s", rule.Spec.Resource, unlistable.Remedy),
 		})
 	}
 }

@@ -43,7 +43,7 @@ func (t *turn) spareRestored(watched kinds.Watched, steps []propagate.Step) []pr
 		t.queue.AddAfter(work.Bulk, t.Key, remaining)
 		return true
 	})
-	if t.plan.to.Managed && !t.plan.to.Halted() {
+	if t.plan.namespace.Managed && !t.plan.namespace.Halted() {
 		for object := range watched.In(t.Key) {
 			if object.RestoredAt != 0 && !sourceless[object.Name] && (object.Origin.Mark != propagate.MarkCopy || watched.Rule.Spec.Mode.Propagates()) {
 				put(&t.memory.seenWithSource, objectKey{watched.Kind, object.Name}, object.UID)

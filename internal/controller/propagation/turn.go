@@ -18,11 +18,11 @@ import (
 const (
 	// writesPerTurn keeps a namespace with thousands of objects from occupying a worker.
 	writesPerTurn = 64
-	// onboardingBatch is how many writes run in parallel when somebody is waiting for the namespace.
+	// onboardingBatch is how many writes run in parallel in a new namespace, which somebody is waiting to use.
 	onboardingBatch = 8
 )
 
-// turn is one reconcile of one namespace. It makes the writes that rollout.Decide asks for, and decides nothing itself.
+// turn is one reconcile of one namespace. It makes the writes that rollout.Decide asks for.
 type turn struct {
 	*Controller
 	work.Turn
@@ -39,12 +39,13 @@ type turn struct {
 
 func (c *Controller) reconcile(ctx context.Context, queued work.Turn) error {
 	t := &turn{Controller: c, Turn: queued, now: c.Clock.Now(), kinds: c.Kinds.Current(), memory: c.takeMemory(queued.Key), budget: writesPerTurn}
-	if t.replan(); !t.plan.to.Self().Exists() {
+	t.replan()
+	if !t.plan.namespace.Self().Exists() {
 		c.Reports.Set(t.Key, controller.Report{})
 		return nil
 	}
 	defer func() { c.keepMemory(t.Key, t.memory, t.plan.Steps) }()
-	t.warn()
+	t.warnOfOwnObjects()
 	for {
 		decision := rollout.Decide(t.plan.Plan, t.memory.history, t.now)
 		switch {
@@ -63,12 +64,14 @@ func (c *Controller) reconcile(ctx context.Context, queued work.Turn) error {
 	}
 }
 
-// mustYield lets every turn make one write, so that urgent work slows the rest but never stops it.
-func (t *turn) mustYield() bool { return t.budget <= 0 || t.budget < writesPerTurn && t.Crowded() }
+// mustYield ends a turn that has used its budget, or that has made at least one write while more urgent work is waiting.
+func (t *turn) mustYield() bool {
+	return t.budget <= 0 || (t.budget < writesPerTurn && t.ShouldYield())
+}
 
-// run takes the steps, unless some first need live reads. It then plans again instead, because the reads may have changed the cache.
+// run writes the steps. If some need live reads first, it makes those and plans again instead, because they may change the cache.
 func (t *turn) run(ctx context.Context, steps []propagate.Step) {
-	if t.confirm(ctx, steps) {
+	if readAny := t.refreshFor(ctx, steps); readAny {
 		t.replan()
 		return
 	}
@@ -77,11 +80,12 @@ func (t *turn) run(ctx context.Context, steps []propagate.Step) {
 		size = onboardingBatch
 	}
 	for batch := range slices.Chunk(steps, size) {
-		if t.writeBatch(ctx, batch); t.mustYield() {
+		t.writeBatch(ctx, batch)
+		if t.mustYield() {
 			break
 		}
 	}
-	// The writes may have ended a wait, and the update after a Shrink needs the object's new version.
+	// The writes may have ended a wait, and the second half of a split update needs the object's new version.
 	if len(t.plan.Waits) > 0 || slices.ContainsFunc(steps, func(step propagate.Step) bool { return step.Action == rollout.Shrink }) {
 		t.replan()
 	}
@@ -98,13 +102,14 @@ func (t *turn) writeBatch(ctx context.Context, steps []propagate.Step) {
 
 	for i, step := range steps {
 		t.record(step, errs[i])
+		// The budget and the metric count objects, not the namespace itself.
 		if step.Action == rollout.Relabel {
 			continue
 		}
 		result := "error"
 		if errs[i] == nil {
 			result = "success"
-			t.noteServerChanges(step, sent[i])
+			t.rememberMutation(step, sent[i])
 		}
 		t.budget--
 		t.writes.WithLabelValues(step.Kind.String(), string(step.Action), result).Inc()
@@ -112,7 +117,8 @@ func (t *turn) writeBatch(ctx context.Context, steps []propagate.Step) {
 }
 
 func (t *turn) record(step propagate.Step, err error) {
-	if t.memory.history.Add(step, write.ResultOf(err), t.Clock.Now()) && step.Action != rollout.Relabel {
+	newFailure := t.memory.history.Add(step, write.ResultOf(err), t.Clock.Now())
+	if newFailure && step.Action != rollout.Relabel {
 		t.warnOfFailure(step, err)
 	}
 }
@@ -123,10 +129,13 @@ func (t *turn) finish(decision rollout.Decision) {
 		lane := work.Retry
 		if decision.RetryIsUrgent {
 			lane = t.Lane
+		} else if decision.Phase == rollout.Revoke {
+			lane = work.Revoke
 		}
 		t.queue.AddAfter(lane, t.Key, decision.RetryAt.Sub(t.Clock.Now()))
 	}
-	if self := t.plan.to.Self(); decision.Report != nil && self.Active() && !t.plan.to.HaltedFor(api.ReasonDeletingCRD) {
+	// Nothing is planned while our CRD is being deleted, so an empty plan then proves nothing.
+	if self := t.plan.namespace.Self(); decision.Report != nil && self.Active() && !t.plan.namespace.HaltedFor(api.ReasonDeletingCRD) {
 		t.Reports.Set(t.Key, controller.Report{Report: *decision.Report, UID: self.Namespace.UID, Parent: self.Parent(), AddonRevision: t.plan.addonRevision})
 	}
 }

@@ -37,8 +37,8 @@ func (t *turn) warnOfFailure(step propagate.Step, err error) {
 	}
 }
 
-// warn records an event for each of the namespace's own objects that is in the way of a copy, or that cannot be copied.
-func (t *turn) warn() {
+// warnOfOwnObjects records an event for each of the namespace's own objects that is in the way of a copy, or that cannot be copied.
+func (t *turn) warnOfOwnObjects() {
 	earlier := t.memory.warned
 	t.memory.warned = nil
 	isNew := func(object *propagate.Object, message string) bool {
@@ -51,7 +51,7 @@ func (t *turn) warn() {
 		}
 	}
 	for _, watched := range t.kinds.Watched {
-		if !t.plan.to.Managed || !t.plan.to.Self().Active() || !watched.Rule.Spec.Mode.Propagates() {
+		if !t.plan.namespace.Managed || !t.plan.namespace.Self().Active() || !watched.Rule.Spec.Mode.Propagates() {
 			continue
 		}
 		for object := range watched.In(t.Key) {

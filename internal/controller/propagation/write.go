@@ -20,7 +20,7 @@ import (
 // write takes one step, and returns the digest of what it sent. Several run in parallel, so it must not change the turn.
 func (t *turn) write(ctx context.Context, step propagate.Step) (sent propagate.Digest, err error) {
 	if step.Action == rollout.Relabel {
-		return sent, t.Write.Metadata(ctx, t.View.Namespaces, t.plan.to.Self().Namespace, t.plan.to.Metadata())
+		return sent, t.relabel(ctx)
 	}
 	objects := t.objectsOf(step)
 	if step.Action == propagate.Delete {
@@ -35,6 +35,16 @@ func (t *turn) write(ctx context.Context, step propagate.Step) (sent propagate.D
 		err = errors.Join(err, objects.Refresh(ctx, t.Key, step.Name))
 	}
 	return sent, err
+}
+
+func (t *turn) relabel(ctx context.Context) error {
+	if err := t.Write.Metadata(ctx, t.View.Namespaces, t.plan.namespace.Self().Namespace, t.plan.namespace.Metadata()); err != nil {
+		return err
+	}
+	if stored := t.View.Trace(t.Key); stored.Self().Active() && !stored.Metadata().CurrentOn(stored.Self().Namespace) {
+		return errors.New("they were changed again at once, probably by a mutating webhook; exempt the manager from it")
+	}
+	return nil
 }
 
 func (t *turn) place(ctx context.Context, objects write.Objects, step propagate.Step, wanted *unstructured.Unstructured) error {
@@ -57,8 +67,15 @@ func (t *turn) place(ctx context.Context, objects write.Objects, step propagate.
 	if err != nil {
 		return err
 	}
+	usersOwn := have.Source != nil && !t.Kinds.Copier.Summarize(step.Kind, actual).Untouched(step.Kind)
+	if usersOwn {
+		// Log the object before the write, so that a crash cannot lose it. Policy kinds hold no secrets.
+		logged := actual.DeepCopy()
+		logged.SetManagedFields(nil)
+		logr.FromContextOrDiscard(ctx).Info("Overwriting a namespace's own object", "kind", step.Kind.Name, "namespace", t.Key, "name", step.Name, "object", logged.Object)
+	}
 	if step.Action == propagate.Overwrite {
-		return t.overwrite(ctx, objects, step, wanted, actual)
+		return t.overwrite(ctx, objects, step, wanted, actual, usersOwn)
 	}
 	return t.update(ctx, objects, step, wanted, actual, !pristine && have.Origin == want.Origin)
 }
@@ -77,10 +94,12 @@ func (t *turn) update(ctx context.Context, objects write.Objects, step propagate
 		}
 	}
 	if step.Action == rollout.Shrink {
-		if update = propagate.Narrow(step.Kind, wanted, actual); propagate.Same(step.Kind, update, actual) {
-			return nil
+		if narrowed := propagate.Narrow(step.Kind, wanted, actual); !propagate.Same(step.Kind, narrowed, actual) {
+			return objects.SetGrants(ctx, step.Have, narrowed)
 		}
-	} else if mustReplace {
+		return nil
+	}
+	if mustReplace {
 		return t.replace(ctx, objects, wanted, actual)
 	}
 	return objects.Update(ctx, update)
@@ -99,21 +118,13 @@ func (t *turn) readAsPlanned(ctx context.Context, objects write.Objects, have *p
 }
 
 // overwrite replaces a user's own object with an ancestor's policy.
-func (t *turn) overwrite(ctx context.Context, objects write.Objects, step propagate.Step, wanted, actual *unstructured.Unstructured) (err error) {
-	untouched := t.Kinds.Copier.Summarize(step.Kind, actual).Untouched(step.Kind)
-	if !untouched {
-		// Log the object before the write, so that a crash cannot lose it. Policy kinds hold no secrets.
-		displaced := actual.DeepCopy()
-		displaced.SetManagedFields(nil)
-		logr.FromContextOrDiscard(ctx).Info("Overwriting a namespace's own object", "kind", step.Kind.Name,
-			"namespace", t.Key, "name", step.Name, "object", displaced.Object)
-	}
+func (t *turn) overwrite(ctx context.Context, objects write.Objects, step propagate.Step, wanted, actual *unstructured.Unstructured, warn bool) (err error) {
 	if update := propagate.Displace(wanted, actual); propagate.MustReplace(step.Kind, update, actual) {
 		err = t.replace(ctx, objects, wanted, actual)
 	} else {
 		err = objects.Update(ctx, update)
 	}
-	if err == nil && !untouched {
+	if err == nil && warn {
 		t.Events.Warn(reference(step.Kind, t.Key, step.Name, step.Have), api.EventOverwritten,
 			fmt.Sprintf("This namespace's own %s was overwritten by the one %s; the manager's log holds it whole",
 				step.Kind.Name, step.Origin().Phrase()))

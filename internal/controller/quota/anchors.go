@@ -40,7 +40,7 @@ func (c *Controller) seedAnchorCount(ctx context.Context, turn work.Turn) error 
 		}
 		patch := fmt.Appendf(nil, `{"metadata":{"resourceVersion":"%d"},"status":{"used":{%q:"%d"}}}`, backing.Revision, anchorCount, len(anchors))
 		rq := &corev1.ResourceQuota{ObjectMeta: metav1.ObjectMeta{Namespace: backing.Namespace, Name: backing.Name}}
-		if err := c.Write.Client.Status().Patch(ctx, rq, client.RawPatch(types.MergePatchType, patch)); client.IgnoreNotFound(err) != nil {
+		if err := c.Write.Client.Status().Patch(ctx, rq, client.RawPatch(types.MergePatchType, patch)); err != nil {
 			return err
 		}
 	}

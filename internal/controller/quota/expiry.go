@@ -9,7 +9,6 @@ import (
 
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -17,6 +16,7 @@ import (
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/internal/quota"
+	"github.com/espalier-k8s/espalier/internal/work"
 )
 
 // expiryPeriod is how often the ledger is read. A reservation that is open in two reads in a row counts as lost.
@@ -49,9 +49,8 @@ func (c *Controller) maintainLedger(ctx context.Context) {
 func (c *Controller) fence(ctx context.Context, r quota.Reservation) error {
 	patch := fmt.Appendf(nil, `{"metadata":{"resourceVersion":"%d","annotations":{%q:"%[1]d"}}}`, r.Base, api.AnnotationQuotaFenced)
 	rq := &corev1.ResourceQuota{ObjectMeta: metav1.ObjectMeta{Namespace: r.Namespace, Name: r.Name}}
-	err := c.Write.Client.Patch(ctx, rq, client.RawPatch(types.MergePatchType, patch))
-	if apierrors.IsConflict(err) {
-		return nil
+	if err := c.Write.Client.Patch(ctx, rq, client.RawPatch(types.MergePatchType, patch)); !work.Stale(err) {
+		return err
 	}
-	return client.IgnoreNotFound(err)
+	return nil
 }

@@ -9,7 +9,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/internal/propagate"
@@ -49,7 +48,7 @@ func (c *Controller) report(ctx context.Context, hrq *api.HierarchicalResourceQu
 	if equality.Semantic.DeepEqual(*status, hrq.Status) {
 		return nil
 	}
-	return client.IgnoreNotFound(c.Write.Status(ctx, c.cache.hrqs, next))
+	return c.Write.Status(ctx, c.cache.hrqs, next)
 }
 
 // readiness returns the reason and the message of Ready.

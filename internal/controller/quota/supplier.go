@@ -53,11 +53,12 @@ func want(demand *quota.Demand) propagate.Want {
 	return propagate.Supplied(propagate.ResourceQuotas(), &unstructured.Unstructured{Object: content})
 }
 
-// Withdrawn returns false, because a backing quota serves all the quotas above its namespace.
-func (Supplier) Withdrawn(context.Context, *propagate.Object) (bool, error) { return false, nil }
-
 // Confirm reads the quotas of the namespace and its ancestors live, in case one still needs the backing quota.
-func (s Supplier) Confirm(ctx context.Context, live view.Live, _ *propagate.Object) error {
+func (s Supplier) Confirm(ctx context.Context, _ propagate.Step, readLineage func() (view.Live, error)) error {
+	live, err := readLineage()
+	if err != nil {
+		return err
+	}
 	if err := s.Cache.Refresh(ctx, quota.Path(live.Lineage())...); err != nil {
 		return err
 	}

@@ -41,7 +41,7 @@ func (c *Controller) claim(ctx context.Context, anchor *api.SubnamespaceAnchor) 
 func (c *Controller) move(ctx context.Context, anchor *api.SubnamespaceAnchor) (mismatch string, err error) {
 	c.moving.Lock()
 	defer c.moving.Unlock()
-	if _, err := c.View.RefreshForRemoval(ctx, anchor.Name, anchor.Namespace); err != nil {
+	if _, err := c.View.RefreshWithCRD(ctx, anchor.Name, anchor.Namespace); err != nil {
 		return "", err
 	}
 	// The claim may have been withdrawn.

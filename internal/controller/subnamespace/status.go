@@ -33,7 +33,7 @@ func notReady(state api.AnchorState, reason, message string) readiness {
 func (c *Controller) reportReadiness(ctx context.Context, anchor *api.SubnamespaceAnchor) error {
 	lineage := c.View.Trace(anchor.Name)
 	if lineage.Halted() {
-		if _, err := c.View.RefreshForRemoval(ctx, anchor.Name); err != nil {
+		if _, err := c.View.RefreshWithCRD(ctx, anchor.Name); err != nil {
 			return err
 		}
 		lineage = c.View.Trace(anchor.Name)
