@@ -22,7 +22,7 @@ $(CACHE)/tools/%:
 
 .PHONY: help
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 .PHONY: build
 build: ## Build bin/manager and bin/kubectl-hns
@@ -32,6 +32,14 @@ build: ## Build bin/manager and bin/kubectl-hns
 test: build $(HELM) ## Run the unit, property and end-to-end tests
 	@go run ./test/cluster/fetch
 	HELM=$(HELM) go test -p 4 -count=1 -timeout=20m $(PACKAGES) $(TESTFLAGS)
+
+# The folders that hold the unit and property tests. `make soak` puts a whole manager under the race detector.
+RACE_PACKAGES ?= ./api/... ./cmd/... ./internal/...
+
+# Two defaults are turned off to save time: `make verify` has run go vet, and each test program would wait a second at its exit.
+.PHONY: test-race
+test-race: ## Run the unit and property tests with the race detector
+	GORACE=atexit_sleep_ms=0 go test -race -vet=off -count=1 $(RACE_PACKAGES) $(TESTFLAGS)
 
 .PHONY: demo cluster
 demo: ## Play a tenant's first steps on a local cluster
