@@ -1849,7 +1849,7 @@ webhooks:
       oldObject.metadata.?labels[?'hnc.x-k8s.io/included-namespace'].hasValue() &&
       !object.metadata.?labels[?'hnc.x-k8s.io/included-namespace'].hasValue()
   - name: in-scope
-    expression: "[oldObject != null || object.metadata.?labels[?'hnc.x-k8s.io/included-namespace'].hasValue() || object.metadata.?annotations[?'hnc.x-k8s.io/subnamespace-of'].hasValue()].all(joining, !(request.name in [\"kube-system\",\"kube-public\",\"kube-node-lease\",\"hnc-system\"]))"
+    expression: "!(request.name in [\"kube-system\",\"kube-public\",\"kube-node-lease\",\"hnc-system\"])"
 - name: finalizer.subnamespaceanchors.hnc.x-k8s.io
   admissionReviewVersions: [v1]
   sideEffects: None
@@ -2297,6 +2297,7 @@ spec:
   validations:
   - expression: >-
       object.roleRef.kind != 'Role' || !object.roleRef.name.startsWith('hnc-addon:') ||
+      !(request.userInfo.username in ['system:serviceaccount:kube-system:generic-garbage-collector', 'system:kube-controller-manager']) &&
       authorizer.group('hnc.x-k8s.io').resource('hncconfigurations').name('config').check('update').allowed()
     reason: Forbidden
     message: cannot bind a Role whose name starts with "hnc-addon:", which is for the add-on alone; bind a Role of your own
@@ -2331,7 +2332,6 @@ spec:
   variables:
   - name: origin
     expression: oldObject.metadata.?labels[?'hnc.x-k8s.io/inherited-from'].orValue('')
-  # The garbage collector may update anything, and any tenant can aim it with an owner reference.
   - name: operator
     expression: >-
       !(request.userInfo.username in ['system:serviceaccount:kube-system:generic-garbage-collector', 'system:kube-controller-manager']) &&
@@ -2396,7 +2396,6 @@ spec:
   variables:
   - name: origin
     expression: oldObject.metadata.?labels[?'hnc.x-k8s.io/addon'].orValue('')
-  # The garbage collector may update anything, and any tenant can aim it with an owner reference.
   - name: operator
     expression: >-
       !(request.userInfo.username in ['system:serviceaccount:kube-system:generic-garbage-collector', 'system:kube-controller-manager']) &&
@@ -2461,7 +2460,6 @@ spec:
   variables:
   - name: origin
     expression: oldObject.metadata.?labels[?'hnc.x-k8s.io/hrq'].orValue('')
-  # The garbage collector may update anything, and any tenant can aim it with an owner reference.
   - name: operator
     expression: >-
       !(request.userInfo.username in ['system:serviceaccount:kube-system:generic-garbage-collector', 'system:kube-controller-manager']) &&

@@ -1847,7 +1847,7 @@ webhooks:
       oldObject.metadata.?labels[?'hnc.x-k8s.io/included-namespace'].hasValue() &&
       !object.metadata.?labels[?'hnc.x-k8s.io/included-namespace'].hasValue()
   - name: in-scope
-    expression: "[oldObject != null || object.metadata.?labels[?'hnc.x-k8s.io/included-namespace'].hasValue() || object.metadata.?annotations[?'hnc.x-k8s.io/subnamespace-of'].hasValue()].all(joining, !(request.name in [\"kube-system\",\"kube-public\",\"kube-node-lease\",\"hnc-system\"]))"
+    expression: "!(request.name in [\"kube-system\",\"kube-public\",\"kube-node-lease\",\"hnc-system\"])"
 - name: finalizer.subnamespaceanchors.hnc.x-k8s.io
   admissionReviewVersions: [v1]
   sideEffects: None
@@ -2234,6 +2234,7 @@ spec:
   validations:
   - expression: >-
       object.roleRef.kind != 'Role' || !object.roleRef.name.startsWith('hnc-addon:') ||
+      !(request.userInfo.username in ['system:serviceaccount:kube-system:generic-garbage-collector', 'system:kube-controller-manager']) &&
       authorizer.group('hnc.x-k8s.io').resource('hncconfigurations').name('config').check('update').allowed()
     reason: Forbidden
     message: cannot bind a Role whose name starts with "hnc-addon:", which is for the add-on alone; bind a Role of your own
@@ -2268,7 +2269,6 @@ spec:
   variables:
   - name: origin
     expression: oldObject.metadata.?labels[?'hnc.x-k8s.io/inherited-from'].orValue('')
-  # The garbage collector may update anything, and any tenant can aim it with an owner reference.
   - name: operator
     expression: >-
       !(request.userInfo.username in ['system:serviceaccount:kube-system:generic-garbage-collector', 'system:kube-controller-manager']) &&
@@ -2333,7 +2333,6 @@ spec:
   variables:
   - name: origin
     expression: oldObject.metadata.?labels[?'hnc.x-k8s.io/addon'].orValue('')
-  # The garbage collector may update anything, and any tenant can aim it with an owner reference.
   - name: operator
     expression: >-
       !(request.userInfo.username in ['system:serviceaccount:kube-system:generic-garbage-collector', 'system:kube-controller-manager']) &&
@@ -2398,7 +2397,6 @@ spec:
   variables:
   - name: origin
     expression: oldObject.metadata.?labels[?'hnc.x-k8s.io/hrq'].orValue('')
-  # The garbage collector may update anything, and any tenant can aim it with an owner reference.
   - name: operator
     expression: >-
       !(request.userInfo.username in ['system:serviceaccount:kube-system:generic-garbage-collector', 'system:kube-controller-manager']) &&

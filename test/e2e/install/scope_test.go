@@ -87,6 +87,16 @@ func TestNamespacesOptInByLabel(t *testing.T) {
 	e2e.Must(t, e2e.Edit(t, c.Admin, out, func(ns *corev1.Namespace) { ns.Labels["trees"] = "on" }))
 	e2e.AwaitBelow(t, c, out.Name, out.Name)
 	e2e.Subnamespace(t, c.Admin, out.Name)
+
+	// A namespace that has children is managed without the label, so only an operator may create a lost parent.
+	lost, orphan := e2e.Namespace(e2e.Name("lost")), e2e.Namespace(e2e.Name("orphan"))
+	orphan.Labels = in.Labels
+	e2e.Create(t, c.Admin, orphan)
+	e2e.Must(t, e2e.SetParent(t, e2e.Unchecked(t, c), orphan.Name, lost.Name))
+	e2e.AwaitProblem(t, c, orphan.Name, api.ConditionActivitiesHalted, api.ReasonParentMissing)
+	creator := e2e.NewUser(t, c)
+	e2e.GrantEverywhere(t, c, creator, e2e.Rule("", "namespaces", "create"))
+	e2e.Refused(t, creator.Create(t.Context(), lost), http.StatusForbidden, orphan.Name, "operator")
 }
 
 func selectorOnlyGatesJoining(t *testing.T, c *cluster.Cluster) {

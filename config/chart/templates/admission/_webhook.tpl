@@ -33,7 +33,15 @@ namespaceSelector:
     hnc.x-k8s.io/included-namespace: "true"
 {{- end }}
 
-{{/* CEL for whether the scope values take in the Namespace being written. Where in doubt it says yes. */}}
+{{/* CEL for whether the requester is an operator.
+The garbage collector may update anything, and any tenant can aim it with an owner reference, so it never is one. */}}
+{{- define "espalier.isOperator" -}}
+!(request.userInfo.username in ['system:serviceaccount:kube-system:generic-garbage-collector', 'system:kube-controller-manager']) &&
+authorizer.group('hnc.x-k8s.io').resource('hncconfigurations').name('config').check('update').allowed()
+{{- end }}
+
+{{/* CEL for whether the scope values admit the name of the Namespace being written.
+Only the manager applies namespaceSelector, because a namespace that others name as their parent is managed whatever its labels. */}}
 {{- define "espalier.inScope" -}}
 {{- $terms := list (printf "!(request.name in %s)" (include "espalier.excludedNamespaces" .)) }}
 {{- with .Values.includedNamespaceRegex }}
@@ -42,20 +50,5 @@ namespaceSelector:
 {{- with .Values.excludedNamespaceRegex }}
 {{- $terms = append $terms (printf "!request.name.matches(%s)" (printf "^(?:%s)$" . | toJson)) }}
 {{- end }}
-{{- range regexFindAll "[^,(]+(\\([^)]*\\))?" .Values.namespaceSelector -1 }}
-{{- $term := trim . }}
-{{- $words := regexFindAll "[A-Za-z0-9._/-]+" $term -1 }}
-{{- $label := printf "object.metadata.?labels[?%s]" (first $words | toJson) }}
-{{- $test := "true" }}
-{{- if eq (len $words) 1 }}
-{{- if not (contains "=" $term) }}{{ $test = printf "%s%s.hasValue()" (ternary "!" "" (hasPrefix "!" $term)) $label }}{{ end }}
-{{- else if contains "=" $term }}
-{{- $test = printf "%s.orValue('') %s %s" $label (ternary "!=" "==" (contains "!=" $term)) (last $words | toJson) }}
-{{- else if regexMatch "\\s(not)?in\\s*\\(\\s*[^\\s,)]+(\\s*,\\s*[^\\s,)]+)*\\s*\\)$" $term }}
-{{- $test = printf "%s(%s.orValue('') in %s)" (ternary "!" "" (eq (index $words 1) "notin")) $label (slice $words 2 | toJson) }}
-{{- end }}
-{{- /* One that was managed where it came from may be so by its place in a tree. */}}
-{{- $terms = append $terms (printf "(%s || joining)" $test) }}
-{{- end }}
-{{- printf "[oldObject != null || object.metadata.?labels[?'hnc.x-k8s.io/included-namespace'].hasValue() || object.metadata.?annotations[?'hnc.x-k8s.io/subnamespace-of'].hasValue()].all(joining, %s)" (join " && " $terms) }}
+{{- join " && " $terms }}
 {{- end }}

@@ -26,7 +26,7 @@ spec:
   validations:
   - expression: >-
       object.roleRef.kind != 'Role' || !object.roleRef.name.startsWith('hnc-addon:') ||
-      authorizer.group('hnc.x-k8s.io').resource('hncconfigurations').name('config').check('update').allowed()
+      {{- include "espalier.isOperator" . | nindent 6 }}
     reason: Forbidden
     message: cannot bind a Role whose name starts with "hnc-addon:", which is for the add-on alone; bind a Role of your own
 ---

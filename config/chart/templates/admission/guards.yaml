@@ -48,11 +48,9 @@ spec:
   variables:
   - name: origin
     expression: oldObject.metadata.?labels[?'{{ .label }}'].orValue('')
-  # The garbage collector may update anything, and any tenant can aim it with an owner reference.
   - name: operator
     expression: >-
-      !(request.userInfo.username in ['system:serviceaccount:kube-system:generic-garbage-collector', 'system:kube-controller-manager']) &&
-      authorizer.group('hnc.x-k8s.io').resource('hncconfigurations').name('config').check('update').allowed()
+      {{- include "espalier.isOperator" $ | nindent 6 }}
   # A token controller lists its secrets in a ServiceAccount.
   - name: free
     expression: "['metadata', 'status'] + (request.kind.kind == 'ServiceAccount' && request.kind.group == '' ? ['secrets'] : [])"
