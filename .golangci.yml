@@ -53,7 +53,7 @@ linters:
         pure:
           list-mode: strict
           files:
-            - "**/internal/{tree,policy,propagate,rollout,quota,addon,certificate}/**"
+            - "**/internal/{tree,policy,propagate,rollout,quota,addon,certificate,admission}/**"
             - "!$test"
           allow:
             - $gostd

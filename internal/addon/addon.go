@@ -19,15 +19,15 @@ import (
 type Addon struct {
 	*api.Addon
 
-	// Problems are what is wrong with the spec, whatever the cluster. The parts at fault are left out.
+	// Problems are the errors in the spec that do not depend on the cluster. The invalid parts are not placed.
 	Problems field.ErrorList
 
 	selector labels.Selector
-	// inTargets and inHome hold the objects to place, those made from the rules included.
+	// inTargets and inHome hold the objects to place, including those generated from the rules.
 	inTargets, inHome []*Template
 }
 
-// Compile reads an Addon, valid or not.
+// Compile parses an Addon. It accepts an invalid one, and lists the errors in Problems.
 func Compile(object *api.Addon) *Addon {
 	a := &Addon{Addon: object, selector: labels.Nothing()}
 	a.Problems = slices.Concat(a.checkTargets(), a.checkHome(), a.checkRules(), a.checkLabels())
@@ -42,12 +42,12 @@ func Compile(object *api.Addon) *Addon {
 // On reports whether the add-on is enabled, and not being deleted.
 func (a *Addon) On() bool { return a.Spec.IsEnabled() && a.DeletionTimestamp == nil }
 
-// Objects are the well-formed entries of spec.objects.
+// Objects returns the valid entries of spec.objects.
 func (a *Addon) Objects() []*Template {
 	return slices.DeleteFunc(slices.Clone(a.inTargets), func(t *Template) bool { return t.generated })
 }
 
-// Kinds are those that the add-on places, each once.
+// Kinds lists the kinds that the add-on places, without duplicates.
 func (a *Addon) Kinds() []schema.GroupVersionKind {
 	var kinds []schema.GroupVersionKind
 	for _, template := range slices.Concat(a.inHome, a.inTargets) {
@@ -62,15 +62,15 @@ func (a *Addon) Kinds() []schema.GroupVersionKind {
 type Candidate struct {
 	tree.Lineage
 
-	// labels are those that it would have without add-ons, so that none can choose a namespace by its own effect.
+	// labels leave out what add-ons set, so that an add-on cannot select a namespace by a label that it put there.
 	labels labels.Set
 }
 
-// Consider makes a candidate of an existing namespace.
+// Consider returns the Candidate for an existing namespace.
 func Consider(lineage tree.Lineage) *Candidate { return &Candidate{Lineage: lineage} }
 
-// Targets reports whether the add-on chooses the namespace, whether or not it is on.
-// A halted namespace is never chosen, since its ancestors are out of sight.
+// Targets reports whether the add-on selects the namespace, whether or not it is enabled.
+// It never selects a halted namespace, because the ancestors of one are not known.
 func (a *Addon) Targets(c *Candidate) bool {
 	switch targets := a.Spec.Targets; {
 	case !c.Managed || c.Halted() || c.Within(targets.Exclude):
@@ -86,18 +86,18 @@ func (a *Addon) Targets(c *Candidate) bool {
 	return a.selector.Matches(c.labels)
 }
 
-// Seniority orders Addons from the oldest.
+// Seniority compares Addons by age, oldest first.
 func Seniority(a, b *api.Addon) int {
 	return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(firstVersion(a), firstVersion(b)), cmp.Compare(a.Name, b.Name))
 }
 
-// FirstResourceVersion is the Addon's status.firstResourceVersion, or what that is about to be.
+// FirstResourceVersion returns status.firstResourceVersion, or the value that the controller is about to record there.
 func FirstResourceVersion(a *api.Addon) string {
 	return cmp.Or(a.Status.FirstResourceVersion, a.ResourceVersion)
 }
 
 func firstVersion(a *api.Addon) uint64 {
-	// One that is no number reads as 0, and leaves the order to the names.
+	// A version that is not a number counts as 0, so that the names decide the order.
 	version, _ := strconv.ParseUint(FirstResourceVersion(a), 10, 64)
 	return version
 }

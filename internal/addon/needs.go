@@ -16,13 +16,13 @@ import (
 	"github.com/espalier-k8s/espalier/internal/propagate"
 )
 
-// Need is a rule that the writer of an Addon must hold, so that writing it gives nobody more than the writer has.
+// Need is an RBAC rule that the writer of an Addon must hold, so that the Addon cannot escalate privileges.
 type Need struct {
 	Path *field.Path
-	// Namespace is empty for every namespace: targets come and go without the writer.
+	// Namespace is empty if the rule is needed cluster-wide, because any namespace can become a target later.
 	Namespace string
 	Rule      rbacv1.PolicyRule
-	// ClusterRole, if set, is one whose rules will do instead.
+	// ClusterRole is set if Rule is the right to bind it. Holding all its rules is then enough too.
 	ClusterRole string
 }
 
@@ -42,7 +42,7 @@ func (a *Addon) Needs(cluster Cluster) (needs []Need) {
 		if home.IsCreated() && !cluster.Node(home.Namespace).Active() {
 			need(path.Child("namespace"), "", namespaces, "create")
 		}
-		// An annotation can carry a cloud's rights.
+		// An annotation on a ServiceAccount can grant a cloud identity.
 		if len(home.ServiceAccount.Annotations) > 0 {
 			need(path.Child("serviceAccount", "annotations"), home.Namespace, propagate.ServiceAccounts().GroupResource(), "create")
 		}
@@ -54,7 +54,7 @@ func (a *Addon) Needs(cluster Cluster) (needs []Need) {
 		}
 		need(template.Path, "", kind.GroupResource(), "create")
 		if kind.AncestorWins() {
-			// It overwrites a namespace's own object of the same name.
+			// An object of this kind overwrites a namespace's own object of the same name.
 			need(template.Path, "", kind.GroupResource(), "update")
 		}
 		needs = append(needs, a.grantedBy(template)...)
@@ -66,24 +66,19 @@ func ruleFor(resource schema.GroupResource, verbs ...string) rbacv1.PolicyRule {
 	return rbacv1.PolicyRule{APIGroups: []string{resource.Group}, Resources: []string{resource.Resource}, Verbs: verbs}
 }
 
-// accessFields are those of a Role and of a RoleBinding that grant.
+// accessFields are the fields by which a Role or a RoleBinding grants rights.
 type accessFields struct {
 	Rules   []rbacv1.PolicyRule `json:"rules"`
 	RoleRef rbacv1.RoleRef      `json:"roleRef"`
 }
 
-func accessOf(object fields) (access accessFields, err error) {
-	err = runtime.DefaultUnstructuredConverter.FromUnstructured(object, &access)
-	return access, err
-}
-
-// grantedBy asks of a Role or a RoleBinding what RBAC would ask of whoever wrote it directly.
+// grantedBy returns what RBAC would require of someone who created this Role or RoleBinding directly.
 func (a *Addon) grantedBy(template *Template) (needs []Need) {
 	if !template.is(propagate.Roles()) && !template.is(propagate.RoleBindings()) {
 		return nil
 	}
-	access, err := accessOf(template.source)
-	if err != nil {
+	var access accessFields
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(template.source, &access); err != nil {
 		return []Need{{Path: template.Path, Rule: ruleFor(propagate.Roles().GroupResource(), "escalate")}}
 	}
 	if template.is(propagate.Roles()) {
@@ -96,35 +91,32 @@ func (a *Addon) grantedBy(template *Template) (needs []Need) {
 	bind := Need{Path: template.Path.Child("roleRef"), Rule: ruleFor(schema.GroupResource{Group: rbacv1.GroupName, Resource: strings.ToLower(role.Kind) + "s"}, "bind")}
 	bind.Rule.ResourceNames = []string{role.Name}
 	bind.Rule = widest(bind.Rule)
+	isBoundRole := func(t *Template) bool { return t.is(propagate.Roles()) && t.Name() == role.Name }
 	switch {
-	case role.Kind == propagate.Roles().Name && a.placesRole(role.Name):
+	case role.Kind == propagate.Roles().Name && slices.ContainsFunc(a.inTargets, isBoundRole):
 		return nil
-	case role.Kind == "ClusterRole" && !varies(role.Name):
+	case role.Kind == "ClusterRole" && !hasVariable(role.Name):
 		bind.ClusterRole = role.Name
 	}
 	return []Need{bind}
 }
 
-func (a *Addon) placesRole(writtenName string) bool {
-	return slices.ContainsFunc(a.inTargets, func(t *Template) bool { return t.is(propagate.Roles()) && t.Name() == writtenName })
-}
+func hasVariable(text string) bool { return strings.Contains(text, variablePrefix) }
 
-func varies(text string) bool { return strings.Contains(text, opening) }
-
-// widest is the rule with each variable standing for anything.
+// widest replaces each variable in the rule with a wildcard, because it can expand to anything.
 func widest(rule rbacv1.PolicyRule) rbacv1.PolicyRule {
 	for _, list := range []*[]string{&rule.APIGroups, &rule.Resources, &rule.Verbs} {
-		if slices.ContainsFunc(*list, varies) {
+		if slices.ContainsFunc(*list, hasVariable) {
 			*list = []string{"*"}
 		}
 	}
-	if slices.ContainsFunc(rule.ResourceNames, varies) {
+	if slices.ContainsFunc(rule.ResourceNames, hasVariable) {
 		rule.ResourceNames = nil
 	}
 	return rule
 }
 
-// Rights breaks the rule down to questions that an authorizer answers. There can be millions.
+// Rights splits the rule into single rights, one for each access review. There can be millions.
 func (n Need) Rights() iter.Seq[authorizationv1.ResourceAttributes] {
 	names := n.Rule.ResourceNames
 	if len(names) == 0 {

@@ -18,24 +18,24 @@ import (
 // ErrPending says that a kind cannot be placed yet, but will be in a moment.
 var ErrPending = errors.New("it is not being watched yet")
 
-// Cluster is what placing depends on, besides the add-ons and the namespace.
+// Cluster is what Place needs to know, besides the add-ons and the namespace.
 type Cluster interface {
 	tree.Nodes
-	// Kind resolves a kind, or says why none of it can be placed.
+	// Kind resolves a kind, or returns why its objects cannot be placed.
 	Kind(kind schema.GroupKind) (propagate.Kind, error)
-	// Object returns what a namespace holds under a name, or nil.
+	// Object returns the summary of an object, or nil.
 	Object(kind propagate.Kind, namespace, name string) *propagate.Object
 	// Writable reports whether the manager may write in a namespace: see WritableScope.
 	Writable(namespace string) bool
 }
 
-// WritableScope admits the names where the manager may write. Those that are merely not included are among them.
+// WritableScope admits the namespaces where the manager may write: all that are not excluded, even unmanaged ones.
 func WritableScope(flags api.ManagerSettings) (tree.Scope, error) {
 	settings, err := policy.Compile(api.ManagerSettings{ExcludedNamespaces: flags.ExcludedNamespaces, ExcludedNamespaceRegex: flags.ExcludedNamespaceRegex})
 	return settings.Scope, err
 }
 
-// Resolve finds a kind as a manifest names it.
+// Resolve finds the kind that a manifest names, and requires its preferred version.
 func Resolve(cluster Cluster, written schema.GroupVersionKind) (propagate.Kind, error) {
 	kind, err := cluster.Kind(written.GroupKind())
 	if err == nil && kind.Version != written.Version {
@@ -49,9 +49,21 @@ func Resolve(cluster Cluster, written schema.GroupVersionKind) (propagate.Kind, 
 type Placement struct {
 	Supply propagate.Supply
 	Labels map[string]Label
-	// Targeting names the add-ons that are on and choose the namespace.
+	// Targeting names the add-ons that are enabled and select the namespace.
 	Targeting []string
 	Conflicts []Conflict
+}
+
+// Collisions lists the user's own objects that the placement would overwrite in its namespace. From names the add-on.
+func (p *Placement) Collisions(namespace string, cluster Cluster) (found []propagate.Collision) {
+	for _, want := range p.Supply.Wants {
+		// A default ServiceAccount that nobody has edited may be overwritten.
+		existing := cluster.Object(want.Kind, namespace, want.Name)
+		if existing != nil && existing.Source != nil && (want.Kind != propagate.ServiceAccounts() || !existing.Empty) {
+			found = append(found, propagate.Collision{Kind: want.Kind, Name: want.Name, In: namespace, From: want.Origin.Name})
+		}
+	}
+	return found
 }
 
 // Label is a namespace label's value, and the add-on that sets it.
@@ -59,18 +71,18 @@ type Label struct {
 	Value, Addon string
 }
 
-// Conflict is something that an add-on claims and an older one keeps.
+// Conflict is an object or a label that an add-on does not get, because an older one wants it too.
 type Conflict struct {
 	Addon, Message string
 }
 
-type claim struct {
+type objectID struct {
 	kind schema.GroupKind
 	name string
 }
 
-func claimOf(kind propagate.Kind, name string) claim {
-	return claim{kind.GroupVersionKind().GroupKind(), name}
+func idOf(kind propagate.Kind, name string) objectID {
+	return objectID{kind.GroupVersionKind().GroupKind(), name}
 }
 
 // placer builds a Placement.
@@ -80,22 +92,23 @@ type placer struct {
 	set     Set
 	to      *Candidate
 	cluster Cluster
-	holders map[claim]*Template
-	// contested are the objects that a second template claimed.
-	contested map[claim]bool
-	// spared are objects that cannot be written now, and so stay as they are.
-	spared map[claim]bool
+	// owners has the first template that wanted each object.
+	owners map[objectID]*Template
+	// contested are the objects that a second template wanted too.
+	contested map[objectID]bool
+	// unwritable are the objects that cannot be written now, and so must stay as they are.
+	unwritable map[objectID]bool
 }
 
 // Place works out what the add-ons do in an existing namespace.
 func (s Set) Place(lineage tree.Lineage, cluster Cluster) *Placement {
-	placement := Placement{Supply: propagate.Supply{Mark: propagate.MarkAddon}}
+	placement := Placement{Supply: propagate.Supply{Mark: propagate.MarkAddon}, Labels: map[string]Label{}}
 	if len(s.addons) == 0 {
 		return &placement
 	}
 	p := &placer{
 		Placement: placement, set: s, to: Consider(lineage), cluster: cluster,
-		holders: map[claim]*Template{}, contested: map[claim]bool{}, spared: map[claim]bool{},
+		owners: map[objectID]*Template{}, contested: map[objectID]bool{}, unwritable: map[objectID]bool{},
 	}
 	for _, a := range s.addons {
 		if a.On() {
@@ -107,52 +120,52 @@ func (s Set) Place(lineage tree.Lineage, cluster Cluster) *Placement {
 }
 
 func (p *placer) place(a *Addon) {
-	namespace, housed := p.to.Self().Name, a.HomeProblem(p.cluster) == nil
+	namespace, homeUsable := p.to.Self().Name, a.HomeProblem(p.cluster) == nil
 	var templates []*Template
-	if housed && namespace == a.HomeName() && p.cluster.Writable(namespace) {
+	if homeUsable && namespace == a.HomeName() && p.cluster.Writable(namespace) {
 		templates = slices.DeleteFunc(slices.Clone(a.inHome), func(t *Template) bool { return t.is(propagate.ServiceAccounts()) && p.accountProvided(a) })
 	}
 	variables := a.VariablesIn(p.to.Lineage)
 	switch {
 	case a.Targets(p.to):
 		p.Targeting = append(p.Targeting, a.Name)
-		p.claimLabels(a, variables)
+		p.addLabels(a, variables)
 		templates = append(templates, a.inTargets...)
 	case p.to.Halted():
-		// The rights that it has still follow the spec, or they could outlive the home that they point to.
-		if held := p.cluster.Object(propagate.RoleBindings(), namespace, a.RoleName()); held != nil && held.Origin == a.origin() {
+		// Keep an existing Role and RoleBinding up to date, so that they never grant rights to a former home.
+		if existing := p.cluster.Object(propagate.RoleBindings(), namespace, a.RoleName()); existing != nil && existing.Origin == a.origin() {
 			templates = slices.DeleteFunc(slices.Clone(a.inTargets), func(t *Template) bool { return !t.generated })
 		}
 	}
-	// Bindings go last, when it is known whose Roles they would bind.
+	// Add RoleBindings last, when it is known which add-on owns each Role.
 	for _, bindings := range []bool{false, true} {
 		for _, template := range templates {
-			if template.is(propagate.RoleBindings()) == bindings && (housed || !bindings && !template.generated) {
-				p.claimObject(a, template, template.want(variables))
+			if template.is(propagate.RoleBindings()) == bindings && (homeUsable || !bindings && !template.generated) {
+				p.addObject(a, template, template.want(variables))
 			}
 		}
 	}
 }
 
-// accountProvided reports whether the account is the user's own, or the same as an older add-on's.
+// accountProvided reports whether the home's ServiceAccount is a user's own, or the same as an older add-on's.
 func (p *placer) accountProvided(a *Addon) bool {
 	kind := propagate.ServiceAccounts()
-	if holder := p.holders[claimOf(kind, a.AccountName())]; holder != nil && holder.generated {
-		return maps.Equal(holder.fixed.Body.GetAnnotations(), a.Spec.Home.ServiceAccount.Annotations)
+	if owner := p.owners[idOf(kind, a.AccountName())]; owner != nil && owner.generated {
+		return maps.Equal(owner.prerendered.Body.GetAnnotations(), a.Spec.Home.ServiceAccount.Annotations)
 	}
-	held := p.cluster.Object(kind, a.HomeName(), a.AccountName())
-	return held != nil && held.Source != nil
+	existing := p.cluster.Object(kind, a.HomeName(), a.AccountName())
+	return existing != nil && existing.Source != nil
 }
 
-func (p *placer) claimObject(a *Addon, template *Template, want propagate.Want) {
-	key := claim{template.Kind.GroupKind(), want.Name}
-	if holder := p.holders[key]; holder != nil {
-		p.lose(a, holder.addon, fmt.Sprintf("%s %q", template.Kind.Kind, want.Name))
+func (p *placer) addObject(a *Addon, template *Template, want propagate.Want) {
+	key := objectID{template.Kind.GroupKind(), want.Name}
+	if owner := p.owners[key]; owner != nil {
+		p.addConflict(a, owner.addon, fmt.Sprintf("%s %q", template.Kind.Kind, want.Name))
 		p.contested[key] = true
 		return
 	}
-	p.holders[key] = template
-	if template.is(propagate.RoleBindings()) && p.bindsLostRole(a, want.Body) {
+	p.owners[key] = template
+	if template.is(propagate.RoleBindings()) && p.bindsForeignRole(a, want.Body) {
 		return
 	}
 	var err error
@@ -165,23 +178,23 @@ func (p *placer) claimObject(a *Addon, template *Template, want propagate.Want) 
 	default:
 		p.refuse(a, fmt.Sprintf("Could not write %s %q for add-on %q: %v", template.Kind.Kind, want.Name, a.Name, err))
 	}
-	p.spared[key] = true
+	p.unwritable[key] = true
 }
 
-// bindsLostRole reports whether a binding would grant an older add-on's Role, which its writer need not hold.
-func (p *placer) bindsLostRole(a *Addon, binding *unstructured.Unstructured) bool {
+// bindsForeignRole reports whether a RoleBinding would grant an older add-on's Role. Admission has not checked its writer for those rights.
+func (p *placer) bindsForeignRole(a *Addon, binding *unstructured.Unstructured) bool {
 	role, _, _ := unstructured.NestedStringMap(binding.Object, "roleRef")
-	key := claimOf(propagate.Roles(), role["name"])
-	return role["kind"] == propagate.Roles().Name && p.contested[key] && p.holders[key].addon != a.Name
+	key := idOf(propagate.Roles(), role["name"])
+	return role["kind"] == propagate.Roles().Name && p.contested[key] && p.owners[key].addon != a.Name
 }
 
-// keep judges an add-on's object that is not wanted.
+// keep reports whether an add-on's object stays, although the placement does not want it.
 func (p *placer) keep(kind propagate.Kind, object *propagate.Object) bool {
 	a := p.set.Find(object.Origin.Name)
 	switch {
 	case a == nil || !a.On():
 		return false
-	case p.spared[claimOf(kind, object.Name)]:
+	case p.unwritable[idOf(kind, object.Name)]:
 		return true
 	case kind.GivesAccess() && (object.Name == a.RoleName() || object.Name == a.HomeRoleName()):
 		return false
@@ -190,7 +203,7 @@ func (p *placer) keep(kind propagate.Kind, object *propagate.Object) bool {
 	case kind == propagate.RoleBindings():
 		return p.to.Halted() && a.HomeProblem(p.cluster) == nil
 	}
-	// A part of the spec that cannot be read may be the one that asks for it.
+	// An invalid part of the spec may be the one that asks for the object.
 	return p.to.Halted() || len(a.Problems) > 0
 }
 
@@ -202,9 +215,9 @@ func (p *Placement) refuse(a *Addon, message string) {
 	p.Supply.Refused = append(p.Supply.Refused, propagate.Refusal{Origin: a.origin(), Message: message})
 }
 
-func (p *Placement) lose(a *Addon, holder, what string) {
-	// Two of its own entries can come to one name, as $(NAMESPACE) and $(ROOT) do in a root.
-	if holder != a.Name {
-		p.Conflicts = append(p.Conflicts, Conflict{Addon: a.Name, Message: fmt.Sprintf("The older add-on %q keeps the %s; take it out of one of the two", holder, what)})
+func (p *Placement) addConflict(a *Addon, owner, what string) {
+	// Two entries of one add-on can expand to the same name, as $(NAMESPACE) and $(ROOT) do in a root.
+	if owner != a.Name {
+		p.Conflicts = append(p.Conflicts, Conflict{Addon: a.Name, Message: fmt.Sprintf("The older add-on %q keeps the %s; take it out of one of the two", owner, what)})
 	}
 }

@@ -2,6 +2,7 @@ package addon
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -11,7 +12,7 @@ import (
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 )
 
-// RecordedKinds are the kinds of which add-ons may have objects in the cluster, sorted.
+// RecordedKinds parses the annotation that lists the kinds of which add-ons may have placed objects. The result is sorted.
 func RecordedKinds(configuration *api.HNCConfiguration) []schema.GroupKind {
 	kinds := sets.New[schema.GroupKind]()
 	for name := range strings.FieldsFuncSeq(configuration.Annotations[api.AnnotationAddonKinds], func(r rune) bool { return r == ',' || r == ' ' }) {
@@ -20,7 +21,7 @@ func RecordedKinds(configuration *api.HNCConfiguration) []schema.GroupKind {
 	return SortedKinds(kinds)
 }
 
-// Record is the annotation's value for these kinds.
+// Record returns the value of that annotation for these kinds.
 func Record(kinds []schema.GroupKind) string {
 	names := make([]string, len(kinds))
 	for i, kind := range kinds {
@@ -29,9 +30,7 @@ func Record(kinds []schema.GroupKind) string {
 	return strings.Join(names, ",")
 }
 
-// SortedKinds lists kinds in the record's order.
+// SortedKinds lists kinds in the order that the annotation uses.
 func SortedKinds(kinds sets.Set[schema.GroupKind]) []schema.GroupKind {
-	sorted := kinds.UnsortedList()
-	slices.SortFunc(sorted, func(a, b schema.GroupKind) int { return cmp.Compare(a.String(), b.String()) })
-	return sorted
+	return slices.SortedFunc(maps.Keys(kinds), func(a, b schema.GroupKind) int { return cmp.Compare(a.String(), b.String()) })
 }

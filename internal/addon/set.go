@@ -11,7 +11,7 @@ import (
 
 // Set is all the add-ons of a cluster. It never changes, and its zero value is empty.
 type Set struct {
-	// addons start with the oldest, which keeps whatever two of them claim.
+	// addons are sorted oldest first. If two want the same object or label, the older one gets it.
 	addons []*Addon
 }
 
@@ -29,7 +29,7 @@ func CompileAll(objects []api.Addon) Set {
 	return NewSet(addons...)
 }
 
-// All lists the add-ons from the oldest. The caller must not change the list.
+// All lists the add-ons, oldest first. The caller must not change the list.
 func (s Set) All() []*Addon { return s.addons }
 
 // Find returns the add-on of that name, or nil.
@@ -40,40 +40,38 @@ func (s Set) Find(name string) *Addon {
 	return nil
 }
 
-// Without is the set less one add-on.
+// Without returns the set without the named add-on.
 func (s Set) Without(name string) Set {
 	return Set{slices.DeleteFunc(slices.Clone(s.addons), func(a *Addon) bool { return a.Name == name })}
 }
 
-// With is the set with this add-on, in place of any of its name.
+// With returns the set with this add-on, which replaces any of the same name.
 func (s Set) With(a *Addon) Set { return NewSet(append(s.Without(a.Name).addons, a)...) }
 
 // LabelsFor implements tree.LabelSource.
 func (s Set) LabelsFor(lineage tree.Lineage, labels map[string]string) map[string]string {
-	var p Placement
+	p := Placement{Labels: map[string]Label{}}
 	candidate := &Candidate{Lineage: lineage, labels: labels}
 	for _, a := range s.addons {
 		if len(a.Spec.NamespaceLabels) > 0 && a.On() && a.Targets(candidate) {
-			p.claimLabels(a, a.VariablesIn(lineage))
+			p.addLabels(a, a.VariablesIn(lineage))
 		}
 	}
-	imposed := make(map[string]string, len(p.Labels))
+	values := make(map[string]string, len(p.Labels))
 	for key, label := range p.Labels {
-		imposed[key] = label.Value
+		values[key] = label.Value
 	}
-	return imposed
+	return values
 }
 
-func (p *Placement) claimLabels(a *Addon, variables Variables) {
+func (p *Placement) addLabels(a *Addon, variables Variables) {
 	for _, written := range slices.Sorted(maps.Keys(a.Spec.NamespaceLabels)) {
 		key, text, problem := expandLabel(variables, written, a.Spec.NamespaceLabels[written])
-		switch holder, taken := p.Labels[key]; {
+		switch owner, taken := p.Labels[key]; {
 		case problem != nil:
 			p.refuse(a, fmt.Sprintf("Could not set a label for add-on %q: %v", a.Name, problem))
 		case taken:
-			p.lose(a, holder.Addon, fmt.Sprintf("label %q", key))
-		case p.Labels == nil:
-			p.Labels = map[string]Label{key: {Value: text, Addon: a.Name}}
+			p.addConflict(a, owner.Addon, fmt.Sprintf("label %q", key))
 		default:
 			p.Labels[key] = Label{Value: text, Addon: a.Name}
 		}

@@ -23,7 +23,7 @@ import (
 	"github.com/espalier-k8s/espalier/internal/tree"
 )
 
-// Template is one object of an add-on, before it is fitted to a namespace.
+// Template is one object of an add-on, before its variables are expanded for a namespace.
 type Template struct {
 	Kind schema.GroupVersionKind
 	// Path is the part of the spec that it comes from.
@@ -31,20 +31,20 @@ type Template struct {
 
 	addon  string
 	source fields
-	// generated is set on what is made from the rules and the home, which know no variables.
+	// generated is set on the objects made from spec.rules and spec.home, in which variables are not expanded.
 	generated bool
-	// fixed is the result, where that is the same in every namespace.
-	fixed *propagate.Want
+	// prerendered is set if the object is the same in every namespace.
+	prerendered *propagate.Want
 }
 
 func (t *Template) is(kind propagate.Kind) bool {
 	return t.Kind.GroupKind() == kind.GroupVersionKind().GroupKind()
 }
 
-// Name is the object's name as it is written, variables and all.
+// Name returns the object's name, with its variables not expanded.
 func (t *Template) Name() string { return (&unstructured.Unstructured{Object: t.source}).GetName() }
 
-// Equal reports whether both were written the same.
+// Equal reports whether both come from the same manifest.
 func (t *Template) Equal(other *Template) bool { return reflect.DeepEqual(t.source, other.source) }
 
 // Render returns the object as it is placed, without a namespace. The caller owns it.
@@ -58,20 +58,20 @@ func (t *Template) Render(variables Variables) *unstructured.Unstructured {
 	marked := map[string]string{api.LabelAddon: t.addon}
 	maps.Copy(marked, body.GetLabels())
 	body.SetLabels(marked)
-	// A difference in these would read as a change to an immutable field, and have the object replaced for ever.
+	// Apply the API server's defaults. Otherwise an immutable field would seem to differ, and the object be replaced endlessly.
 	switch {
 	case t.is(propagate.Secrets()):
-		completeSecret(body.Object)
+		defaultSecret(body.Object)
 	case t.is(propagate.RoleBindings()):
-		completeBinding(body.Object)
+		defaultBinding(body.Object)
 	}
 	return body
 }
 
-// want is shared, and has no Kind: only the cluster knows the resource.
+// want returns the object to place. Its body may be shared. The caller sets its Kind, which needs discovery.
 func (t *Template) want(variables Variables) propagate.Want {
-	if t.fixed != nil {
-		return *t.fixed
+	if t.prerendered != nil {
+		return *t.prerendered
 	}
 	var kind propagate.Kind
 	if t.is(propagate.RoleBindings()) {
@@ -80,16 +80,16 @@ func (t *Template) want(variables Variables) propagate.Want {
 	return propagate.Supplied(kind, t.Render(variables))
 }
 
-func (t *Template) fix() *Template {
-	t.fixed = new(t.want(Variables{}))
+func (t *Template) prerender() *Template {
+	t.prerendered = new(t.want(Variables{}))
 	return t
 }
 
-func completeSecret(secret fields) {
+func defaultSecret(secret fields) {
 	setDefault(secret, "type", string(corev1.SecretTypeOpaque))
 	plain, _, err := unstructured.NestedStringMap(secret, "stringData")
 	data, isMap := secret["data"].(fields)
-	// What is malformed stays, for the API server to name.
+	// Leave malformed data as it is, so that the API server reports it.
 	if err != nil || len(plain) == 0 || !isMap && secret["data"] != nil {
 		return
 	}
@@ -103,11 +103,11 @@ func completeSecret(secret fields) {
 	delete(secret, "stringData")
 }
 
-func completeBinding(binding fields) {
+func defaultBinding(binding fields) {
 	if role, ok := binding["roleRef"].(fields); ok {
 		setDefault(role, "apiGroup", rbacv1.GroupName)
 	}
-	subjects, _ := binding["subjects"].([]value)
+	subjects, _ := binding["subjects"].([]any)
 	for _, item := range subjects {
 		if subject, ok := item.(fields); ok && subject["kind"] != rbacv1.ServiceAccountKind {
 			setDefault(subject, "apiGroup", rbacv1.GroupName)
@@ -122,7 +122,7 @@ func setDefault(object fields, key, text string) {
 }
 
 func (a *Addon) compileObjects() {
-	first := map[claim]int{}
+	first := map[objectID]int{}
 	for i, raw := range a.Spec.Objects {
 		path := field.NewPath("spec", "objects").Index(i)
 		template, problems := a.parse(path, raw.Raw)
@@ -130,9 +130,9 @@ func (a *Addon) compileObjects() {
 			a.Problems = append(a.Problems, problems...)
 			continue
 		}
-		// Stand-ins that no name can hold, so that only the same text counts as the same name.
+		// Leave $(NAMESPACE) and $(ROOT) as they are, so that only names that are equal everywhere count as duplicates.
 		name := template.Render(Variables{Namespace: "$(NAMESPACE)", Root: "$(ROOT)", Home: a.HomeName()}).GetName()
-		key := claim{template.Kind.GroupKind(), name}
+		key := objectID{template.Kind.GroupKind(), name}
 		if earlier, taken := first[key]; taken {
 			a.Problems = append(a.Problems, field.Invalid(path.Child("metadata", "name"), name,
 				fmt.Sprintf("a duplicate of the %s at spec.objects[%d]; keep one of them", template.Kind.Kind, earlier)))
@@ -166,25 +166,25 @@ func (a *Addon) parse(path *field.Path, raw []byte) (*Template, field.ErrorList)
 	if problems = trimMetadata(path.Child("metadata"), metadata); len(problems) > 0 {
 		return nil, problems
 	}
-	// Rights are checked once, and a key that is harmless there could spell "rules" in some namespace.
+	// Admission checks rights before variables are expanded, and a key could expand to "rules" in some namespace.
 	if (t.is(propagate.Roles()) || t.is(propagate.RoleBindings())) && hasVariableKey(t.source) {
 		return nil, field.ErrorList{field.Forbidden(path, "a Role or RoleBinding takes no variable in the name of a field; spell it out")}
 	}
-	// The server may have escaped the text in another way than this encoder does.
+	// Encode it again before searching it, because the raw JSON may have "$(" escaped.
 	text, _ := json.Marshal(t.source)
-	if a.Spec.Home == nil && namesHome(string(text)) {
-		return nil, field.ErrorList{homeless(path)}
+	if a.Spec.Home == nil && usesHome(string(text)) {
+		return nil, field.ErrorList{missingHome(path)}
 	}
 	if problems = checkMetadata(path.Child("metadata"), t.Render(a.sampleVariables())); len(problems) > 0 {
 		return nil, problems
 	}
-	if !strings.Contains(string(text), opening) {
-		t.fix()
+	if !strings.Contains(string(text), variablePrefix) {
+		t.prerender()
 	}
 	return t, nil
 }
 
-// trimMetadata drops what an exported manifest has from its old life, and reports what cannot be placed.
+// trimMetadata drops the fields that the API server sets, so that an exported manifest can be used. It reports unsupported fields.
 func trimMetadata(path *field.Path, metadata fields) (problems field.ErrorList) {
 	for _, key := range slices.Sorted(maps.Keys(metadata)) {
 		switch key {
@@ -205,7 +205,7 @@ func trimMetadata(path *field.Path, metadata fields) (problems field.ErrorList) 
 	return problems
 }
 
-func checkStrings(path *field.Path, section value) (problems field.ErrorList) {
+func checkStrings(path *field.Path, section any) (problems field.ErrorList) {
 	entries, isMap := section.(fields)
 	if !isMap && section != nil {
 		return field.ErrorList{field.TypeInvalid(path, field.OmitValueType{}, "must be a map of strings")}

@@ -24,7 +24,7 @@ func invalid(path *field.Path, text string, causes []string) field.ErrorList {
 	return field.ErrorList{field.Invalid(path, text, strings.Join(causes, "; "))}
 }
 
-func homeless(path *field.Path) *field.Error {
+func missingHome(path *field.Path) *field.Error {
 	return field.Invalid(path, "$(HOME)", "the add-on has no home; set spec.home, or write $$(HOME) for the text itself")
 }
 
@@ -49,7 +49,7 @@ func (a *Addon) checkTargets() (problems field.ErrorList) {
 	}
 	requirements, _ := selector.Requirements()
 	for _, requirement := range requirements {
-		// Once the add-on had set the label, the selector would no longer see it.
+		// Selectors ignore labels that add-ons set, so the namespace would stop matching once the add-on had set this one.
 		if _, set := a.Spec.NamespaceLabels[requirement.Key()]; set && !requirement.Matches(labels.Set{}) {
 			problems = append(problems, field.Invalid(path, requirement.Key(),
 				"the add-on sets this label itself, and selectors do not see the labels of add-ons; select by another key"))
@@ -107,8 +107,8 @@ func (a *Addon) checkRules() (problems field.ErrorList) {
 func (a *Addon) checkLabels() (problems field.ErrorList) {
 	for _, key := range slices.Sorted(maps.Keys(a.Spec.NamespaceLabels)) {
 		text := a.Spec.NamespaceLabels[key]
-		if a.Spec.Home == nil && (namesHome(key) || namesHome(text)) {
-			problems = append(problems, homeless(labelPath(key)))
+		if a.Spec.Home == nil && (usesHome(key) || usesHome(text)) {
+			problems = append(problems, missingHome(labelPath(key)))
 		} else if _, _, problem := expandLabel(a.sampleVariables(), key, text); problem != nil {
 			problems = append(problems, problem)
 		}
@@ -129,9 +129,9 @@ func expandLabel(variables Variables, writtenKey, writtenText string) (key, text
 	return key, text, nil
 }
 
-// Warnings name what is allowed but seldom meant.
+// Warnings lists the settings that are valid, but probably a mistake.
 func (a *Addon) Warnings(nodes tree.Nodes) (warnings []string) {
-	warn := func(format string, args ...value) { warnings = append(warnings, fmt.Sprintf(format, args...)) }
+	warn := func(format string, args ...any) { warnings = append(warnings, fmt.Sprintf(format, args...)) }
 	if a.HomeName() == defaultName {
 		warn(`spec.home.namespace is "default": whoever may run a pod there gets the add-on's rights; give it a namespace of its own`)
 	}

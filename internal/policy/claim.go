@@ -12,12 +12,12 @@ import (
 	"github.com/espalier-k8s/espalier/internal/tree"
 )
 
-// NewClaim is the claim by which parent would take over the namespace as it is now. It must exist.
+// NewClaim returns the claim that an anchor in parent needs to take over the namespace, which must exist.
 func NewClaim(node tree.Node, parent string) api.Claim {
-	return api.Claim{UID: node.Namespace.UID, FromParent: node.Parent(), Repeat: followedClaims(node)[route(node.Parent(), parent)]}
+	return api.Claim{UID: node.Namespace.UID, FromParent: node.Parent(), Repeat: moveCounts(node)[route(node.Parent(), parent)]}
 }
 
-// CheckClaim reports why the anchor's claim does not match the namespace, or nil.
+// CheckClaim returns why the anchor's claim does not match the namespace, or nil.
 func CheckClaim(anchor *api.SubnamespaceAnchor, node tree.Node) error {
 	if _, lapsed := anchor.Annotations[api.AnnotationClaimLapsed]; lapsed {
 		return errors.New("the claim lapsed, because the namespace changed before it could act; delete this anchor")
@@ -42,9 +42,27 @@ func CheckClaim(anchor *api.SubnamespaceAnchor, node tree.Node) error {
 	return nil
 }
 
-// SpendClaim is the value of the namespace's claims annotation once it has followed this anchor.
+// ClaimPending reports whether the anchor has a claim that matches the namespace, and so is about to move it.
+func ClaimPending(anchor *api.SubnamespaceAnchor, node tree.Node) bool {
+	return anchor.Spec.Claim != nil && anchor.DeletionTimestamp == nil && CheckClaim(anchor, node) == nil
+}
+
+// RecheckClaim returns why an admitted claim must lapse, or nil. It repeats the checks that a later move can invalidate.
+func RecheckClaim(settings tree.Settings, graph tree.Graph, anchor *api.SubnamespaceAnchor, cluster *api.SubnamespaceRules) error {
+	node := graph.Node(anchor.Name)
+	if err := CheckClaim(anchor, node); err != nil {
+		return err
+	}
+	after := tree.With(graph, node.Under(anchor))
+	if lineage := settings.Trace(after, anchor.Name); lineage.Halted() {
+		return fmt.Errorf("the namespace would be halted: %s", lineage.Break.Message)
+	}
+	return CheckPlacement(settings, after, anchor.Name, cluster)
+}
+
+// SpendClaim returns the namespace's claims annotation with this anchor's move counted, so that the claim cannot act again.
 func SpendClaim(anchor *api.SubnamespaceAnchor, node tree.Node) string {
-	counts := followedClaims(node)
+	counts := moveCounts(node)
 	counts[route(anchor.Spec.Claim.FromParent, anchor.Namespace)]++
 	var items []string
 	for _, key := range slices.Sorted(maps.Keys(counts)) {
@@ -53,16 +71,17 @@ func SpendClaim(anchor *api.SubnamespaceAnchor, node tree.Node) string {
 	return strings.Join(items, ",")
 }
 
-// ClaimSpent reports whether the namespace has followed this anchor's claim, now or in the past.
+// ClaimSpent reports whether this anchor's claim has already moved the namespace.
 func ClaimSpent(anchor *api.SubnamespaceAnchor, node tree.Node) bool {
 	claim := anchor.Spec.Claim
 	return claim != nil && node.Exists() && claim.UID == node.Namespace.UID &&
-		claim.Repeat < followedClaims(node)[route(claim.FromParent, anchor.Namespace)]
+		claim.Repeat < moveCounts(node)[route(claim.FromParent, anchor.Namespace)]
 }
 
 func route(from, to string) string { return from + ">" + to }
 
-func followedClaims(node tree.Node) map[string]int32 {
+// moveCounts parses the claims annotation, which counts how often claims have moved the namespace along each route.
+func moveCounts(node tree.Node) map[string]int32 {
 	counts := map[string]int32{}
 	for item := range strings.SplitSeq(node.Namespace.Annotations[api.AnnotationClaims], ",") {
 		key, value, _ := strings.Cut(item, "=")

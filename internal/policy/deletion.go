@@ -7,71 +7,68 @@ import (
 	"github.com/espalier-k8s/espalier/internal/tree"
 )
 
-// Cascade is what the deletion of a namespace takes with it.
+// Cascade is the effect of deleting a namespace.
 type Cascade struct {
-	// Deleted holds the namespace and the subnamespaces that go with it, parents first.
+	// Deleted holds the namespace and the subnamespaces that are deleted with it, parents first.
 	Deleted []string
-	// Orphaned are the children of those that stay, and halt.
+	// Orphaned holds the namespaces that stay but lose their parent, and so halt.
 	Orphaned []string
 }
 
-// Deletion follows the deletion of name through its subtree, as it goes once it is admitted.
+// Deletion returns what happens to a namespace's subtree once its deletion has been admitted.
 func Deletion(graph tree.Graph, name string) Cascade {
 	cascade := Cascade{Deleted: []string{name}}
 	for i := 0; i < len(cascade.Deleted); i++ {
 		for _, child := range activeChildren(graph, cascade.Deleted[i]) {
 			switch {
-			case child.Name == name:
-			case goesWithAnchor(child):
-				cascade.Deleted = append(cascade.Deleted, child.Name)
+			case child == name:
+			case deletedWithAnchor(graph.Node(child)):
+				cascade.Deleted = append(cascade.Deleted, child)
 			default:
-				cascade.Orphaned = append(cascade.Orphaned, child.Name)
+				cascade.Orphaned = append(cascade.Orphaned, child)
 			}
 		}
 	}
 	return cascade
 }
 
-// Cascading lists those of the namespaces that are on their way out, and have yet to take a subnamespace with them.
-func Cascading(graph tree.Graph, names []string) []string {
-	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+// Orphans lists the namespaces whose parent is name, if no such namespace exists. Whoever creates it gets them as children.
+func Orphans(graph tree.Graph, name string) []string {
+	if graph.Node(name).Exists() {
+		return nil
+	}
+	return graph.Children(name)
+}
+
+// Cascading lists the namespaces in a subtree that are being deleted, and still have a subnamespace to delete.
+func Cascading(graph tree.Graph, top string) []string {
+	return slices.DeleteFunc(tree.Subtree(graph, top), func(name string) bool {
 		node := graph.Node(name)
-		going := node.Terminating() || goesWithAnchor(node) && node.Anchor.DeletionTimestamp != nil
-		return !going || !slices.ContainsFunc(activeChildren(graph, name), goesWithAnchor)
+		deleting := node.Terminating() || deletedWithAnchor(node) && node.Anchor.DeletionTimestamp != nil
+		return !deleting || !slices.ContainsFunc(activeChildren(graph, name), func(child string) bool { return deletedWithAnchor(graph.Node(child)) })
 	})
 }
 
-func goesWithAnchor(node tree.Node) bool {
-	return node.Anchor != nil && node.Anchor.Spec.DeletionPolicy != api.DeletionPolicyRetain
+func deletedWithAnchor(node tree.Node) bool { return node.Anchor != nil && !Retains(node.Anchor) }
+
+// Retains reports whether the anchor's namespace outlives it. The anchor may be nil.
+func Retains(anchor *api.SubnamespaceAnchor) bool {
+	return anchor != nil && anchor.Spec.DeletionPolicy == api.DeletionPolicyRetain
 }
 
-// AnchorDeletionBlockers are the children, full or sub, that keep the anchor of name from being deleted.
+// AnchorDeletionBlockers lists the children, full namespaces included, that keep a subnamespace's anchor from being deleted.
 func AnchorDeletionBlockers(graph tree.Graph, name string) []string {
-	return blockers(graph, name, func(tree.Node) bool { return true })
-}
-
-// NamespaceDeletionBlockers are the subnamespaces that keep the namespace from being deleted.
-func NamespaceDeletionBlockers(graph tree.Graph, name string) []string {
-	return blockers(graph, name, func(child tree.Node) bool { return child.SubnamespaceOf() != "" })
-}
-
-func blockers(graph tree.Graph, name string, blocks func(tree.Node) bool) []string {
 	if tree.CascadeAllowed(graph, name) {
 		return nil
 	}
-	var names []string
-	for _, child := range activeChildren(graph, name) {
-		if blocks(child) {
-			names = append(names, child.Name)
-		}
-	}
-	return names
+	return activeChildren(graph, name)
 }
 
-func activeChildren(graph tree.Graph, name string) []tree.Node {
-	var children []tree.Node
-	for _, child := range graph.Children(name) {
-		children = append(children, graph.Node(child))
-	}
-	return slices.DeleteFunc(children, func(child tree.Node) bool { return !child.Active() })
+// NamespaceDeletionBlockers lists the subnamespaces that keep the namespace from being deleted.
+func NamespaceDeletionBlockers(graph tree.Graph, name string) []string {
+	return slices.DeleteFunc(AnchorDeletionBlockers(graph, name), func(child string) bool { return graph.Node(child).SubnamespaceOf() == "" })
+}
+
+func activeChildren(graph tree.Graph, name string) []string {
+	return slices.DeleteFunc(slices.Clone(graph.Children(name)), func(child string) bool { return !graph.Node(child).Active() })
 }

@@ -18,12 +18,12 @@ type Entries struct {
 	Annotations []api.MetaKVP
 }
 
-// Equal reports whether both declare the same, in the same order.
+// Equal reports whether both have the same entries in the same order.
 func (e Entries) Equal(other Entries) bool {
 	return slices.Equal(e.Labels, other.Labels) && slices.Equal(e.Annotations, other.Annotations)
 }
 
-// CheckEntries judges the entries that are new since before, so that a stored bad one blocks no other edit.
+// CheckEntries validates only the entries that are new, so that a bad one that is already stored blocks no other edit.
 func CheckEntries(settings tree.Settings, before, after Entries) field.ErrorList {
 	labelsPath, annotationsPath := field.NewPath("spec", "labels"), field.NewPath("spec", "annotations")
 	problems := checkList(labelsPath, "--managed-namespace-label", settings.Labels, before.Labels, after.Labels, validation.IsValidLabelValue)

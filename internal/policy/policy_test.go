@@ -56,7 +56,7 @@ func TestABadFlagIsNamed(t *testing.T) {
 	}
 }
 
-func TestTheSelectorOnlyGatesJoining(t *testing.T) {
+func TestTheSelectorDecidesOnlyWhoMayJoin(t *testing.T) {
 	settings, err := policy.Compile(api.ManagerSettings{NamespaceSelector: "tenant"})
 	expectError(t, err, "")
 	world := treetest.Parse(t, "parent child<parent alone labelled quota")
@@ -109,7 +109,7 @@ func TestDeletion(t *testing.T) {
 	check(policy.Deletion(treetest.Parse(t, "a<<b b<<a"), "a").Deleted, []string{"a", "b"})
 }
 
-func TestGuardrails(t *testing.T) {
+func TestPlacement(t *testing.T) {
 	chain := "n0"
 	for i := range api.MaxDepth + 1 {
 		chain += fmt.Sprintf(" n%d<n%d", i+1, i)
@@ -166,6 +166,39 @@ func TestAClaimActsOnce(t *testing.T) {
 	last := claim("east")
 	world.EditNamespace("app", func(n *corev1.Namespace) { n.UID = "remade" })
 	expectError(t, policy.CheckClaim(last, world.Node("app")), "spec.claim.uid")
+}
+
+func TestAnAdmittedClaimIsCheckedAgain(t *testing.T) {
+	for _, tc := range []struct {
+		name, forest, want string
+		cluster            *api.SubnamespaceRules
+		pending            bool
+	}{
+		{name: "still holds", forest: "east west app<<east", pending: true},
+		{name: "moved since", forest: "north west app<<north", want: `is now "north"`},
+		{name: "would close a cycle", forest: "east app<<east west<app", want: "would be halted", pending: true},
+		{name: "breaks a new rule", forest: "east west app<<east", cluster: &api.SubnamespaceRules{NamePattern: "x"}, want: "breaks namePattern", pending: true},
+	} {
+		t.Run(tc.name, func(t *testing.T) {
+			world, anchor := treetest.Parse(t, tc.forest), treetest.Anchor("west", "app")
+			anchor.Spec.Claim = &api.Claim{UID: "uid-app", FromParent: "east"}
+			expectError(t, policy.RecheckClaim(world.Settings, world, anchor, tc.cluster), tc.want)
+			if got := policy.ClaimPending(anchor, world.Node("app")); got != tc.pending {
+				t.Errorf("the claim is pending: %v", got)
+			}
+		})
+	}
+}
+
+func TestTheGarbageCollectorIsKnownUnderBothNames(t *testing.T) {
+	for user, want := range map[string]bool{
+		"system:serviceaccount:kube-system:generic-garbage-collector": true, "system:kube-controller-manager": true,
+		"system:serviceaccount:kube-system:namespace-controller": false,
+	} {
+		if got := policy.IsGarbageCollector(user); got != want {
+			t.Errorf("%s is the garbage collector: %v", user, got)
+		}
+	}
 }
 
 func TestEntriesAreJudgedByWhatChanges(t *testing.T) {

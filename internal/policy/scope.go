@@ -55,7 +55,7 @@ func (s scope) Selects(set map[string]string) bool { return s.selector.Matches(l
 
 // wholeMatch compiles a pattern that must match all of a string.
 func wholeMatch(pattern string) (*regexp.Regexp, error) {
-	// Alone first: "a)|(b" would compile inside the group, and escape the anchors.
+	// Compile it alone first, because "a)|(b" would compile inside the group and escape ^ and $.
 	if _, err := regexp.Compile(pattern); err != nil {
 		return nil, err
 	}

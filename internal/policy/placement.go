@@ -10,14 +10,14 @@ import (
 	"github.com/espalier-k8s/espalier/internal/tree"
 )
 
-// CheckPattern reports why a namePattern does not compile, or nil.
+// CheckPattern returns why a namePattern does not compile, or nil.
 func CheckPattern(rules *api.SubnamespaceRules) error {
 	if rules == nil {
 		return nil
 	}
 	_, err := wholeMatch(expand(rules.NamePattern, "root", "parent"))
 	if err == nil && strings.Contains(expand(rules.NamePattern, "", ""), "$(") {
-		// It would compile, as an end of text followed by a group, and then match no name.
+		// An unknown variable compiles as "$" followed by a group, and then matches no name.
 		return fmt.Errorf("only $(ROOT) and $(PARENT) are replaced in %q", rules.NamePattern)
 	}
 	return err
@@ -27,8 +27,8 @@ func expand(pattern, root, parent string) string {
 	return strings.NewReplacer("$(ROOT)", regexp.QuoteMeta(root), "$(PARENT)", regexp.QuoteMeta(parent)).Replace(pattern)
 }
 
-// CheckPlacement returns the first rule that name, or a namespace below it, breaks in the graph.
-// The graph shows the creation or move as done; cluster holds the HNCConfiguration's rules, and may be nil.
+// CheckPlacement returns the first rule on names or depth that the namespace or a descendant breaks.
+// The graph must show the creation or move as done. cluster holds the HNCConfiguration's rules, and may be nil.
 func CheckPlacement(settings tree.Settings, graph tree.Graph, name string, cluster *api.SubnamespaceRules) error {
 	moved := settings.Trace(graph, name)
 	compiled := patterns{}
@@ -46,7 +46,7 @@ func CheckPlacement(settings tree.Settings, graph tree.Graph, name string, clust
 		}
 		for i, ancestor := range slices.Backward(lineage.Ancestors()) {
 			rules := ancestor.Spec().Subnamespaces
-			// A rule that travels with the subtree judges it as before, so the move does not break it.
+			// Skip rules that are set inside the moved subtree, because the move does not change their result.
 			if rules == nil || moved.Distance(ancestor.Name) < 1 {
 				continue
 			}
@@ -58,7 +58,7 @@ func CheckPlacement(settings tree.Settings, graph tree.Graph, name string, clust
 	return nil
 }
 
-// patterns saves compiling one expression for each member of a large subtree.
+// patterns caches compiled expressions, so that a large subtree compiles each only once.
 type patterns map[string]*regexp.Regexp
 
 func (p patterns) check(lineage tree.Lineage, rules *api.SubnamespaceRules, levels int, where string) error {

@@ -1,0 +1,133 @@
+package admission
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+	"github.com/espalier-k8s/espalier/internal/policy"
+)
+
+// MutateAnchor returns the metadata to store, or nil for no change. It adds the finalizer, which saves the controller a write.
+func MutateAnchor(f Facts, anchor *api.SubnamespaceAnchor, isNew bool, fieldManager string) *metav1.ObjectMeta {
+	meta := anchor.ObjectMeta.DeepCopy()
+	if meta.DeletionTimestamp != nil || !f.Settings.Scope.AdmitsName(meta.Namespace) || !f.Settings.Scope.AdmitsName(meta.Name) {
+		return nil
+	}
+	// The API server warns about a finalizer with no slash in its name, and kubectl would print that warning at
+	// every creation. So for kubectl the controller adds the finalizer, before it creates the namespace.
+	if !hasFinalizer(anchor) && (!isNew || !strings.HasPrefix(fieldManager, "kubectl")) {
+		meta.Finalizers = append(meta.Finalizers, api.FinalizerAnchor)
+	}
+	// Validation admits this annotation only from an operator.
+	if isNew && len(policy.Orphans(f, meta.Name)) > 0 {
+		metav1.SetMetaDataAnnotation(meta, api.AnnotationAdoptOrphans, "true")
+	}
+	return meta
+}
+
+// Anchor validates a write to a SubnamespaceAnchor.
+func Anchor(f Facts, before, after *api.SubnamespaceAnchor) Verdict {
+	if after == nil {
+		return anchorDeletion(before)
+	}
+	old := cmp.Or(before, &api.SubnamespaceAnchor{})
+	oldEntries, newEntries := anchorEntries(old), anchorEntries(after)
+	problems := policy.CheckEntries(f.Settings, oldEntries, newEntries)
+	if causes := validation.IsDNS1123Label(after.Name); before == nil && len(causes) > 0 {
+		problems = append(problems, field.Invalid(field.NewPath("metadata", "name"), after.Name, "it must be a valid namespace name: "+strings.Join(causes, "; ")))
+	}
+	v := Verdict{invalid("SubnamespaceAnchor", after.Name, problems)}
+	if before == nil {
+		v = append(v, anchorCreation(after))
+	} else if dropsFinalizer := hasFinalizer(before) && !hasFinalizer(after); dropsFinalizer || !oldEntries.Equal(newEntries) {
+		v = append(v, afterReading(Reads{Ancestry: []string{after.Name}}, func(f Facts) Verdict { return anchorUpdate(f, after, dropsFinalizer) }))
+	}
+	v = append(v, then(func(f Facts) Verdict { return retention(f, before, after) }))
+	for _, key := range []string{api.AnnotationAdoptOrphans, api.AnnotationClaimLapsed} {
+		if differs(old.Annotations, after.Annotations, key) {
+			return append(v, operatorOnly(api.RefusalOperatorOnly, "the annotation %s is not a tenant's to change", key))
+		}
+	}
+	return v
+}
+
+func anchorEntries(anchor *api.SubnamespaceAnchor) policy.Entries {
+	return policy.Entries{Labels: anchor.Spec.Labels, Annotations: anchor.Spec.Annotations}
+}
+
+func hasFinalizer(a *api.SubnamespaceAnchor) bool {
+	return slices.Contains(a.Finalizers, api.FinalizerAnchor)
+}
+
+// anchorCreation admits an ordinary anchor after a few reads. A claim or a refusal needs the whole ancestry read.
+func anchorCreation(anchor *api.SubnamespaceAnchor) Step {
+	names, rule := []string{anchor.Namespace, anchor.Name}, func(f Facts) Verdict { return newAnchor(f, anchor) }
+	thorough := afterReading(Reads{Ancestry: names}, rule)
+	if anchor.Spec.Claim != nil {
+		return thorough
+	}
+	return Step{Reads: Reads{NearAncestry: names, Configuration: true}, Next: rule, Fallback: Verdict{thorough}}
+}
+
+func newAnchor(f Facts, anchor *api.SubnamespaceAnchor) Verdict {
+	node := f.Node(anchor.Name)
+	switch {
+	case !f.Settings.Manages(f.Node(anchor.Namespace)):
+		return Verdict{forbidden(api.RefusalUnmanaged, "%q is an unmanaged namespace, so it cannot have subnamespaces; choose another parent", anchor.Namespace)}
+	case !f.Settings.Scope.AdmitsName(anchor.Name):
+		return Verdict{forbidden(api.RefusalUnmanaged, "%q is the name of an unmanaged namespace; choose another", anchor.Name)}
+	case node.SubnamespaceOf() == anchor.Namespace:
+		// The anchor is being repaired or restored, and nothing moves.
+		return nil
+	}
+	var haltedParent Step
+	if halt := f.trace(anchor.Namespace).Halt(); halt != nil {
+		haltedParent = forbidden(api.RefusalHalted, "%q is halted (%s), and takes no new subnamespace; ask an operator to put that right", anchor.Namespace, halt.Message)
+	}
+	if anchor.Spec.Claim != nil {
+		mismatch := policy.CheckClaim(anchor, node)
+		return Verdict{
+			when(mismatch != nil, conflict(api.RefusalClaimMismatch, "the claim does not match: %v", mismatch)),
+			when(!f.Settings.Manages(node), forbidden(api.RefusalUnmanaged, "%q is an unmanaged namespace, so it cannot be claimed", anchor.Name)),
+			haltedParent,
+			move{to: node.Under(anchor), adopting: node.SubnamespaceOf() == ""}.check(),
+		}
+	}
+	if node.Exists() {
+		return Verdict{conflict(api.RefusalNameTaken,
+			"%q is an existing namespace; choose another name, or take it over with kubectl hns adopt or kubectl hns move", anchor.Name)}
+	}
+	after := f.with(node.Under(anchor))
+	return Verdict{haltedParent, newName(f, anchor.Name), {Warnings: after.trace(anchor.Name).Overrides()}, placement(after, anchor.Name)}
+}
+
+func anchorUpdate(f Facts, anchor *api.SubnamespaceAnchor, dropsFinalizer bool) Verdict {
+	node := f.Node(anchor.Name)
+	if node.SubnamespaceOf() != anchor.Namespace || !node.Active() || !f.Settings.Manages(node) {
+		return nil
+	}
+	if dropsFinalizer {
+		return Verdict{operatorOnly(api.RefusalOperatorOnly, "without the finalizer %s, the subnamespace would outlive its anchor", api.FinalizerAnchor)}
+	}
+	return Verdict{changedEntries(node.Under(anchor))}
+}
+
+// retention validates a deletionPolicy that becomes Retain. A claim may carry it over from the anchor that it replaces.
+func retention(f Facts, before, after *api.SubnamespaceAnchor) Verdict {
+	if before == nil && after.Spec.Claim != nil {
+		before = f.Node(after.Name).Anchor
+	}
+	return Verdict{when(policy.Retains(after) && !policy.Retains(before), fullNamespace("deletionPolicy: Retain can leave %q as a full namespace", after.Name))}
+}
+
+// fullNamespace refuses a way to get a full namespace, unless the requester could create one directly.
+func fullNamespace(format string, args ...any) Step {
+	return forbidden(api.RefusalFullNamespace, format+", so it needs the right to create namespaces; ask someone who has it", args...).
+		unless(Right{Verb: "create", Version: "*", Resource: "namespaces"})
+}

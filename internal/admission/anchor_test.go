@@ -1,0 +1,129 @@
+package admission_test
+
+import (
+	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+	"github.com/espalier-k8s/espalier/internal/admission"
+	"github.com/espalier-k8s/espalier/test/treetest"
+)
+
+const (
+	finalizer = `{metadata: {finalizers: [hnc.x-k8s.io]}}`
+	retain    = `{spec: {deletionPolicy: Retain}}`
+	prod      = `labels: [{key: example.com/env, value: prod}]`
+	dev       = `labels: [{key: example.com/env, value: dev}]`
+)
+
+// anchor is a write to the anchor of name in parent. Either version is YAML, or "" for none.
+func anchor(parent, name, before, after string) rule {
+	return func(w *world) admission.Verdict {
+		version := func(text string) *api.SubnamespaceAnchor {
+			object := parse[api.SubnamespaceAnchor](w, text)
+			if object != nil {
+				object.Namespace, object.Name = parent, name
+			}
+			return object
+		}
+		return admission.Anchor(w.facts(), version(before), version(after))
+	}
+}
+
+func retained(parent, name string) func(*world) {
+	return func(w *world) {
+		w.SetAnchor(parent, name, parse[api.SubnamespaceAnchor](w, `{metadata: {namespace: `+parent+`}, spec: {deletionPolicy: Retain}}`))
+	}
+}
+
+func TestAnchorCreation(t *testing.T) {
+	const quick = "near a,b; read configuration"
+	create := anchor("a", "b", "", "{}")
+	run(t, []testCase{
+		{name: "ordinary", forest: "a", ask: create, reads: quick},
+		{name: "repair in a halted tree", forest: "a<gone b<<a", ask: create},
+		{name: "bad name", forest: "a", ask: anchor("a", "b.c", "", "{}"), status: 422, message: "valid namespace name", reads: "none"},
+		{name: "unmanaged key", forest: "a", ask: anchor("a", "b", "", `{spec: {labels: [{key: k}]}}`), status: 422, message: "not a managed key", reads: "none"},
+		{name: "unmanaged parent", forest: "out", ask: anchor("out", "b", "", "{}"), status: 403, code: api.RefusalUnmanaged, message: "cannot have subnamespaces"},
+		{name: "unmanaged name", forest: "a", ask: anchor("a", "out", "", "{}"), status: 403, code: api.RefusalUnmanaged, message: "name of an unmanaged"},
+		{name: "name taken", forest: "a<gone b", ask: create, status: 409, code: api.RefusalNameTaken, message: "existing namespace", reads: quick + "; ancestry a,b"},
+		{name: "halted parent", forest: "a<gone", ask: create, holds: []string{operator}, status: 403, code: api.RefusalHalted, message: "takes no new subnamespace"},
+		{name: "a stale refusal is not given", forest: "a<gone", setup: with(stale("ancestry a,b", spec("a", "{}"))), ask: create},
+		{name: "ancestor of an external namespace", forest: "a e", setup: with(external, labelled("e", api.TreeLabel("b"), "1")), ask: create,
+			status: 409, code: api.RefusalNameTaken, message: `external namespace "e"`},
+		{name: "orphans", forest: "a o<b", ask: create, status: 403, code: api.RefusalOrphansWaiting, message: "the orphans o",
+			reads: quick + "; may operator; ancestry a,b; may operator"},
+		{name: "orphans, by an operator", forest: "a o<b", ask: create, holds: []string{operator}, warnings: []string{`"b" becomes the parent of o`}, reads: quick + "; may operator"},
+		{name: "name pattern", forest: "a", setup: with(stale("read configuration", clusterRules(`namePattern: "a-.*"`))), ask: create, holds: []string{operator},
+			status: 403, code: api.RefusalPlacement, message: "breaks namePattern"},
+		{name: "overridden label", forest: "a", setup: with(spec("a", prod)), ask: anchor("a", "b", "", "spec: {"+dev+"}"), warnings: []string{"example.com/env"}},
+		{name: "retain", forest: "a", ask: anchor("a", "b", "", retain), status: 403, code: api.RefusalFullNamespace, message: "right to create namespaces"},
+		{name: "retain, with the right", forest: "a", ask: anchor("a", "b", "", retain), holds: []string{"create namespaces"}},
+		{name: "forged adoption of orphans", forest: "a", ask: anchor("a", "b", "", `metadata: {annotations: {hnc.x-k8s.io/adopt-orphans: ""}}`),
+			status: 403, code: api.RefusalOperatorOnly, message: "adopt-orphans"},
+		{name: "a failed read is no refusal", forest: "a", ask: anchor("a", "unreachable", finalizer, "{}"), status: 500, message: "is down"},
+	})
+}
+
+func TestClaims(t *testing.T) {
+	const fromA = `claim: {uid: uid-b, fromParent: a}`
+	claim, adopt := anchor("x", "b", "", "spec: {"+fromA+"}"), anchor("x", "b", "", `spec: {claim: {uid: uid-b}}`)
+	both, keep := []string{"admin a", "admin x"}, anchor("x", "b", "", "spec: {deletionPolicy: Retain, "+fromA+"}")
+	run(t, []testCase{
+		{name: "move", forest: "a b<<a x", ask: claim, holds: both,
+			reads: "ancestry x,b; ancestry x; may admin a; may admin x; subtree b; read configuration; prefetch configmaps/b,configmaps/x"},
+		{name: "without the old tree", forest: "a b<<a x", ask: claim, holds: []string{"admin x"}, status: 403, code: api.RefusalNotAdmin, message: "the tree that it leaves"},
+		{name: "adoption", forest: "b x", ask: adopt, holds: []string{"admin x", "admin b"}},
+		{name: "adoption without the namespace", forest: "b x", ask: adopt, holds: []string{"admin x"}, status: 403, code: api.RefusalNotAdmin, message: "the namespace itself"},
+		{name: "moved since", forest: "c b<<c x", ask: claim, holds: both, status: 409, code: api.RefusalClaimMismatch, message: `is now "c"`},
+		{name: "missing", forest: "x", ask: claim, holds: both, status: 409, code: api.RefusalClaimMismatch, message: "does not exist"},
+		{name: "not selected", forest: "b x", setup: with(unselected("b")), ask: adopt, status: 403, code: api.RefusalUnmanaged, message: "cannot be claimed"},
+		{name: "halted parent", forest: "a b<<a x<gone", ask: claim, holds: append(both, operator), status: 403, code: api.RefusalHalted, message: "no new subnamespace"},
+		{name: "retain is carried over", forest: "a b<<a x", setup: with(retained("a", "b")), ask: keep, holds: both},
+		{name: "retain is added", forest: "a b<<a x", ask: keep, holds: both, status: 403, code: api.RefusalFullNamespace},
+	})
+}
+
+func TestAnchorUpdate(t *testing.T) {
+	run(t, []testCase{
+		{name: "nothing that matters", forest: "a b<<a", ask: anchor("a", "b", retain, retain), reads: "none"},
+		{name: "finalizer", forest: "a b<<a", ask: anchor("a", "b", finalizer, "{}"), status: 403, code: api.RefusalOperatorOnly, message: "outlive its anchor"},
+		{name: "finalizer, by an operator", forest: "a b<<a", ask: anchor("a", "b", finalizer, "{}"), holds: []string{operator}},
+		{name: "finalizer of an anchor in conflict", forest: "a b", ask: anchor("a", "b", finalizer, "{}")},
+		{name: "finalizer of a terminating subnamespace", forest: "a b<<a!", ask: anchor("a", "b", finalizer, "{}")},
+		{name: "lapse is undone", forest: "a", ask: anchor("a", "b", `metadata: {annotations: {hnc.x-k8s.io/claim-lapsed: x}}`, "{}"), status: 403, code: api.RefusalOperatorOnly},
+		{name: "label brings a source", forest: "a b<<a", setup: with(configMap("a", api.AnnotationSelect, "example.com/env=prod"), configMap("b")),
+			ask: anchor("a", "b", "{}", "spec: {"+prod+"}"), status: 409, code: api.RefusalCollision},
+		{name: "annotations bring nothing", forest: "a b<<a", ask: anchor("a", "b", "{}", `spec: {annotations: [{key: example.com/k}]}`), reads: "ancestry b"},
+	})
+}
+
+func TestAnchorMutation(t *testing.T) {
+	type result struct{ Changed, Finalizer, Adopts bool }
+	for _, tc := range []struct {
+		name, forest, anchor, fieldManager string
+		isNew, deleted                     bool
+		want                               result
+	}{
+		{name: "new", forest: "a", anchor: "b", isNew: true, want: result{Changed: true, Finalizer: true}},
+		{name: "new, by kubectl", forest: "a", anchor: "b", fieldManager: "kubectl-create", isNew: true, want: result{Changed: true}},
+		{name: "updated by kubectl", forest: "a o<b", anchor: "b", fieldManager: "kubectl-edit", want: result{Changed: true, Finalizer: true}},
+		{name: "orphans", forest: "a o<b", anchor: "b", isNew: true, want: result{true, true, true}},
+		{name: "children of an existing namespace", forest: "a b o<b", anchor: "b", isNew: true, want: result{Changed: true, Finalizer: true}},
+		{name: "unmanaged", forest: "a", anchor: "out", isNew: true},
+		{name: "terminating", forest: "a", anchor: "b", deleted: true},
+	} {
+		t.Run(tc.name, func(t *testing.T) {
+			object := treetest.Anchor("a", tc.anchor)
+			if tc.deleted {
+				object.DeletionTimestamp = new(metav1.Unix(1, 0))
+			}
+			var got result
+			if meta := admission.MutateAnchor(newWorld(t, tc.forest).facts(), object, tc.isNew, tc.fieldManager); meta != nil {
+				got = result{true, len(meta.Finalizers) == 1, meta.Annotations[api.AnnotationAdoptOrphans] == "true"}
+			}
+			equal(t, got, tc.want)
+		})
+	}
+}

@@ -1,0 +1,100 @@
+package admission
+
+import (
+	"cmp"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+	"github.com/espalier-k8s/espalier/internal/policy"
+	"github.com/espalier-k8s/espalier/internal/tree"
+)
+
+// Hierarchy validates a write to a HierarchyConfiguration.
+func Hierarchy(_ Facts, before, after *api.HierarchyConfiguration) Verdict {
+	sameSpec := before != nil && after != nil && equality.Semantic.DeepEqual(before.Spec, after.Spec)
+	// Let other controllers finish a deletion.
+	if sameSpec && (!slices.Equal(before.Finalizers, after.Finalizers) || len(before.OwnerReferences) != len(after.OwnerReferences)) {
+		return nil
+	}
+	name := cmp.Or(after, before).Namespace
+	return Verdict{afterReading(Reads{Ancestry: []string{name}}, func(f Facts) Verdict {
+		switch node := f.Node(name); {
+		case !f.Settings.Manages(node) && (after == nil || sameSpec), after == nil && !node.Active():
+			return nil
+		case !f.Settings.Manages(node):
+			return Verdict{forbidden(api.RefusalUnmanaged,
+				"namespace %q is not managed by HNC, so it cannot be part of a tree; an operator chooses which namespaces are", name)}
+		case after == nil:
+			return hierarchyDeletion(node, before.Spec)
+		}
+		return hierarchyWrite(f, before, after)
+	})}
+}
+
+func hierarchyWrite(f Facts, before, after *api.HierarchyConfiguration) Verdict {
+	old, spec := cmp.Or(before, &api.HierarchyConfiguration{}).Spec, after.Spec
+	oldEntries := policy.Entries{Labels: old.Labels, Annotations: old.Annotations}
+	newEntries := policy.Entries{Labels: spec.Labels, Annotations: spec.Annotations}
+	problems := append(policy.CheckEntries(f.Settings, oldEntries, newEntries), checkNamePattern(old.Subnamespaces, spec.Subnamespaces)...)
+	v := Verdict{invalid("HierarchyConfiguration", after.Name, problems)}
+	lineage := f.trace(after.Namespace)
+	self, moved := lineage.Self(), old.Parent != spec.Parent
+	if lineage.Halted() && lineage.Depth() > 0 {
+		// An operator may still restore the namespace, or move it out of the halted tree.
+		refusal := forbidden
+		if before == nil || moved {
+			refusal = operatorOnly
+		}
+		v = append(v, refusal(api.RefusalHalted, "the hierarchy of %q cannot be changed while its ancestor %q is halted (%s); put that right first",
+			self.Name, lineage.Root().Name, lineage.Break.Reason))
+	}
+	v = append(v, when(old.AllowCascadingDeletion && !spec.AllowCascadingDeletion, cascadeStop(self.Name)))
+	switch parent := self.SubnamespaceOf(); {
+	case moved && self.External() && spec.Parent != "":
+		return append(v, forbidden(api.RefusalIllegalParent, "namespace %q is managed by %q, so it cannot have a parent here; remove its annotation %s first",
+			self.Name, self.Namespace.Annotations[api.AnnotationManagedBy], api.AnnotationManagedBy))
+	case moved && parent != "" && spec.Parent != parent:
+		return append(v, conflict(api.RefusalIllegalParent,
+			"illegal parent: %q is a subnamespace of %q, and spec.parent must say so; to move it, use kubectl hns move", self.Name, parent))
+	case moved && parent == "" && !self.External():
+		return append(v, move{to: self.WithSpec(spec), restoring: before == nil}.check())
+	case newEntries.Equal(oldEntries):
+	case self.Anchor == nil:
+		return append(v, changedEntries(self.WithSpec(spec)))
+	case !newEntries.Equal(anchorEntries(self.Anchor)):
+		return append(v, warning("the labels and annotations of a subnamespace follow its anchor, so these will be reset; edit the anchor %q in %q", self.Name, parent))
+	}
+	return v
+}
+
+// changedEntries validates new managed labels or annotations on a namespace that keeps its parent.
+func changedEntries(to tree.Node) Step {
+	return then(func(f Facts) Verdict {
+		oldLabels, _ := f.Node(to.Name).Declared()
+		labels, _ := to.Declared()
+		// Selectors match labels, so new labels can bring new objects.
+		return Verdict{{Warnings: f.with(to).trace(to.Name).Overrides()}, when(!slices.Equal(oldLabels, labels), subtreeCollisions(to))}
+	})
+}
+
+// hierarchyDeletion treats the loss of spec.parent as becoming a root.
+func hierarchyDeletion(node tree.Node, old api.HierarchyConfigurationSpec) Verdict {
+	return Verdict{
+		when(old.AllowCascadingDeletion, cascadeStop(node.Name)),
+		// A subnamespace keeps its parent, but it needs the same consent, because it loses the rules that were set on it.
+		when(old.Parent != "" && !node.External(), move{to: tree.Node{Name: node.Name}}.check()),
+	}
+}
+
+// checkNamePattern validates a namePattern that has changed.
+func checkNamePattern(before, after *api.SubnamespaceRules) field.ErrorList {
+	err := policy.CheckPattern(after)
+	if err == nil || before != nil && before.NamePattern == after.NamePattern {
+		return nil
+	}
+	return field.ErrorList{field.Invalid(field.NewPath("spec", "subnamespaces", "namePattern"), after.NamePattern,
+		"write an RE2 expression, such as \"$(ROOT)-.*\": "+err.Error())}
+}

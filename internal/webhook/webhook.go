@@ -1,0 +1,212 @@
+// Package webhook serves admission requests. It decodes each one, asks a rule in package admission, makes the reads
+// that the rule calls for, and answers. It decides nothing itself.
+package webhook
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	ctrlwebhook "sigs.k8s.io/controller-runtime/pkg/webhook"
+	ctrladmission "sigs.k8s.io/controller-runtime/pkg/webhook/admission"
+
+	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+	"github.com/espalier-k8s/espalier/internal/admission"
+	"github.com/espalier-k8s/espalier/internal/kinds"
+	"github.com/espalier-k8s/espalier/internal/propagate"
+	"github.com/espalier-k8s/espalier/internal/quota"
+	"github.com/espalier-k8s/espalier/internal/tree"
+	"github.com/espalier-k8s/espalier/internal/view"
+)
+
+// Options are what the webhooks need.
+type Options struct {
+	View  *view.View
+	Kinds *kinds.Watcher
+	// Client must read from the API server, not from a cache.
+	Client client.Client
+	Server ctrlwebhook.Server
+	// ManagerUser is the one user that is never refused.
+	ManagerUser string
+	Metrics     prometheus.Registerer
+}
+
+// Quotas tracks the usage of hierarchical quotas.
+type Quotas interface {
+	quota.UsageReader
+	// Refresh reads the quotas in these namespaces live.
+	Refresh(ctx context.Context, namespaces ...string) error
+	// Reserve returns nil once a status update of a backing quota may go ahead.
+	Reserve(ctx context.Context, before, after *corev1.ResourceQuota) error
+}
+
+// Webhooks answer the API server's admission requests.
+type Webhooks struct {
+	Options
+
+	addons  admission.Addons
+	quotas  Quotas
+	results *prometheus.CounterVec
+	latency *prometheus.HistogramVec
+}
+
+// Register serves the webhooks for the tree, the configuration and sources.
+func Register(o Options) *Webhooks {
+	w := &Webhooks{
+		Options: o,
+		results: prometheus.NewCounterVec(prometheus.CounterOpts{
+			Name: "hnc_admission_requests_total", Help: "Admission requests, by result: allowed, denied or error.",
+		}, []string{"webhook", "result"}),
+		latency: prometheus.NewHistogramVec(prometheus.HistogramOpts{
+			Name: "hnc_admission_duration_seconds", Help: "Time taken to answer an admission request.",
+			Buckets: prometheus.ExponentialBuckets(0.001, 2.5, 11),
+		}, []string{"webhook"}),
+	}
+	o.Metrics.MustRegister(w.results, w.latency)
+	validate(w, "/validate-hnc-x-k8s-io-v1alpha2-hierarchyconfigurations", admission.Hierarchy)
+	validate(w, "/validate-hnc-x-k8s-io-v1alpha2-subnamespaceanchors", admission.Anchor)
+	validate(w, "/validate-hnc-x-k8s-io-v1alpha2-hncconfigurations", admission.Configuration)
+	validate(w, "/validate-v1-namespace", admission.Namespace)
+	validate(w, "/validate-objects", admission.Source)
+	serve(w, "/mutate-hnc-x-k8s-io-v1alpha2-subnamespaceanchors", mutateAnchor)
+	serve(w, "/mutate-namespace", mutateNamespace)
+	return w
+}
+
+// ServeAddons adds the webhook for Addons. It must be called before the server starts.
+func (w *Webhooks) ServeAddons(addons admission.Addons) {
+	w.addons = addons
+	validate(w, "/validate-hnc-x-k8s-io-v1alpha2-addons", admission.Addon)
+}
+
+// ServeQuotas adds the webhooks for hierarchical quotas. If they are turned on, call it before the server starts.
+func (w *Webhooks) ServeQuotas(quotas Quotas) {
+	w.quotas = quotas
+	validate(w, "/validate-hnc-x-k8s-io-v1alpha2-hrq", admission.Quota)
+	serve(w, "/validate-hnc-x-k8s-io-v1alpha2-resourcequotasstatus", charge)
+}
+
+func validate[T any](w *Webhooks, path string, rule func(f admission.Facts, before, after *T) admission.Verdict) {
+	serve(w, path, func(r *request, before, after *T) (err error) {
+		r.warnings, err = rule(r.facts(), before, after).Resolve(r.gather)
+		return err
+	})
+}
+
+func mutateAnchor(r *request, before, after *api.SubnamespaceAnchor) error {
+	options, err := decode[metav1.CreateOptions](r.Options.Raw)
+	if after == nil || err != nil {
+		return err
+	}
+	return r.setMetadata(admission.MutateAnchor(r.facts(), after, before == nil, cmp.Or(options, &metav1.CreateOptions{}).FieldManager))
+}
+
+func mutateNamespace(r *request, before, after *corev1.Namespace) error {
+	if after == nil {
+		return nil
+	}
+	if before == nil {
+		if _, err := r.hooks.View.Refresh(r.ctx, tree.Node{Namespace: after}.Parent()); err != nil {
+			return err
+		}
+	}
+	return r.setMetadata(admission.MutateNamespace(r.facts(), after, before == nil))
+}
+
+func charge(r *request, before, after *corev1.ResourceQuota) error {
+	if before == nil || after == nil || !admission.IsCharge(r.UserInfo.Username, r.DryRun != nil && *r.DryRun) {
+		return nil
+	}
+	return admission.Charge(r.hooks.quotas.Reserve(r.ctx, before, after)).Err
+}
+
+// request is one admission request, and what has been gathered and decided for it so far.
+type request struct {
+	ctrladmission.Request
+
+	ctx      context.Context
+	hooks    *Webhooks
+	catalog  propagate.Catalog
+	warnings []string
+	// mutated is the object as a mutating webhook wants it stored.
+	mutated []byte
+}
+
+// serve decodes both versions of an object for a handler. before is nil on a create, and after on a delete.
+func serve[T any](w *Webhooks, path string, handle func(r *request, before, after *T) error) {
+	name := strings.NewReplacer("/", "", "hnc-x-k8s-io-v1alpha2-", "", "v1-", "").Replace(path)
+	answer := func(r *request) error {
+		if r.UserInfo.Username == w.ManagerUser {
+			return nil
+		}
+		if err := w.Kinds.Ready(nil); err != nil {
+			return apierrors.NewServiceUnavailable("this replica is starting: " + err.Error())
+		}
+		before, errBefore := decode[T](r.OldObject.Raw)
+		after, errAfter := decode[T](r.Object.Raw)
+		if err := errors.Join(errBefore, errAfter); err != nil || before == nil && after == nil {
+			return apierrors.NewBadRequest(fmt.Sprintf("the request holds no %s that can be read: %v", r.Kind.Kind, err))
+		}
+		return handle(r, before, after)
+	}
+	w.Server.Register(path, &ctrladmission.Webhook{Handler: ctrladmission.HandlerFunc(func(ctx context.Context, req ctrladmission.Request) ctrladmission.Response {
+		start, r := time.Now(), &request{Request: req, ctx: ctx, hooks: w}
+		response, result := r.respond(answer(r))
+		w.results.WithLabelValues(name, result).Inc()
+		w.latency.WithLabelValues(name).Observe(time.Since(start).Seconds())
+		return response
+	})})
+}
+
+func decode[T any](raw []byte) (object *T, err error) {
+	if len(raw) > 0 {
+		err = json.Unmarshal(raw, &object)
+	}
+	return object, err
+}
+
+// respond returns the answer, and its label for the metrics.
+func (r *request) respond(err error) (response ctrladmission.Response, result string) {
+	// Only an unwrapped StatusError is a refusal. A wrapped one is a failed request of the manager's own.
+	refusal, refused := err.(*apierrors.StatusError) //nolint:errorlint // See above.
+	switch {
+	case refused:
+		response.Result = &refusal.ErrStatus
+		return response, "denied"
+	case err != nil:
+		return ctrladmission.Errored(http.StatusInternalServerError, err), "error"
+	case r.mutated != nil:
+		response = ctrladmission.PatchResponseFromRaw(r.Object.Raw, r.mutated)
+	default:
+		response = ctrladmission.Allowed("")
+	}
+	return response.WithWarnings(r.warnings...), "allowed"
+}
+
+// setMetadata replaces the object's labels, annotations and finalizers, unless meta is nil. It edits the raw object,
+// so that fields which this program does not know are kept.
+func (r *request) setMetadata(meta *metav1.ObjectMeta) error {
+	if meta == nil {
+		return nil
+	}
+	object, err := decode[unstructured.Unstructured](r.Object.Raw)
+	if err != nil {
+		return err
+	}
+	object.SetLabels(meta.Labels)
+	object.SetAnnotations(meta.Annotations)
+	object.SetFinalizers(meta.Finalizers)
+	r.mutated, err = object.MarshalJSON()
+	return err
+}
