@@ -2,7 +2,6 @@ package subnamespace
 
 import (
 	"context"
-	"fmt"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -52,25 +51,13 @@ func (c *Controller) move(ctx context.Context, anchor *api.SubnamespaceAnchor) (
 	if node.SubnamespaceOf() == anchor.Namespace || current == nil || current.ResourceVersion != anchor.ResourceVersion {
 		return "", work.ErrStale
 	}
-	if cause := c.checkMove(anchor, node); cause != nil {
+	if cause := policy.RecheckClaim(c.View.Settings(), c.View, anchor, c.View.SubnamespaceRules()); cause != nil {
 		return cause.Error(), nil
 	}
 	return "", c.Write.Annotate(ctx, c.View.Namespaces, node.Namespace, func(annotations map[string]string) {
 		annotations[api.AnnotationClaims] = policy.SpendClaim(anchor, node)
 		annotations[api.AnnotationSubnamespaceOf] = anchor.Namespace
 	})
-}
-
-// checkMove repeats those checks of admission that another move can have undone since.
-func (c *Controller) checkMove(anchor *api.SubnamespaceAnchor, node tree.Node) error {
-	if err := policy.CheckClaim(anchor, node); err != nil {
-		return err
-	}
-	settings, after := c.View.Settings(), tree.With(c.View, node.Under(anchor))
-	if lineage := settings.Trace(after, anchor.Name); lineage.Halted() {
-		return fmt.Errorf("the namespace would be halted: %s", lineage.Break.Message)
-	}
-	return policy.CheckPlacement(settings, after, anchor.Name, c.View.SubnamespaceRules())
 }
 
 // deletePreviousAnchor deletes the anchor that the namespace had before this one claimed it.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+	"github.com/espalier-k8s/espalier/internal/policy"
 	"github.com/espalier-k8s/espalier/internal/tree"
 	"github.com/espalier-k8s/espalier/internal/work"
 )
@@ -45,7 +46,7 @@ func (c *Controller) futureLineage(anchor *api.SubnamespaceAnchor) (tree.Lineage
 	lineage := c.View.Settings().Trace(tree.With(c.View, tree.Node{Name: anchor.Name}.Under(anchor)), anchor.Name)
 	var obstacle readiness
 	_, mayAdopt := anchor.Annotations[api.AnnotationAdoptOrphans]
-	switch orphans := c.View.Children(anchor.Name); {
+	switch orphans := policy.Orphans(c.View, anchor.Name); {
 	case lineage.Halted():
 		obstacle = notReady(api.AnchorMissing, api.ConditionActivitiesHalted,
 			fmt.Sprintf("Namespace %q takes no new subnamespace while it is halted or being deleted: %s", anchor.Namespace, lineage.Break.Message))

@@ -45,7 +45,7 @@ func (c *Controller) finalize(ctx context.Context, anchor *api.SubnamespaceAncho
 	case node.Terminating() || node.Anchor != anchor:
 		return work.ErrStale
 	}
-	if anchor.Spec.DeletionPolicy == api.DeletionPolicyRetain {
+	if policy.Retains(anchor) {
 		return c.retain(ctx, anchor, node)
 	}
 	return c.deleteNamespace(ctx, anchor, live)
@@ -79,9 +79,7 @@ func (c *Controller) deleteNamespace(ctx context.Context, anchor *api.Subnamespa
 			return c.release(ctx, anchor)
 		}
 	}
-	if slices.ContainsFunc(c.anchorsNamed(node.Name), func(rival *api.SubnamespaceAnchor) bool {
-		return rival.Spec.Claim != nil && rival.DeletionTimestamp == nil && policy.CheckClaim(rival, node) == nil
-	}) {
+	if slices.ContainsFunc(c.anchorsNamed(node.Name), func(rival *api.SubnamespaceAnchor) bool { return policy.ClaimPending(rival, node) }) {
 		return fmt.Errorf("%w: a claim on %q goes first", work.ErrStale, node.Name)
 	}
 	log.Info("Deleting a subnamespace, because its anchor was deleted")
