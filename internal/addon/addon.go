@@ -86,8 +86,8 @@ func (a *Addon) Targets(c *Candidate) bool {
 	return a.selector.Matches(c.labels)
 }
 
-// Seniority compares Addons by age, oldest first.
-func Seniority(a, b *api.Addon) int {
+// CompareAge compares Addons by age, oldest first.
+func CompareAge(a, b *api.Addon) int {
 	return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(firstVersion(a), firstVersion(b)), cmp.Compare(a.Name, b.Name))
 }
 

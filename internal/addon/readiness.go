@@ -9,8 +9,8 @@ import (
 	"github.com/espalier-k8s/espalier/internal/tree"
 )
 
-// Obstacle returns what keeps the whole add-on from being ready, or nil.
-func (a *Addon) Obstacle(cluster Cluster) *tree.Problem {
+// ReadyProblem returns what keeps the whole add-on from being ready, or nil.
+func (a *Addon) ReadyProblem(cluster Cluster) *tree.Problem {
 	if len(a.Problems) > 0 {
 		return notReady(api.ReasonInvalidSpec, a.Problems.ToAggregate().Error())
 	}

@@ -17,7 +17,7 @@ type Set struct {
 
 // NewSet takes add-ons in any order.
 func NewSet(addons ...*Addon) Set {
-	return Set{slices.SortedFunc(slices.Values(addons), func(a, b *Addon) int { return Seniority(a.Addon, b.Addon) })}
+	return Set{slices.SortedFunc(slices.Values(addons), func(a, b *Addon) int { return CompareAge(a.Addon, b.Addon) })}
 }
 
 // CompileAll makes a set of listed Addons.

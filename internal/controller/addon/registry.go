@@ -93,7 +93,7 @@ func (r *Registry) addonChanged(before, after *api.Addon) {
 	switch {
 	case after == nil:
 		r.deletions.Add(work.Revoke, before.Name)
-	case before == nil || before.UID != after.UID || before.Generation != after.Generation || addon.Seniority(before, after) != 0:
+	case before == nil || before.UID != after.UID || before.Generation != after.Generation || addon.CompareAge(before, after) != 0:
 		compiled := addon.Compile(after)
 		r.publish(work.Revoke, func(next *state) bool {
 			next.set = next.set.With(compiled)

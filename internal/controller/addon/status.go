@@ -89,7 +89,7 @@ func (c *Controller) describe(status *api.AddonStatus, a *addon.Addon, current s
 
 func (c *Controller) obstacle(a *addon.Addon, current snapshot) *tree.Problem {
 	if a.On() {
-		obstacle := a.Obstacle(current)
+		obstacle := a.ReadyProblem(current)
 		if obstacle == nil || obstacle.Reason != api.ReasonHomeMissing || !a.Spec.Home.IsCreated() || current.Node(a.HomeName()).Exists() {
 			return obstacle
 		}
