@@ -176,7 +176,10 @@ func (p *placer) addObject(a *Addon, template *Template, want propagate.Want) {
 	case errors.Is(err, ErrPending):
 		p.Supply.Wait = fmt.Sprintf("the %s of add-on %q", template.Kind.Kind, a.Name)
 	default:
-		p.refuse(a, fmt.Sprintf("Could not write %s %q for add-on %q: %v", template.Kind.Kind, want.Name, a.Name, err))
+		p.Supply.Refused = append(p.Supply.Refused, propagate.Refusal{
+			Origin: a.origin(), Restricts: slices.ContainsFunc(propagate.Restrictions(), template.is),
+			Message: fmt.Sprintf("Could not write %s %q for add-on %q: %v", template.Kind.Kind, want.Name, a.Name, err),
+		})
 	}
 	p.unwritable[key] = true
 }

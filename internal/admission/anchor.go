@@ -96,7 +96,7 @@ func newAnchor(f Facts, anchor *api.SubnamespaceAnchor) Verdict {
 			when(mismatch != nil, conflict(api.RefusalClaimMismatch, "the claim does not match: %v", mismatch)),
 			when(!f.Settings.Manages(node), forbidden(api.RefusalUnmanaged, "%q is an unmanaged namespace, so it cannot be claimed", anchor.Name)),
 			haltedParent,
-			move{to: node.Under(anchor), adopting: node.SubnamespaceOf() == ""}.check(),
+			move{moved: node.Under(anchor), adopting: node.SubnamespaceOf() == ""}.check(),
 		}
 	}
 	if node.Exists() {

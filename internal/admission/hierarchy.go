@@ -60,7 +60,7 @@ func hierarchyWrite(f Facts, before, after *api.HierarchyConfiguration) Verdict 
 		return append(v, conflict(api.RefusalIllegalParent,
 			"illegal parent: %q is a subnamespace of %q, and spec.parent must say so; to move it, use kubectl hns move", self.Name, parent))
 	case moved && parent == "" && !self.External():
-		return append(v, move{to: self.WithSpec(spec), restoring: before == nil}.check())
+		return append(v, move{moved: self.WithSpec(spec), creating: before == nil}.check())
 	case newEntries.Equal(oldEntries):
 	case self.Anchor == nil:
 		return append(v, changedEntries(self.WithSpec(spec)))
@@ -85,7 +85,7 @@ func hierarchyDeletion(node tree.Node, old api.HierarchyConfigurationSpec) Verdi
 	return Verdict{
 		when(old.AllowCascadingDeletion, cascadeStop(node.Name)),
 		// A subnamespace keeps its parent, but it needs the same consent, because it loses the rules that were set on it.
-		when(old.Parent != "" && !node.External(), move{to: tree.Node{Name: node.Name}}.check()),
+		when(old.Parent != "" && !node.External(), move{moved: tree.Node{Name: node.Name}}.check()),
 	}
 }
 

@@ -9,18 +9,20 @@ import (
 
 // move is a change of parent, whether by spec.parent, by a claim or by the subnamespace annotation.
 type move struct {
-	// to is the namespace as it would be afterwards.
-	to tree.Node
-	// restoring is set when the namespace or its HierarchyConfiguration is created. An operator may do that in any order.
-	restoring bool
+	// moved is the namespace as it would be afterwards.
+	moved tree.Node
+	// creating is set when the namespace or its HierarchyConfiguration is new. An operator who restores a backup may create
+	// it before its parent.
+	creating bool
 	// adopting is set when a full namespace becomes a subnamespace, which the parent's admins can then delete.
 	adopting bool
 }
 
-// check validates the move. The caller has read the namespace's own ancestry.
+// check validates the move in this order: the new parent, the requester's rights, and the effects on the subtree.
+// The caller has read the ancestry from before the move.
 func (m move) check() Step {
-	return afterReading(Reads{Ancestry: []string{m.to.Parent()}}, func(f Facts) Verdict {
-		name, before := m.to.Name, f.trace(m.to.Name)
+	return afterReading(Reads{Ancestry: []string{m.moved.Parent()}}, func(f Facts) Verdict {
+		name, before := m.moved.Name, f.trace(m.moved.Name)
 		parent, v := m.newParent(f)
 		if before.Halted() {
 			v = append(v, operatorOnly(api.RefusalHalted, "%q is halted (%s), so nobody in its tree can agree to a change of its parent", name, before.Halt().Message))
@@ -35,7 +37,7 @@ func (m move) check() Step {
 		self, reads := before.Self(), Reads{Configuration: true}
 		if self.Exists() {
 			reads.Subtree = name
-			v = append(v, when(self.Parent() == "" && f.Quotas != nil, rootQuota(name)))
+			v = append(v, when(self.Parent() == "" && f.Quotas != nil, guardRootQuota(name)))
 		}
 		return append(v, afterReading(reads, func(f Facts) Verdict { return m.effects(f, self.Exists()) }))
 	})
@@ -43,19 +45,20 @@ func (m move) check() Step {
 
 // newParent validates the new parent and returns its lineage. That is nil if there is no usable parent.
 func (m move) newParent(f Facts) (*tree.Lineage, Verdict) {
-	name, parentName := m.to.Name, m.to.Parent()
-	parent, after := f.trace(parentName), f.with(m.to).trace(name)
+	name, parentName := m.moved.Name, m.moved.Parent()
+	parent, after := f.trace(parentName), f.with(m.moved).trace(name)
 	switch {
 	case parentName == "":
 		return nil, nil
 	case !f.Settings.Scope.AdmitsName(parentName) || parent.Self().Exists() && !parent.Managed:
 		return nil, Verdict{forbidden(api.RefusalUnmanaged, "namespace %q is not managed by HNC, so it cannot be a parent; choose another", parentName)}
 	case after.HaltedFor(api.ReasonInCycle) && after.Depth() == 0:
+		// Depth 0 means that the namespace is itself on the cycle, not merely below one.
 		return nil, Verdict{conflict(api.RefusalIllegalParent,
 			"illegal parent: %q is %q itself or lies below it, which would make a cycle; choose a parent outside its subtree", parentName, name)}
 	case !parent.Self().Active():
 		missing := forbidden(api.RefusalParentMissing, "the parent %q does not exist, or is being deleted; create it first, or choose another", parentName)
-		if m.restoring && !parent.Self().Exists() {
+		if m.creating && !parent.Self().Exists() {
 			missing = missing.unless(policy.OperatorRight()).warn("the parent %q does not exist yet; %q is halted until it does", parentName, name)
 		}
 		return nil, Verdict{missing}
@@ -68,20 +71,21 @@ func (m move) newParent(f Facts) (*tree.Lineage, Verdict) {
 func (m move) requireAdmin(user string, consent policy.Consent) Step {
 	return forbidden(api.RefusalNotAdmin,
 		"user %q is not authorized to modify the subtree of %s, which for %q is %s; the change must be made by someone who may update %s there too",
-		user, consent.Namespace, m.to.Name, consent.Side, api.ResourceHierarchies).unless(policy.AdminRight(consent.Namespace))
+		user, consent.Namespace, m.moved.Name, consent.Side, api.ResourceHierarchies).unless(policy.AdminRight(consent.Namespace))
 }
 
 // effects validates what the move does to the namespace's subtree.
 func (m move) effects(f Facts, exists bool) Verdict {
-	name, after := m.to.Name, f.with(m.to)
+	name, after := m.moved.Name, f.with(m.moved)
 	misplaced := placement(after, name)
 	// A backup can hold a namespace that is older than the rule, and an operator must be able to restore it.
 	if misplaced.Err != nil && !exists {
 		misplaced = misplaced.unless(policy.OperatorRight()).warn("%v", misplaced.Err)
 	}
-	v := Verdict{misplaced, subtreeCollisions(m.to), {Warnings: after.trace(name).Overrides()}}
+	v := Verdict{misplaced, subtreeCollisions(m.moved), {Warnings: after.trace(name).Overrides()}}
 	if exists && f.Quotas != nil {
-		v = append(v, Step{Warnings: quota.MoveWarnings(f.Quotas, tree.Subtree(f, name), append(quota.Path(f.trace(name)), name), quota.Path(after.trace(name)))})
+		alreadyCountedIn, newPath := append(quota.Path(f.trace(name)), name), quota.Path(after.trace(name))
+		v = append(v, Step{Warnings: quota.MoveWarnings(f.Quotas, tree.Subtree(f, name), alreadyCountedIn, newPath)})
 	}
 	return v
 }

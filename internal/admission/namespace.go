@@ -73,7 +73,7 @@ func newNamespace(f Facts, node tree.Node) Verdict {
 	}
 	v := append(includedLabel(f, nil, node), managedBy(tree.Node{Name: node.Name}, node)...)
 	if f.Settings.Scope.AdmitsName(node.Name) {
-		v = append(v, newName(f, node.Name), when(node.Parent() != "", move{to: node, restoring: true}.check()))
+		v = append(v, newName(f, node.Name), when(node.Parent() != "", move{moved: node, creating: true}.check()))
 	}
 	// Mutation has set the tree labels, unless it was skipped. Check them last, when the move has read the ancestors.
 	return append(v, then(func(f Facts) Verdict {
@@ -157,11 +157,11 @@ func parentAnnotation(f Facts, was, will tree.Node) Verdict {
 	case !f.Settings.Manages(was):
 		return Verdict{forbidden(api.RefusalUnmanaged, "namespace %q is not managed by HNC, so it cannot be part of a tree", was.Name)}
 	case was.SubnamespaceOf() == "" || will.SubnamespaceOf() != "":
-		return Verdict{move{to: will}.check()}
+		return Verdict{move{moved: will}.check()}
 	}
 	return Verdict{
 		fullNamespace("removing the annotation %s makes %q a full namespace", api.AnnotationSubnamespaceOf, was.Name),
-		when(was.Parent() != will.Parent(), move{to: will}.check()),
+		when(was.Parent() != will.Parent(), move{moved: will}.check()),
 	}
 }
 

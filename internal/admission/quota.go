@@ -52,8 +52,8 @@ func quotaWriter(user string, node tree.Node) Step {
 	return forbidden(api.RefusalQuotaGuarded, "user %q is not authorized to change the budget of namespace %q; ask %s", user, node.Name, who).unless(rights...)
 }
 
-// rootQuota validates a root that gets a parent. Its admin could otherwise pick a parent of her own, and change the quota from there.
-func rootQuota(name string) Step {
+// guardRootQuota validates a root that gets a parent. Its admin could otherwise pick a parent of her own, and change the quota from there.
+func guardRootQuota(name string) Step {
 	return afterReading(Reads{Quotas: []string{name}}, func(f Facts) Verdict {
 		quotas := quota.InNamespaces(f.Quotas, []string{name})
 		if len(quotas) == 0 {

@@ -5,7 +5,6 @@ package admission
 import (
 	"cmp"
 	"fmt"
-	"strings"
 
 	authorizationv1 "k8s.io/api/authorization/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -14,6 +13,7 @@ import (
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/internal/policy"
+	"github.com/espalier-k8s/espalier/internal/tree"
 )
 
 // Right is something that the requester may be allowed to do.
@@ -126,11 +126,4 @@ func (s Step) warn(format string, args ...any) Step {
 	return s
 }
 
-// abridge lists the first few items, so that a message stays readable.
-func abridge(items []string) string {
-	const shown = 10
-	if len(items) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(items[:shown], ", "), len(items)-shown)
-	}
-	return strings.Join(items, ", ")
-}
+func abridge(items []string) string { return tree.Abridge(items, 10, ", ") }

@@ -60,8 +60,8 @@ func RecheckClaim(settings tree.Settings, graph tree.Graph, anchor *api.Subnames
 	return CheckPlacement(settings, after, anchor.Name, cluster)
 }
 
-// SpendClaim returns the namespace's claims annotation with this anchor's move counted, so that the claim cannot act again.
-func SpendClaim(anchor *api.SubnamespaceAnchor, node tree.Node) string {
+// UseClaim returns the namespace's claims annotation with this anchor's move counted, so that the claim cannot act again.
+func UseClaim(anchor *api.SubnamespaceAnchor, node tree.Node) string {
 	counts := moveCounts(node)
 	counts[route(anchor.Spec.Claim.FromParent, anchor.Namespace)]++
 	var items []string
@@ -71,8 +71,8 @@ func SpendClaim(anchor *api.SubnamespaceAnchor, node tree.Node) string {
 	return strings.Join(items, ",")
 }
 
-// ClaimSpent reports whether this anchor's claim has already moved the namespace.
-func ClaimSpent(anchor *api.SubnamespaceAnchor, node tree.Node) bool {
+// ClaimUsed reports whether this anchor's claim has already moved the namespace.
+func ClaimUsed(anchor *api.SubnamespaceAnchor, node tree.Node) bool {
 	claim := anchor.Spec.Claim
 	return claim != nil && node.Exists() && claim.UID == node.Namespace.UID &&
 		claim.Repeat < moveCounts(node)[route(claim.FromParent, anchor.Namespace)]

@@ -151,7 +151,7 @@ func TestAClaimActsOnce(t *testing.T) {
 	}
 	follow := func(anchor *api.SubnamespaceAnchor) {
 		expectError(t, policy.CheckClaim(anchor, world.Node("app")), "")
-		spent := policy.SpendClaim(anchor, world.Node("app"))
+		spent := policy.UseClaim(anchor, world.Node("app"))
 		world.EditNamespace("app", func(n *corev1.Namespace) {
 			n.Annotations[api.AnnotationClaims], n.Annotations[api.AnnotationSubnamespaceOf] = spent, anchor.Namespace
 		})

@@ -1,9 +1,7 @@
 package rollout
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/internal/propagate"
@@ -37,22 +35,20 @@ func (r Report) blocksGrants() bool {
 	return r.Waiting != "" || slices.ContainsFunc(r.Failures, func(f Failure) bool { return f.BlocksGrants })
 }
 
-// Problems returns the PropagationFailed conditions: one for each reason, quoting the first few failures.
-func (r Report) Problems() []tree.Problem {
-	const quoted = 5
-	var problems []tree.Problem
+// Message quotes the first few failures.
+func (r Report) Message() string {
+	messages := make([]string, len(r.Failures))
+	for i, failure := range r.Failures {
+		messages[i] = failure.Message
+	}
+	return tree.Abridge(messages, 5, "; ")
+}
+
+// Problems returns the PropagationFailed conditions, one for each reason.
+func (r Report) Problems() (problems []tree.Problem) {
 	for _, reason := range FailureReasons() {
-		var messages []string
-		for _, failure := range r.Failures {
-			if failure.Reason == reason {
-				messages = append(messages, failure.Message)
-			}
-		}
-		if more := len(messages) - quoted; more > 0 {
-			messages = append(messages[:quoted], fmt.Sprintf("and %d more", more))
-		}
-		if len(messages) > 0 {
-			problems = append(problems, tree.Problem{Type: api.ConditionPropagationFailed, Reason: reason, Message: strings.Join(messages, "; ")})
+		if failures := slices.DeleteFunc(slices.Clone(r.Failures), func(f Failure) bool { return f.Reason != reason }); len(failures) > 0 {
+			problems = append(problems, tree.Problem{Type: api.ConditionPropagationFailed, Reason: reason, Message: Report{Failures: failures}.Message()})
 		}
 	}
 	return problems

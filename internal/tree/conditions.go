@@ -1,6 +1,7 @@
 package tree
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -39,4 +40,12 @@ func Clip(message string) string {
 		return message
 	}
 	return strings.ToValidUTF8(message[:limit], "") + "..."
+}
+
+// Abridge joins the first few items and counts the rest, so that a message stays readable.
+func Abridge(items []string, shown int, separator string) string {
+	if len(items) <= shown {
+		return strings.Join(items, separator)
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(items[:shown], separator), len(items)-shown)
 }

@@ -61,7 +61,7 @@ func New(env *controller.Env, suppliers []Supplier, restoreGrace time.Duration) 
 		}, []string{"resource", "action", "result"}),
 	}
 	env.Metrics.MustRegister(c.writes, prometheus.NewGaugeFunc(prometheus.GaugeOpts{
-		Name: "hnc_failed_copies", Help: "Objects that lastingly cannot be placed. Only the leader counts them.",
+		Name: "hnc_failed_copies", Help: "Objects that persistently cannot be placed. Only the leader counts them.",
 	}, func() float64 { return float64(env.Reports.FailureCount()) }))
 	return c
 }

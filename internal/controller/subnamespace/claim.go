@@ -1,6 +1,7 @@
 package subnamespace
 
 import (
+	"cmp"
 	"context"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -16,13 +17,12 @@ import (
 func (c *Controller) claim(ctx context.Context, anchor *api.SubnamespaceAnchor) error {
 	cause, lapsed := anchor.Annotations[api.AnnotationClaimLapsed]
 	if !lapsed {
-		mismatch, err := c.move(ctx, anchor)
-		if mismatch == "" || err != nil {
-			return err
+		var err error
+		if cause, err = c.move(ctx, anchor); cause == "" {
+			return c.reportError(ctx, anchor, err, notReady(cmp.Or(anchor.Status.State, api.AnchorMissing), api.ReasonWriteRefused, "Could not move the namespace"))
 		}
-		cause = mismatch
 		anchor, err = c.patch(ctx, anchor, func(next *api.SubnamespaceAnchor) bool {
-			metav1.SetMetaDataAnnotation(&next.ObjectMeta, api.AnnotationClaimLapsed, mismatch)
+			metav1.SetMetaDataAnnotation(&next.ObjectMeta, api.AnnotationClaimLapsed, cause)
 			return true
 		})
 		if err != nil {
@@ -36,10 +36,10 @@ func (c *Controller) claim(ctx context.Context, anchor *api.SubnamespaceAnchor) 
 	return c.report(ctx, anchor, notReady(state, api.ReasonClaimLapsed, "The claim has lapsed, and this anchor can be deleted: "+cause))
 }
 
-// move returns why the claim no longer matches the namespace, or "" if it has moved it.
-func (c *Controller) move(ctx context.Context, anchor *api.SubnamespaceAnchor) (mismatch string, err error) {
-	c.moving.Lock()
-	defer c.moving.Unlock()
+// move moves the namespace. If the claim is no longer valid, it changes nothing and returns why.
+func (c *Controller) move(ctx context.Context, anchor *api.SubnamespaceAnchor) (rejection string, err error) {
+	c.moveMu.Lock()
+	defer c.moveMu.Unlock()
 	if _, err := c.View.RefreshWithCRD(ctx, anchor.Name, anchor.Namespace); err != nil {
 		return "", err
 	}
@@ -48,6 +48,7 @@ func (c *Controller) move(ctx context.Context, anchor *api.SubnamespaceAnchor) (
 		return "", err
 	}
 	node, current := c.View.Node(anchor.Name), c.View.Anchors.Get(anchor.Namespace, anchor.Name)
+	// Start again if the namespace has already moved here, or if the anchor has been deleted or edited.
 	if node.SubnamespaceOf() == anchor.Namespace || current == nil || current.ResourceVersion != anchor.ResourceVersion {
 		return "", work.ErrStale
 	}
@@ -55,27 +56,28 @@ func (c *Controller) move(ctx context.Context, anchor *api.SubnamespaceAnchor) (
 		return cause.Error(), nil
 	}
 	return "", c.Write.Annotate(ctx, c.View.Namespaces, node.Namespace, func(annotations map[string]string) {
-		annotations[api.AnnotationClaims] = policy.SpendClaim(anchor, node)
+		annotations[api.AnnotationClaims] = policy.UseClaim(anchor, node)
 		annotations[api.AnnotationSubnamespaceOf] = anchor.Namespace
 	})
 }
 
 // deletePreviousAnchor deletes the anchor that the namespace had before this one claimed it.
 func (c *Controller) deletePreviousAnchor(ctx context.Context, anchor *api.SubnamespaceAnchor, node tree.Node) error {
-	if !policy.ClaimSpent(anchor, node) || anchor.Spec.Claim.FromParent == anchor.Namespace {
+	if !policy.ClaimUsed(anchor, node) || anchor.Spec.Claim.FromParent == anchor.Namespace {
 		return nil
 	}
-	old := c.View.Anchors.Get(anchor.Spec.Claim.FromParent, anchor.Name)
-	if old == nil || old.DeletionTimestamp != nil {
+	previous := c.View.Anchors.Get(anchor.Spec.Claim.FromParent, anchor.Name)
+	if previous == nil || previous.DeletionTimestamp != nil {
 		return nil
 	}
-	// If the old anchor has an unused claim, it is a new request to move the namespace back. Keep it.
-	if old.Spec.Claim != nil && old.Spec.Claim.UID == node.Namespace.UID && !policy.ClaimSpent(old, node) {
-		return nil
-	}
-	// Also keep an anchor that was created again with a used claim. It never had the namespace, and its status will say why.
-	if old.Spec.Claim != nil && old.Status.State != api.AnchorOk && !old.CreationTimestamp.Before(&anchor.CreationTimestamp) {
-		return nil
+	if claim := previous.Spec.Claim; claim != nil {
+		// An unused claim at the old parent is a new request to move the namespace back.
+		asksToMoveBack := claim.UID == node.Namespace.UID && !policy.ClaimUsed(previous, node)
+		// An anchor that was applied again after the move never had the namespace. It stays, and its status says why.
+		recreatedAfterMove := previous.Status.State != api.AnchorOk && !previous.CreationTimestamp.Before(&anchor.CreationTimestamp)
+		if asksToMoveBack || recreatedAfterMove {
+			return nil
+		}
 	}
 	if err := c.View.Namespaces.Refresh(ctx, "", anchor.Name); err != nil {
 		return err
@@ -83,8 +85,8 @@ func (c *Controller) deletePreviousAnchor(ctx context.Context, anchor *api.Subna
 	if c.View.Node(anchor.Name).SubnamespaceOf() != anchor.Namespace {
 		return work.ErrStale
 	}
-	if err := c.Write.Delete(ctx, old); err != nil {
+	if err := c.Write.Delete(ctx, previous); err != nil {
 		return err
 	}
-	return c.View.Anchors.Refresh(ctx, old.Namespace, old.Name)
+	return c.View.Anchors.Refresh(ctx, previous.Namespace, previous.Name)
 }

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
@@ -25,8 +26,8 @@ type Controller struct {
 	*controller.Env
 
 	queue *work.Queue
-	// moving allows one move at a time, because two moves together could create a cycle.
-	moving sync.Mutex
+	// moveMu allows one move at a time, because two moves together could create a cycle.
+	moveMu sync.Mutex
 }
 
 // New returns a controller for the leader to start.
@@ -39,11 +40,20 @@ func (c *Controller) Start(ctx context.Context) error {
 	if c.Watch(ctx, controller.Handlers{
 		Reset:  func() { c.queue.AddEach(work.Bulk, view.Read(c.View, (*tree.Forest).AnchorNames)...) },
 		Tree:   c.treeChanged,
-		Report: func(namespace string) { c.queue.Add(work.Onboard, namespace) },
+		Report: c.reportChanged,
 	}) {
 		c.queue.Run(ctx, c.reconcile)
 	}
 	return nil
+}
+
+// reportChanged gives priority only to an anchor that somebody is waiting for, because a fan-out changes every report.
+func (c *Controller) reportChanged(name string) {
+	lane := work.Bulk
+	if anchor := c.View.Node(name).Anchor; anchor != nil && !meta.IsStatusConditionTrue(anchor.Status.Conditions, api.ConditionReady) {
+		lane = work.Onboard
+	}
+	c.queue.Add(lane, name)
 }
 
 func (c *Controller) treeChanged(change view.TreeChange) {
@@ -153,11 +163,7 @@ func (c *Controller) patch(ctx context.Context, anchor *api.SubnamespaceAnchor, 
 
 func (c *Controller) addFinalizer(ctx context.Context, anchor *api.SubnamespaceAnchor) (*api.SubnamespaceAnchor, error) {
 	patched, err := c.patch(ctx, anchor, func(next *api.SubnamespaceAnchor) bool { return controllerutil.AddFinalizer(next, api.FinalizerAnchor) })
-	if err != nil && !work.Stale(err) {
-		state := cmp.Or(anchor.Status.State, api.AnchorMissing)
-		err = errors.Join(err, c.report(ctx, anchor, notReady(state, api.ReasonWriteRefused, "Could not add the finalizer to this anchor: "+err.Error())))
-	}
-	return patched, err
+	return patched, c.reportError(ctx, anchor, err, notReady(cmp.Or(anchor.Status.State, api.AnchorMissing), api.ReasonWriteRefused, "Could not add the finalizer to this anchor"))
 }
 
 // release removes our finalizer, and leaves the namespace alone.
@@ -165,5 +171,5 @@ func (c *Controller) release(ctx context.Context, anchor *api.SubnamespaceAnchor
 	_, err := c.patch(ctx, anchor, func(next *api.SubnamespaceAnchor) bool {
 		return controllerutil.RemoveFinalizer(next, api.FinalizerAnchor)
 	})
-	return err
+	return c.reportError(ctx, anchor, err, notReady(cmp.Or(anchor.Status.State, api.AnchorMissing), api.ReasonWriteRefused, "Could not remove the finalizer from this anchor"))
 }

@@ -5,12 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/internal/policy"
 	"github.com/espalier-k8s/espalier/internal/tree"
 	"github.com/espalier-k8s/espalier/internal/work"
 )
+
+const obstacleRecheck = 5 * time.Second
 
 // create creates the anchor's namespace, or reports why it cannot.
 func (c *Controller) create(ctx context.Context, anchor *api.SubnamespaceAnchor) error {
@@ -33,12 +36,7 @@ func (c *Controller) create(ctx context.Context, anchor *api.SubnamespaceAnchor)
 		c.queue.AddAfter(work.Retry, anchor.Name, obstacleRecheck)
 		return nil
 	}
-	err := c.Write.CreateNamespace(ctx, lineage)
-	if err == nil || work.Stale(err) {
-		return err
-	}
-	return errors.Join(fmt.Errorf("creating namespace %q: %w", anchor.Name, err),
-		c.report(ctx, anchor, notReady(api.AnchorMissing, api.ReasonNamespaceRefused, "Could not create the namespace: "+err.Error())))
+	return c.reportError(ctx, anchor, c.Write.CreateNamespace(ctx, lineage), notReady(api.AnchorMissing, api.ReasonNamespaceRefused, "Could not create the namespace"))
 }
 
 // futureLineage returns the lineage that the namespace would have, and why it must not be created now, if so.

@@ -1,6 +1,7 @@
 package subnamespace
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -42,32 +43,31 @@ func (c *Controller) finalize(ctx context.Context, anchor *api.SubnamespaceAncho
 	switch {
 	case node.SubnamespaceOf() != anchor.Namespace:
 		return c.release(ctx, anchor)
-	case node.Terminating() || node.Anchor != anchor:
+	case !node.Active() || node.Anchor != anchor:
 		return work.ErrStale
-	}
-	if policy.Retains(anchor) {
+	case policy.Retains(anchor):
 		return c.retain(ctx, anchor, node)
 	}
 	return c.deleteNamespace(ctx, anchor, live)
 }
 
+// retain turns the subnamespace into a full namespace that keeps its parent, labels and annotations.
 func (c *Controller) retain(ctx context.Context, anchor *api.SubnamespaceAnchor, node tree.Node) error {
+	failed := notReady(api.AnchorOk, api.ReasonDeleting, "Could not turn the subnamespace into a full namespace")
 	if spec := node.Spec(); spec.Parent != anchor.Namespace ||
 		!slices.Equal(spec.Labels, anchor.Spec.Labels) || !slices.Equal(spec.Annotations, anchor.Spec.Annotations) {
-		return fmt.Errorf("%w: the HierarchyConfiguration of %q must mirror its anchor before the annotation goes", work.ErrStale, node.Name)
+		// The hierarchy controller must first copy these from the anchor to the HierarchyConfiguration.
+		return c.reportError(ctx, anchor, cmp.Or(c.Reports.HierarchyError(node.Name), work.ErrStale), failed)
 	}
 	err := c.Write.Annotate(ctx, c.View.Namespaces, node.Namespace, func(annotations map[string]string) { delete(annotations, api.AnnotationSubnamespaceOf) })
 	if err != nil {
-		return err
+		return c.reportError(ctx, anchor, err, failed)
 	}
 	return c.release(ctx, anchor)
 }
 
 func (c *Controller) deleteNamespace(ctx context.Context, anchor *api.SubnamespaceAnchor, live view.Live) error {
 	node := live.Self()
-	if node.Anchor != anchor || !node.Active() {
-		return work.ErrStale
-	}
 	log := logr.FromContextOrDiscard(ctx).WithValues("namespace", node.Name, "parent", anchor.Namespace)
 	if !tree.CascadeAllowed(c.View, node.Name) {
 		subtree, err := c.View.RefreshBelow(ctx, node.Name)
@@ -84,14 +84,8 @@ func (c *Controller) deleteNamespace(ctx context.Context, anchor *api.Subnamespa
 	}
 	log.Info("Deleting a subnamespace, because its anchor was deleted")
 	asRead := client.Preconditions{UID: &node.Namespace.UID, ResourceVersion: &node.Namespace.ResourceVersion}
-	if err := c.Write.Client.Delete(ctx, node.Namespace.DeepCopy(), asRead); err != nil {
-		if !work.Stale(err) {
-			// Show the cause on the anchor if we can. The error from the deletion is the one to return.
-			_ = c.report(ctx, anchor, notReady(api.AnchorOk, api.ReasonDeleting, "Could not delete the namespace: "+err.Error()))
-		}
-		return err
-	}
-	return nil
+	err := c.Write.Client.Delete(ctx, node.Namespace.DeepCopy(), asRead)
+	return c.reportError(ctx, anchor, err, notReady(api.AnchorOk, api.ReasonDeleting, "Could not delete the namespace"))
 }
 
 // followParent deletes an anchor whose parent namespace is terminating. Kubernetes would delete it only after the last pod there

@@ -14,8 +14,6 @@ import (
 	"github.com/espalier-k8s/espalier/internal/work"
 )
 
-const obstacleRecheck = 5 * time.Second
-
 // readiness is what an anchor's status should say.
 type readiness struct {
 	state   api.AnchorState
@@ -42,15 +40,15 @@ func (c *Controller) reportReadiness(ctx context.Context, anchor *api.Subnamespa
 	report, reported := c.Reports.Get(self)
 	ready := readiness{state: api.AnchorOk, ready: metav1.ConditionTrue, reason: api.ReasonReady, message: "The namespace has all that it inherits"}
 	wasReady := anchor.Status.State == api.AnchorOk && meta.IsStatusConditionTrue(anchor.Status.Conditions, api.ConditionReady)
-	switch problems := report.Problems(); {
+	switch {
 	case !self.Exists() || lineage.HaltedFor(api.ReasonDeletingCRD):
 		return nil
 	case self.Terminating():
 		return c.report(ctx, anchor, notReady(api.AnchorOk, api.ReasonDeleting, "The namespace is being deleted; it will be made again, empty"))
 	case lineage.Halted():
 		return c.report(ctx, anchor, notReady(api.AnchorOk, api.ConditionActivitiesHalted, lineage.Halt().Message))
-	case len(problems) > 0:
-		return c.report(ctx, anchor, notReady(api.AnchorOk, api.ConditionPropagationFailed, problems[0].Message))
+	case len(report.Failures) > 0:
+		return c.report(ctx, anchor, notReady(api.AnchorOk, api.ConditionPropagationFailed, report.Message()))
 	case self.Hierarchy == nil && c.Reports.HierarchyError(self.Name) != nil:
 		return c.report(ctx, anchor, notReady(api.AnchorOk, api.ConditionPropagationFailed,
 			fmt.Sprintf("Could not create the namespace's HierarchyConfiguration: %v", c.Reports.HierarchyError(self.Name))))
@@ -68,6 +66,16 @@ func (c *Controller) reportReadiness(ctx context.Context, anchor *api.Subnamespa
 		return c.report(ctx, anchor, notReady(api.AnchorOk, api.ReasonProgressing, "Waiting for "+report.Waiting))
 	}
 	return c.report(ctx, anchor, ready)
+}
+
+// reportError shows a write's error on the anchor, after the message, unless the write only lost a race. It returns that error.
+func (c *Controller) reportError(ctx context.Context, anchor *api.SubnamespaceAnchor, err error, status readiness) error {
+	if err != nil && !work.Stale(err) {
+		status.message += ": " + err.Error()
+		// If this write fails too, the retry of the first one repeats it.
+		_ = c.report(ctx, anchor, status)
+	}
+	return err
 }
 
 func (c *Controller) report(ctx context.Context, anchor *api.SubnamespaceAnchor, o readiness) error {
