@@ -416,7 +416,8 @@ spec:
                       description: Namespace is where it fails.
                       type: string
                     reason:
-                      description: Reason is Conflict, Collision or WriteRefused.
+                      description: Reason is Conflict, Collision, WriteRefused or
+                        KindUnavailable.
                       type: string
                   required:
                   - message

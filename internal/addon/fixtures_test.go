@@ -96,5 +96,5 @@ func wants(p *addon.Placement) (described []string) {
 }
 
 func placedBy(name, namespace, objectName string) *propagate.Object {
-	return &propagate.Object{Namespace: namespace, Name: objectName, Origin: propagate.Origin{Mark: propagate.MarkAddon, Name: name}}
+	return &propagate.Object{Identity: propagate.Identity{Namespace: namespace, Name: objectName}, Origin: propagate.Origin{Mark: propagate.MarkAddon, Name: name}}
 }

@@ -81,9 +81,7 @@ type objectID struct {
 	name string
 }
 
-func idOf(kind propagate.Kind, name string) objectID {
-	return objectID{kind.GroupVersionKind().GroupKind(), name}
-}
+func idOf(kind propagate.Kind, name string) objectID { return objectID{kind.GroupKind(), name} }
 
 // placer builds a Placement.
 type placer struct {
@@ -212,10 +210,6 @@ func (p *placer) keep(kind propagate.Kind, object *propagate.Object) bool {
 
 func (a *Addon) origin() propagate.Origin {
 	return propagate.Origin{Mark: propagate.MarkAddon, Name: a.Name}
-}
-
-func (p *Placement) refuse(a *Addon, message string) {
-	p.Supply.Refused = append(p.Supply.Refused, propagate.Refusal{Origin: a.origin(), Message: message})
 }
 
 func (p *Placement) addConflict(a *Addon, owner, what string) {

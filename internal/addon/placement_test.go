@@ -2,6 +2,7 @@ package addon_test
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/espalier-k8s/espalier/internal/addon"
 	"github.com/espalier-k8s/espalier/internal/propagate"
+	"github.com/espalier-k8s/espalier/internal/rollout"
 )
 
 func TestTargets(t *testing.T) {
@@ -148,5 +150,43 @@ func TestVariableInARuleStandsForAnything(t *testing.T) {
 	want := []string{"create roles.rbac.authorization.k8s.io", "update roles.rbac.authorization.k8s.io", "get secrets", `get a.*/b "c"`}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestAccessWaitsOnlyForARestrictionThatCannotBePlaced(t *testing.T) {
+	w := newWorld(t, "shop")
+	for object, restricts := range map[string]bool{
+		"{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: closed}}": true,
+		"{apiVersion: example.com/v1, kind: NetworkPolicy, metadata: {name: closed}}":       false,
+	} {
+		refused := w.place("shop", compile(t, "tool", "{targets: {subtrees: [shop]}, objects: ["+object+"]}")).Supply.Refused
+		if len(refused) != 1 || refused[0].Restricts != restricts {
+			t.Errorf("%s: got %+v", object, refused)
+		}
+	}
+}
+
+func TestAChangeToAnAddonsRoleIsOrderedByWhatItGrants(t *testing.T) {
+	const listPods = `{apiGroups: [""], resources: [pods], verbs: [list]}`
+	w := newWorld(t, "shop", "edge")
+	for _, spec := range []string{
+		"{targets: {subtrees: [shop]}, home: {namespace: edge}, rules: [%s]}",
+		"{targets: {subtrees: [shop]}, objects: [{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: $(ROOT)}, rules: [%s]}]}",
+	} {
+		role := func(rules string) *propagate.Want {
+			return &w.place("shop", compile(t, "tool", fmt.Sprintf(spec, rules))).Supply.Wants[0]
+		}
+		for _, test := range []struct {
+			before, after string
+			want          rollout.Phase
+		}{
+			{readPods, readPods + "," + listPods, rollout.ChangeRoles},
+			{readPods + "," + listPods, readPods, rollout.Revoke},
+		} {
+			have := propagate.Copier{}.Summarize(propagate.Roles(), role(test.before).Body)
+			if got := rollout.PhaseOf(propagate.Step{Action: propagate.Update, Kind: propagate.Roles(), Have: have, Want: role(test.after)}); got != test.want {
+				t.Errorf("%s from %s to %s: phase %d, want %d", spec, test.before, test.after, got, test.want)
+			}
+		}
 	}
 }

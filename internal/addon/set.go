@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+	"github.com/espalier-k8s/espalier/internal/propagate"
 	"github.com/espalier-k8s/espalier/internal/tree"
 )
 
@@ -18,15 +18,6 @@ type Set struct {
 // NewSet takes add-ons in any order.
 func NewSet(addons ...*Addon) Set {
 	return Set{slices.SortedFunc(slices.Values(addons), func(a, b *Addon) int { return CompareAge(a.Addon, b.Addon) })}
-}
-
-// CompileAll makes a set of listed Addons.
-func CompileAll(objects []api.Addon) Set {
-	addons := make([]*Addon, len(objects))
-	for i := range objects {
-		addons[i] = Compile(&objects[i])
-	}
-	return NewSet(addons...)
 }
 
 // All lists the add-ons, oldest first. The caller must not change the list.
@@ -69,7 +60,7 @@ func (p *Placement) addLabels(a *Addon, variables Variables) {
 		key, text, problem := expandLabel(variables, written, a.Spec.NamespaceLabels[written])
 		switch owner, taken := p.Labels[key]; {
 		case problem != nil:
-			p.refuse(a, fmt.Sprintf("Could not set a label for add-on %q: %v", a.Name, problem))
+			p.Supply.Refused = append(p.Supply.Refused, propagate.Refusal{Origin: a.origin(), Message: fmt.Sprintf("Could not set a label for add-on %q: %v", a.Name, problem)})
 		case taken:
 			p.addConflict(a, owner.Addon, fmt.Sprintf("label %q", key))
 		default:

@@ -14,6 +14,7 @@ import (
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -37,9 +38,7 @@ type Template struct {
 	prerendered *propagate.Want
 }
 
-func (t *Template) is(kind propagate.Kind) bool {
-	return t.Kind.GroupKind() == kind.GroupVersionKind().GroupKind()
-}
+func (t *Template) is(kind propagate.Kind) bool { return t.Kind.GroupKind() == kind.GroupKind() }
 
 // Name returns the object's name, with its variables not expanded.
 func (t *Template) Name() string { return (&unstructured.Unstructured{Object: t.source}).GetName() }
@@ -55,9 +54,7 @@ func (t *Template) Render(variables Variables) *unstructured.Unstructured {
 	} else {
 		body.Object, _ = variables.expandAll(t.source).(fields)
 	}
-	marked := map[string]string{api.LabelAddon: t.addon}
-	maps.Copy(marked, body.GetLabels())
-	body.SetLabels(marked)
+	body.SetLabels(labels.Merge(labels.Set{api.LabelAddon: t.addon}, body.GetLabels()))
 	// Apply the API server's defaults. Otherwise an immutable field would seem to differ, and the object be replaced endlessly.
 	switch {
 	case t.is(propagate.Secrets()):
@@ -73,9 +70,12 @@ func (t *Template) want(variables Variables) propagate.Want {
 	if t.prerendered != nil {
 		return *t.prerendered
 	}
-	var kind propagate.Kind
-	if t.is(propagate.RoleBindings()) {
-		kind = propagate.RoleBindings()
+	// The rollout orders Roles and RoleBindings by what they grant, and Supplied needs their kind to find that.
+	kind := propagate.RoleBindings()
+	if t.is(propagate.Roles()) {
+		kind = propagate.Roles()
+	} else if !t.is(kind) {
+		kind = propagate.Kind{}
 	}
 	return propagate.Supplied(kind, t.Render(variables))
 }

@@ -133,7 +133,7 @@ func malformed(answer error) bool {
 
 // problemsOf restates the API server's answer about an object as problems of the Addon.
 func problemsOf(path *field.Path, answer error) (problems field.ErrorList) {
-	for _, cause := range cmp.Or(detailsOf(answer), &metav1.StatusDetails{}).Causes {
+	for _, cause := range cmp.Or(DetailsOf(answer), &metav1.StatusDetails{}).Causes {
 		detail := strings.TrimPrefix(cause.Message, field.ErrorTypeInvalid.String()+": ")
 		problems = append(problems, field.Invalid(field.NewPath(path.String()+"."+cause.Field), field.OmitValueType{}, detail))
 	}

@@ -85,7 +85,7 @@ func confirmAddonCollisions(found []propagate.Collision) Verdict {
 	}
 	first := found[0]
 	return Verdict{afterReading(Reads{Objects: []ObjectKey{{first.Kind, first.In, first.Name}}}, func(f Facts) Verdict {
-		if kind, watched := f.watched(first.Kind.GroupVersionKind().GroupKind()); watched && kind.Cache.Get(first.In, first.Name) == nil {
+		if kind, watched := f.watched(first.Kind.GroupKind()); watched && kind.Cache.Get(first.In, first.Name) == nil {
 			return confirmAddonCollisions(found[1:])
 		}
 		var described []string

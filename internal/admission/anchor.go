@@ -21,7 +21,7 @@ func MutateAnchor(f Facts, anchor *api.SubnamespaceAnchor, isNew bool, fieldMana
 	}
 	// The API server warns about a finalizer with no slash in its name, and kubectl would print that warning at
 	// every creation. So for kubectl the controller adds the finalizer, before it creates the namespace.
-	if !hasFinalizer(anchor) && (!isNew || !strings.HasPrefix(fieldManager, "kubectl")) {
+	if !slices.Contains(meta.Finalizers, api.FinalizerAnchor) && (!isNew || !strings.HasPrefix(fieldManager, "kubectl")) {
 		meta.Finalizers = append(meta.Finalizers, api.FinalizerAnchor)
 	}
 	// Validation admits this annotation only from an operator.
@@ -43,9 +43,10 @@ func Anchor(f Facts, before, after *api.SubnamespaceAnchor) Verdict {
 		problems = append(problems, field.Invalid(field.NewPath("metadata", "name"), after.Name, "it must be a valid namespace name: "+strings.Join(causes, "; ")))
 	}
 	v := Verdict{invalid("SubnamespaceAnchor", after.Name, problems)}
+	dropsFinalizer := slices.Contains(old.Finalizers, api.FinalizerAnchor) && !slices.Contains(after.Finalizers, api.FinalizerAnchor)
 	if before == nil {
 		v = append(v, anchorCreation(after))
-	} else if dropsFinalizer := hasFinalizer(before) && !hasFinalizer(after); dropsFinalizer || !oldEntries.Equal(newEntries) {
+	} else if dropsFinalizer || !oldEntries.Equal(newEntries) {
 		v = append(v, afterReading(Reads{Ancestry: []string{after.Name}}, func(f Facts) Verdict { return anchorUpdate(f, after, dropsFinalizer) }))
 	}
 	v = append(v, then(func(f Facts) Verdict { return retention(f, before, after) }))
@@ -59,10 +60,6 @@ func Anchor(f Facts, before, after *api.SubnamespaceAnchor) Verdict {
 
 func anchorEntries(anchor *api.SubnamespaceAnchor) policy.Entries {
 	return policy.Entries{Labels: anchor.Spec.Labels, Annotations: anchor.Spec.Annotations}
-}
-
-func hasFinalizer(a *api.SubnamespaceAnchor) bool {
-	return slices.Contains(a.Finalizers, api.FinalizerAnchor)
 }
 
 // anchorCreation admits an ordinary anchor after a few reads. A claim or a refusal needs the whole ancestry read.

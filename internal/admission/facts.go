@@ -117,7 +117,7 @@ func (f Facts) with(node tree.Node) Facts {
 }
 
 func (f Facts) watched(kind schema.GroupKind) (WatchedKind, bool) {
-	if i := slices.IndexFunc(f.Watched, func(w WatchedKind) bool { return w.Rule.Kind.GroupVersionKind().GroupKind() == kind }); i >= 0 {
+	if i := slices.IndexFunc(f.Watched, func(w WatchedKind) bool { return w.Rule.Kind.GroupKind() == kind }); i >= 0 {
 		return f.Watched[i], true
 	}
 	return WatchedKind{}, false
@@ -130,15 +130,11 @@ func (f Facts) Kind(groupKind schema.GroupKind) (propagate.Kind, error) {
 	}
 	// Discovery is skipped for an add-on that has only rules, which need these three.
 	for _, kind := range []propagate.Kind{propagate.Roles(), propagate.RoleBindings(), propagate.ServiceAccounts()} {
-		if kind.GroupVersionKind().GroupKind() == groupKind {
+		if kind.GroupKind() == groupKind {
 			return kind, nil
 		}
 	}
-	kind, failure := f.Catalog.FindKind(groupKind)
-	if failure != nil {
-		return kind, failure
-	}
-	return kind, nil
+	return f.Catalog.Kind(groupKind)
 }
 
 // Writable implements addon.Cluster.
@@ -153,7 +149,7 @@ func (f Facts) Object(kind propagate.Kind, namespace, name string) *propagate.Ob
 			}
 		}
 	}
-	if watched, found := f.watched(kind.GroupVersionKind().GroupKind()); found {
+	if watched, found := f.watched(kind.GroupKind()); found {
 		return watched.Cache.Get(namespace, name)
 	}
 	return nil

@@ -88,7 +88,7 @@ func quotaDryRun(name string, err error) Verdict {
 	if err == nil || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err) {
 		return nil
 	}
-	details := detailsOf(err)
+	details := DetailsOf(err)
 	if !apierrors.IsInvalid(err) || details == nil {
 		return Verdict{{Err: err}}
 	}
@@ -102,14 +102,6 @@ func quotaDryRun(name string, err error) Verdict {
 	}
 	refusal.ErrStatus.Message += ": " + abridge(reasons) + "; use the names and scopes that a ResourceQuota takes"
 	return Verdict{when(len(reasons) > 0, Step{Err: refusal})}
-}
-
-// detailsOf returns the details of an answer from the API server, or nil.
-func detailsOf(err error) *metav1.StatusDetails {
-	if status, ok := errors.AsType[*apierrors.StatusError](err); ok {
-		return status.ErrStatus.Details
-	}
-	return nil
 }
 
 // IsCharge reports whether a write to a backing quota's status is the API server's quota admission recording new usage.

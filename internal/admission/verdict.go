@@ -4,6 +4,7 @@ package admission
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 
 	authorizationv1 "k8s.io/api/authorization/v1"
@@ -77,6 +78,14 @@ func withCode(code metav1.CauseType, status *apierrors.StatusError) Step {
 	status.ErrStatus.Details = cmp.Or(status.ErrStatus.Details, &metav1.StatusDetails{})
 	status.ErrStatus.Details.Causes = []metav1.StatusCause{{Type: code}}
 	return Step{Err: status}
+}
+
+// DetailsOf returns the details of an answer from the API server, which hold its reason code, or nil.
+func DetailsOf(err error) *metav1.StatusDetails {
+	if status, ok := errors.AsType[*apierrors.StatusError](err); ok {
+		return status.ErrStatus.Details
+	}
+	return nil
 }
 
 func refuse(code metav1.CauseType, httpCode int32, reason metav1.StatusReason, message string) Step {

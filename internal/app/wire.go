@@ -3,7 +3,6 @@ package app
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/client-go/discovery"
@@ -48,27 +47,20 @@ func wire(mgr manager.Manager, o *Options) (healthz.Checker, error) {
 	}
 	caches := []manager.Runnable{env.View, env.Kinds, addons}
 	controllers := []manager.Runnable{env.Events, config.New(env), hierarchy.New(env), subnamespace.New(env), addon.New(addons)}
-	suppliers := []propagation.Supplier{addon.NewSupplier(addons)}
-
-	var reserver *quota.Reserver
-	if o.EnableHRQ {
-		reserver = quota.NewReserver(quota.NewCache(env), o.Namespace)
-		caches = append(caches, reserver.Cache)
-		controllers = append(controllers, quota.New(reserver, o.HRQSyncInterval))
-		// Quotas come first, so that no add-on can take the name of a backing quota.
-		suppliers = slices.Insert(suppliers, 0, propagation.Supplier(quota.Supplier{Cache: reserver.Cache}))
+	admission := webhook.Options{
+		View: env.View, Kinds: env.Kinds, Client: env.Write.Client, Metrics: env.Metrics, Addons: addons,
+		ManagerUser: fmt.Sprintf("system:serviceaccount:%s:%s", o.Namespace, o.ServiceAccount),
 	}
-	controllers = append(controllers, propagation.New(env, suppliers, o.RestoreGrace))
-
+	var suppliers []propagation.Supplier
+	if o.EnableHRQ {
+		reserver := quota.NewReserver(quota.NewCache(env), o.Namespace)
+		caches, controllers = append(caches, reserver.Cache), append(controllers, quota.New(reserver, o.HRQSyncInterval))
+		suppliers, admission.Quotas = append(suppliers, reserver.Cache), reserver
+	}
+	// Add-ons come after quotas, so that none can take the name of a backing quota.
+	controllers = append(controllers, propagation.New(env, append(suppliers, addons), o.RestoreGrace))
 	if !o.NoWebhooks {
-		admission := webhook.Register(webhook.Options{
-			View: env.View, Kinds: env.Kinds, Client: env.Write.Client, Server: mgr.GetWebhookServer(), Metrics: env.Metrics,
-			ManagerUser: fmt.Sprintf("system:serviceaccount:%s:%s", o.Namespace, o.ServiceAccount),
-		})
-		if o.EnableHRQ {
-			admission.ServeQuotas(reserver)
-		}
-		admission.ServeAddons(addons)
+		webhook.Register(mgr.GetWebhookServer(), admission)
 	}
 	for _, cache := range caches {
 		err = errors.Join(err, mgr.Add(everyReplica{cache}))

@@ -44,25 +44,9 @@ func NewRootCommand(streams genericiooptions.IOStreams) *cobra.Command {
 	root.SetErr(s.Err)
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return cmdutil.Usagef("%w", err) })
 	s.AddFlags(root)
-	root.AddCommand(
-		addon.NewCommand(s),
-		config.NewCommand(s),
-		create.NewCommand(s),
-		delete.NewCommand(s),
-		describe.NewCommand(s),
-		doctor.NewCommand(s),
-		explain.NewCommand(s),
-		get.NewCommand(s),
-		hrq.NewCommand(s),
-		migrate.NewCommand(s),
-		move.NewCommand(s),
-		move.NewAdoptCommand(s),
-		move.NewReleaseCommand(s),
-		set.NewCommand(s),
-		tree.NewCommand(s),
-		uninstall.NewCommand(s),
-		newVersionCommand(s),
-	)
+	root.AddCommand(tree.NewCommand(s), describe.NewCommand(s), explain.NewCommand(s), get.NewCommand(s), hrq.NewCommand(s))
+	root.AddCommand(create.NewCommand(s), delete.NewCommand(s), set.NewCommand(s), move.NewCommand(s), move.NewAdoptCommand(s), move.NewReleaseCommand(s))
+	root.AddCommand(addon.NewCommand(s), config.NewCommand(s), doctor.NewCommand(s), migrate.NewCommand(s), uninstall.NewCommand(s), newVersionCommand(s))
 	return root
 }
 

@@ -64,6 +64,14 @@ func (e *Env) Watch(ctx context.Context, h Handlers) bool {
 	return true
 }
 
+// Run is Watch, and then runs the queue until ctx ends.
+func (e *Env) Run(ctx context.Context, queue *work.Queue, reconcile work.Handler, h Handlers) error {
+	if e.Watch(ctx, h) {
+		queue.Run(ctx, reconcile)
+	}
+	return nil
+}
+
 // Replan is called by add-ons and quotas when what they place in these namespaces has changed.
 func (e *Env) Replan(lane work.Lane, namespaces ...string) {
 	e.replans.Publish(Replan{lane, namespaces})

@@ -4,8 +4,11 @@ import (
 	"slices"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/internal/rollout"
 	"github.com/espalier-k8s/espalier/internal/tree"
 	"github.com/espalier-k8s/espalier/internal/work"
@@ -68,6 +71,15 @@ func (r *Reports) Set(namespace string, report Report) {
 		old.AddonRevision != report.AddonRevision || !slices.Equal(old.Failures, report.Failures) {
 		r.changes.Publish(namespace)
 	}
+}
+
+// SetReady sets an object's Ready condition. It is true for the reason Ready, and for an add-on's reason Disabled.
+func SetReady(conditions *[]metav1.Condition, generation int64, reason, message string) {
+	status := metav1.ConditionFalse
+	if reason == api.ReasonReady || reason == api.ReasonDisabled {
+		status = metav1.ConditionTrue
+	}
+	meta.SetStatusCondition(conditions, metav1.Condition{Type: api.ConditionReady, Status: status, Reason: reason, Message: tree.Clip(message), ObservedGeneration: generation})
 }
 
 // HierarchyError returns why the namespace's HierarchyConfiguration cannot be written, or nil.

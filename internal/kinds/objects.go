@@ -11,6 +11,11 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"crypto/sha256"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/lru"
+
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/internal/propagate"
 	"github.com/espalier-k8s/espalier/internal/store"
@@ -36,33 +41,29 @@ func (w *Watcher) open(kind propagate.Kind, changed func(before, after *propagat
 	if err != nil {
 		return nil, err
 	}
-	feed := wireFormat(kind)
-	feed.Name, feed.Client, feed.Summarize = kind.String(), live, newSummarizer(w.Copier, kind).summarize
+	feed := store.Feed[*propagate.Object]{Name: kind.String(), Client: live, Summarize: newSummarizer(w.Copier, kind).summarize}
+	feed.Object, feed.List, feed.PageSize = wireFormat(kind)
 	feed.CarryOver, feed.Changed, feed.StateChanged = (*propagate.Object).RememberEarlier, changed, stateChanged
 	return &Objects{Store: store.New(feed), Kind: kind, Client: live}, nil
 }
 
-// wireFormat picks protobuf for the four most numerous kinds, whose schemas no longer change.
-// Other kinds use JSON, so that fields which are newer than this program are not lost.
-func wireFormat(kind propagate.Kind) store.Feed[*propagate.Object] {
-	const smallObjects, largeObjects = 500, 50
-	format := func(object client.Object, list client.ObjectList, pageSize int64) store.Feed[*propagate.Object] {
-		return store.Feed[*propagate.Object]{Object: object, List: list, PageSize: pageSize}
-	}
+// wireFormat picks protobuf for the four most numerous kinds, whose schemas no longer change. Other kinds use JSON,
+// so that fields which are newer than this program are not lost. Kinds with large objects get small pages.
+func wireFormat(kind propagate.Kind) (_ client.Object, _ client.ObjectList, pageSize int64) {
 	switch kind {
 	case propagate.Roles():
-		return format(&rbacv1.Role{}, &rbacv1.RoleList{}, smallObjects)
+		return &rbacv1.Role{}, &rbacv1.RoleList{}, 500
 	case propagate.RoleBindings():
-		return format(&rbacv1.RoleBinding{}, &rbacv1.RoleBindingList{}, smallObjects)
+		return &rbacv1.RoleBinding{}, &rbacv1.RoleBindingList{}, 500
 	case propagate.Secrets():
-		return format(&corev1.Secret{}, &corev1.SecretList{}, largeObjects)
+		return &corev1.Secret{}, &corev1.SecretList{}, 50
 	case propagate.ConfigMaps():
-		return format(&corev1.ConfigMap{}, &corev1.ConfigMapList{}, largeObjects)
+		return &corev1.ConfigMap{}, &corev1.ConfigMapList{}, 50
 	}
 	object, list := &unstructured.Unstructured{}, &unstructured.UnstructuredList{}
 	object.SetGroupVersionKind(kind.GroupVersionKind())
 	list.SetGroupVersionKind(kind.GroupVersionKind().GroupVersion().WithKind(kind.Name + "List"))
-	return format(object, list, 2*largeObjects)
+	return object, list, 100
 }
 
 // BodyOf converts an object from its wire format.
@@ -90,4 +91,57 @@ func OwnObjects() client.ListOption {
 	// Parsing cannot fail for this constant.
 	own, _ := labels.Parse("!" + api.LabelInheritedFrom)
 	return client.MatchingLabelsSelector{Selector: own}
+}
+
+// summarizer reduces the objects of one kind to summaries. The copies of one source differ only in their
+// namespace, UID and version, so it works their summary out once.
+type summarizer struct {
+	copier propagate.Copier
+	kind   propagate.Kind
+	recent *lru.Cache
+}
+
+type protobufObject interface {
+	client.Object
+	Marshal() ([]byte, error)
+}
+
+func newSummarizer(copier propagate.Copier, kind propagate.Kind) summarizer {
+	const remembered = 64
+	return summarizer{copier: copier, kind: kind, recent: lru.New(remembered)}
+}
+
+func (s summarizer) summarize(object client.Object) *propagate.Object {
+	typed, isTyped := object.(protobufObject)
+	// Decoding the field sets would cost more than all the rest, and a summary does not need them.
+	for i := 0; isTyped && i < len(object.GetManagedFields()); i++ {
+		object.GetManagedFields()[i].FieldsV1 = nil
+	}
+	if _, isCopy := object.GetLabels()[api.LabelInheritedFrom]; !isCopy || !isTyped {
+		return s.copier.Summarize(s.kind, BodyOf(s.kind, object))
+	}
+	key := contentHash(typed)
+	cached, _ := s.recent.Get(key)
+	first, found := cached.(*propagate.Object)
+	if !found {
+		first = s.copier.Summarize(s.kind, BodyOf(s.kind, object))
+		s.recent.Add(key, first)
+	}
+	summary := *first
+	summary.Identity = propagate.IdentityOf(object)
+	return &summary
+}
+
+// contentHash hashes an object without its namespace, UID and version.
+func contentHash(object protobufObject) [sha256.Size]byte {
+	identify := func(namespace string, uid types.UID, version string) {
+		object.SetNamespace(namespace)
+		object.SetUID(uid)
+		object.SetResourceVersion(version)
+	}
+	defer identify(object.GetNamespace(), object.GetUID(), object.GetResourceVersion())
+	identify("", "", "")
+	// This cannot fail for an object that was decoded from protobuf.
+	encoded, _ := object.Marshal()
+	return sha256.Sum256(encoded)
 }

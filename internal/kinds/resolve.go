@@ -38,7 +38,7 @@ func (w *Watcher) resolve(ctx context.Context, previous *Set) *Set {
 			set.addUnlistable(wanted.Rule, *problem)
 		}
 		if wanted.Objects == nil {
-			set.Unavailable[wanted.Rule.Kind.GroupVersionKind().GroupKind()] = problem.Message
+			set.Unavailable[wanted.Rule.Kind.GroupKind()] = problem.Message
 		} else {
 			set.Watched = append(set.Watched, wanted)
 		}
@@ -106,10 +106,9 @@ func (w *Watcher) kindsToWatch(set *Set, catalog propagate.Catalog) []Watched {
 	defer w.mu.Unlock()
 	for _, supplier := range slices.Sorted(maps.Keys(w.required)) {
 		for _, groupKind := range w.required[supplier] {
-			kind, failure := catalog.FindKind(groupKind)
-			if failure != nil {
-				set.Unavailable[groupKind] = failure.Message
-				set.Uncertain = set.Uncertain || failure.Reason == api.ReasonUnknown
+			kind, err := catalog.Kind(groupKind)
+			if err != nil {
+				set.Unavailable[groupKind], set.Uncertain = err.Error(), set.Uncertain || catalog.Err != nil
 				continue
 			}
 			i := slices.IndexFunc(wanted, func(other Watched) bool { return other.Rule.Kind == kind })
@@ -162,17 +161,11 @@ func (w *Watcher) watchKind(ctx context.Context, kind propagate.Kind) (*Objects,
 }
 
 func (w *Watcher) missingVerbs(ctx context.Context, kind propagate.Kind) ([]string, error) {
-	var missing []string
-	for _, verb := range propagate.RequiredVerbs() {
+	return propagate.MissingVerbs(func(verb string) (bool, error) {
 		review := &authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{
 			ResourceAttributes: &authorizationv1.ResourceAttributes{Verb: verb, Group: kind.Group, Resource: kind.Resource},
 		}}
-		if err := w.Client.Create(ctx, review); err != nil {
-			return nil, err
-		}
-		if !review.Status.Allowed {
-			missing = append(missing, verb)
-		}
-	}
-	return missing, nil
+		err := w.Client.Create(ctx, review)
+		return review.Status.Allowed, err
+	})
 }

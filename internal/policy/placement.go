@@ -23,6 +23,14 @@ func CheckPattern(rules *api.SubnamespaceRules) error {
 	return err
 }
 
+// PatternProblems returns the condition for a namePattern that does not compile. effect starts its message.
+func PatternProblems(rules *api.SubnamespaceRules, effect string) []tree.Problem {
+	if err := CheckPattern(rules); err != nil {
+		return []tree.Problem{{Type: api.ConditionBadConfiguration, Reason: api.ReasonIllegalNamePattern, Message: effect + " until namePattern is corrected: " + err.Error()}}
+	}
+	return nil
+}
+
 func expand(pattern, root, parent string) string {
 	return strings.NewReplacer("$(ROOT)", regexp.QuoteMeta(root), "$(PARENT)", regexp.QuoteMeta(parent)).Replace(pattern)
 }

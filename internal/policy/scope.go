@@ -3,6 +3,7 @@
 package policy
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -16,26 +17,17 @@ import (
 
 // Compile turns the manager's flags into tree settings.
 func Compile(flags api.ManagerSettings) (tree.Settings, error) {
-	var (
-		settings tree.Settings
-		err      error
-	)
-	chosen := scope{excluded: flags.ExcludedNamespaces}
-	if chosen.include, err = optionalPattern("--included-namespace-regex", flags.IncludedNamespaceRegex); err != nil {
-		return settings, err
+	include, errInclude := flagPattern("--included-namespace-regex", cmp.Or(flags.IncludedNamespaceRegex, ".*"))
+	// An empty pattern matches only the empty name, and so excludes nothing.
+	exclude, errExclude := flagPattern("--excluded-namespace-regex", flags.ExcludedNamespaceRegex)
+	selector, errSelector := labels.Parse(flags.NamespaceSelector)
+	if errSelector != nil {
+		errSelector = fmt.Errorf("--namespace-selector=%q is not a label selector such as team=shop: %w", flags.NamespaceSelector, errSelector)
 	}
-	if chosen.exclude, err = optionalPattern("--excluded-namespace-regex", flags.ExcludedNamespaceRegex); err != nil {
-		return settings, err
-	}
-	if chosen.selector, err = labels.Parse(flags.NamespaceSelector); err != nil {
-		return settings, fmt.Errorf("--namespace-selector=%q is not a label selector such as team=shop: %w", flags.NamespaceSelector, err)
-	}
-	settings.Scope = chosen
-	if settings.Labels, err = keyPatterns("--managed-namespace-label", flags.ManagedNamespaceLabels); err != nil {
-		return settings, err
-	}
-	settings.Annotations, err = keyPatterns("--managed-namespace-annotation", flags.ManagedNamespaceAnnotations)
-	return settings, err
+	labelKeys, errLabels := keyPatterns("--managed-namespace-label", flags.ManagedNamespaceLabels)
+	annotationKeys, errAnnotations := keyPatterns("--managed-namespace-annotation", flags.ManagedNamespaceAnnotations)
+	return tree.Settings{Scope: scope{flags.ExcludedNamespaces, include, exclude, selector}, Labels: labelKeys, Annotations: annotationKeys},
+		cmp.Or(errInclude, errExclude, errSelector, errLabels, errAnnotations)
 }
 
 type scope struct {
@@ -45,10 +37,7 @@ type scope struct {
 }
 
 func (s scope) AdmitsName(name string) bool {
-	return !slices.Contains(s.excluded, name) &&
-		(s.include == nil || s.include.MatchString(name)) &&
-		(s.exclude == nil || !s.exclude.MatchString(name)) &&
-		len(validation.IsDNS1123Label(name)) == 0
+	return !slices.Contains(s.excluded, name) && s.include.MatchString(name) && !s.exclude.MatchString(name) && len(validation.IsDNS1123Label(name)) == 0
 }
 
 func (s scope) Selects(set map[string]string) bool { return s.selector.Matches(labels.Set(set)) }
@@ -68,13 +57,6 @@ func flagPattern(flag, pattern string) (*regexp.Regexp, error) {
 		return nil, fmt.Errorf("%s=%q is not an RE2 expression: %w", flag, pattern, err)
 	}
 	return re, nil
-}
-
-func optionalPattern(flag, pattern string) (re *regexp.Regexp, err error) {
-	if pattern != "" {
-		re, err = flagPattern(flag, pattern)
-	}
-	return re, err
 }
 
 func keyPatterns(flag string, patterns []string) (tree.KeyPatterns, error) {

@@ -43,9 +43,13 @@ func (c Catalog) Find(group, resource string) (Kind, *LookupError) {
 	return c.choose(name, matches)
 }
 
-// FindKind resolves the kind that a manifest names.
-func (c Catalog) FindKind(kind schema.GroupKind) (Kind, *LookupError) {
-	return c.choose(kind.String(), c.match(func(g string, r metav1.APIResource) bool { return g == kind.Group && r.Kind == kind.Kind }))
+// Kind resolves the kind that a manifest names.
+func (c Catalog) Kind(named schema.GroupKind) (Kind, error) {
+	kind, failure := c.choose(named.String(), c.match(func(g string, r metav1.APIResource) bool { return g == named.Group && r.Kind == named.Kind }))
+	if failure != nil {
+		return kind, failure
+	}
+	return kind, nil
 }
 
 type served struct {
@@ -94,7 +98,7 @@ func (c Catalog) choose(name string, matches []served) (Kind, *LookupError) {
 
 // With adds a kind to the catalog, unless it is there already.
 func (c Catalog) With(kind Kind) Catalog {
-	if _, failure := c.FindKind(kind.GroupVersionKind().GroupKind()); failure == nil {
+	if _, err := c.Kind(kind.GroupKind()); err == nil {
 		return c
 	}
 	c.Lists = append(slices.Clone(c.Lists), &metav1.APIResourceList{

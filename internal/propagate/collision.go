@@ -20,14 +20,12 @@ func (c Collision) String() string {
 
 // Collisions lists the collisions of one kind in one namespace. An untouched default ServiceAccount does not count.
 func Collisions(to *Destination, rule Rule, objects Inventory) []Collision {
-	have := present(objects, to)
-	maps.DeleteFunc(have, func(_ string, object *Object) bool {
-		return object.Source == nil || object.Untouched(rule.Kind)
-	})
+	have := Present(objects, to)
+	maps.DeleteFunc(have, func(_ string, object *Object) bool { return object.Source == nil || object.Untouched(rule.Kind) })
 	if len(have) == 0 {
 		return nil
 	}
-	wants := wanted(to, rule, objects, have, nil)
+	wants := Wanted(to, rule, objects, have)
 	var found []Collision
 	for _, name := range slices.Sorted(maps.Keys(have)) {
 		if want := wants[name]; want != nil {

@@ -67,6 +67,9 @@ func (k Kind) GroupVersionKind() schema.GroupVersionKind {
 	return schema.GroupVersionKind{Group: k.Group, Version: k.Version, Kind: k.Name}
 }
 
+// GroupKind is GroupVersionKind without the version.
+func (k Kind) GroupKind() schema.GroupKind { return k.GroupVersionKind().GroupKind() }
+
 // String is the kind as kubectl takes it, such as "roles.rbac.authorization.k8s.io".
 func (k Kind) String() string { return k.GroupResource().String() }
 
@@ -78,8 +81,17 @@ func GrantVerbs() []string {
 	return []string{"get", "list", "watch", "create", "update", "patch", "delete"}
 }
 
-// RequiredVerbs are the verbs without which the manager cannot propagate a kind.
-func RequiredVerbs() []string { return []string{"get", "list", "watch", "create", "update", "delete"} }
+// MissingVerbs lists the verbs that the manager needs in order to propagate a kind, and that allowed denies.
+func MissingVerbs(allowed func(verb string) (bool, error)) (missing []string, err error) {
+	for _, verb := range []string{"get", "list", "watch", "create", "update", "delete"} {
+		if held, err := allowed(verb); err != nil {
+			return nil, err
+		} else if !held {
+			missing = append(missing, verb)
+		}
+	}
+	return missing, nil
+}
 
 // GrantCommand is the shell command that makes that role.
 func (k Kind) GrantCommand() string {

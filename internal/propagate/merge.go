@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/internal/tree"
@@ -42,7 +43,7 @@ func Merge(kind Kind, wanted, actual *unstructured.Unstructured) *unstructured.U
 // Displace returns the update that overwrites a user's own object with the wanted one.
 func Displace(wanted, actual *unstructured.Unstructured) *unstructured.Unstructured {
 	merged := withContent(actual, contentOf(wanted))
-	setMetadata(merged, wanted, map[string]string{}, map[string]string{})
+	setMetadata(merged, wanted, nil, nil)
 	merged.SetOwnerReferences(nil)
 	return merged
 }
@@ -61,10 +62,8 @@ func withContent(actual *unstructured.Unstructured, content fields) *unstructure
 }
 
 func setMetadata(merged, wanted *unstructured.Unstructured, keptLabels, keptAnnotations map[string]string) {
-	maps.Copy(keptLabels, wanted.GetLabels())
-	maps.Copy(keptAnnotations, wanted.GetAnnotations())
-	merged.SetLabels(keptLabels)
-	merged.SetAnnotations(keptAnnotations)
+	merged.SetLabels(labels.Merge(keptLabels, wanted.GetLabels()))
+	merged.SetAnnotations(labels.Merge(keptAnnotations, wanted.GetAnnotations()))
 }
 
 func mergeFields(wanted, actual fields, writers fieldSets) fields {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
@@ -52,11 +53,9 @@ type Digest [16]byte
 // Object is all that planning needs to know about an object. It holds no content, so that a cache
 // of them stays small and holds no secret.
 type Object struct {
-	Namespace       string
-	Name            string
-	UID             types.UID
-	ResourceVersion string
-	Origin          Origin
+	Identity
+
+	Origin Origin
 	// Digest is that of the object itself if Espalier placed it. For a source, it is the digest that its copies should have.
 	Digest Digest
 	Grants []Grant
@@ -72,17 +71,29 @@ type Object struct {
 	Empty bool
 }
 
-// GetNamespace and the three below identify the object as its metadata would.
-func (o *Object) GetNamespace() string { return o.Namespace }
+// Identity names one version of an object, so that a summary can be cached in the object's place.
+type Identity struct {
+	Namespace, Name string
+	UID             types.UID
+	ResourceVersion string
+}
+
+// IdentityOf reads an object's metadata.
+func IdentityOf(o metav1.Object) Identity {
+	return Identity{o.GetNamespace(), o.GetName(), o.GetUID(), o.GetResourceVersion()}
+}
+
+// GetNamespace returns Namespace.
+func (i *Identity) GetNamespace() string { return i.Namespace }
 
 // GetName returns Name.
-func (o *Object) GetName() string { return o.Name }
+func (i *Identity) GetName() string { return i.Name }
 
 // GetUID returns UID.
-func (o *Object) GetUID() types.UID { return o.UID }
+func (i *Identity) GetUID() types.UID { return i.UID }
 
 // GetResourceVersion returns ResourceVersion.
-func (o *Object) GetResourceVersion() string { return o.ResourceVersion }
+func (i *Identity) GetResourceVersion() string { return i.ResourceVersion }
 
 // Source holds what decides which namespaces get a copy of a user's own object.
 type Source struct {
@@ -113,15 +124,12 @@ func (o Objects) Add(object *Object) { o[object.Namespace] = append(o[object.Nam
 func (c Copier) Summarize(kind Kind, body *unstructured.Unstructured) *Object {
 	objectLabels, annotations := body.GetLabels(), body.GetAnnotations()
 	object := &Object{
-		Namespace:       body.GetNamespace(),
-		Name:            body.GetName(),
-		UID:             body.GetUID(),
-		ResourceVersion: body.GetResourceVersion(),
-		Origin:          originOf(kind, objectLabels),
-		Grants:          grantsOf(kind, body),
-		HasFinalizers:   len(body.GetFinalizers()) > 0,
-		Terminating:     body.GetDeletionTimestamp() != nil,
-		Empty:           empty(kind, body),
+		Identity:      IdentityOf(body),
+		Origin:        originOf(kind, objectLabels),
+		Grants:        grantsOf(kind, body),
+		HasFinalizers: len(body.GetFinalizers()) > 0,
+		Terminating:   body.GetDeletionTimestamp() != nil,
+		Empty:         empty(kind, body),
 	}
 	if object.Origin != (Origin{}) {
 		object.Digest = DigestOf(body)

@@ -98,13 +98,8 @@ func (s Step) Verb() string {
 	return "write"
 }
 
-// Wanted returns, by name, the objects of one kind that a namespace should have.
-// Of several sources of one name, the one nearest the root that reaches it wins.
-func Wanted(to *Destination, rule Rule, objects Inventory, supplies ...Supply) map[string]*Want {
-	return wanted(to, rule, objects, present(objects, to), supplies)
-}
-
-func present(objects Inventory, to *Destination) map[string]*Object {
+// Present returns the objects of one kind that a namespace has, by name.
+func Present(objects Inventory, to *Destination) map[string]*Object {
 	byName := map[string]*Object{}
 	for object := range objects.In(to.Self().Name) {
 		byName[object.Name] = object
@@ -112,7 +107,9 @@ func present(objects Inventory, to *Destination) map[string]*Object {
 	return byName
 }
 
-func wanted(to *Destination, rule Rule, objects Inventory, have map[string]*Object, supplies []Supply) map[string]*Want {
+// Wanted returns, by name, the objects of one kind that a namespace should have, given those that it has.
+// Of several sources of one name, the one nearest the root that reaches it wins.
+func Wanted(to *Destination, rule Rule, objects Inventory, have map[string]*Object, supplies ...Supply) map[string]*Want {
 	wants := map[string]*Want{}
 	for _, supply := range supplies {
 		for i, want := range supply.Wants {
@@ -142,8 +139,8 @@ func Plan(to *Destination, rule Rule, objects Inventory, supplies ...Supply) []S
 	if to.HaltedFor(api.ReasonDeletingCRD) {
 		return nil
 	}
-	have := present(objects, to)
-	wants := wanted(to, rule, objects, have, supplies)
+	have := Present(objects, to)
+	wants := Wanted(to, rule, objects, have, supplies...)
 	var steps []Step
 	for name, want := range wants {
 		if action := actionFor(want, have[name]); action != "" && (!to.Halted() || want.Origin.Mark != MarkCopy) {

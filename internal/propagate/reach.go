@@ -8,6 +8,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
+	"maps"
+	"reflect"
+
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/internal/tree"
 )
@@ -22,8 +25,7 @@ type Destination struct {
 // To makes a destination of an existing namespace.
 func To(lineage tree.Lineage) *Destination { return &Destination{Lineage: lineage} }
 
-// Labels returns the labels that the namespace should have. Selectors use these, so that copies do not flap while labels are
-// written.
+// Labels returns the labels that the namespace should have. Selectors use these, so that copies do not wait for the relabelling.
 func (d *Destination) Labels() labels.Set { return d.Metadata().Labels }
 
 // Metadata caches the result of Lineage.Metadata. The caller must not change it.
@@ -118,4 +120,36 @@ func (r Rule) exclusion(source *Object) string {
 		return fmt.Sprintf("its labels match the excludeSelector %q", r.excludeSelector.String())
 	}
 	return ""
+}
+
+func propagates(object *Object) bool {
+	return object != nil && object.Source != nil && object.Source.Exception == ""
+}
+
+// PlansAlike reports whether two versions of an object that Espalier placed lead to the same plan.
+func PlansAlike(before, after *Object) bool {
+	return before != nil && after != nil && after.Source == nil && before.UID == after.UID &&
+		before.Origin == after.Origin && before.Digest == after.Digest && before.Terminating == after.Terminating
+}
+
+// ChangesReach reports whether a change to an object can alter where it goes. Either version can be nil.
+func ChangesReach(before, after *Object) bool {
+	if !propagates(before) || !propagates(after) {
+		return propagates(before) != propagates(after)
+	}
+	return before.HasFinalizers != after.HasFinalizers || !maps.Equal(before.Source.Labels, after.Source.Labels) || !sameSelectors(before.Source, after.Source)
+}
+
+// ChangesDescendants reports whether a change to an object can alter any copy.
+func ChangesDescendants(before, after *Object) bool {
+	return ChangesReach(before, after) || propagates(after) && before.Digest != after.Digest
+}
+
+// MayRevoke reports whether a change to a Role or RoleBinding may take a right away in some descendant.
+func MayRevoke(before, after *Object) bool {
+	return propagates(before) && (ChangesReach(before, after) || !subset(before.Grants, after.Grants))
+}
+
+func sameSelectors(a, b *Source) bool {
+	return (a.SelectorErr == nil) == (b.SelectorErr == nil) && reflect.DeepEqual(a.Selectors, b.Selectors)
 }

@@ -5,8 +5,13 @@ import (
 	"slices"
 	"strings"
 
+	"cmp"
+	"maps"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+
+	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 )
 
 // UsageReader finds quotas and their usage.
@@ -122,4 +127,38 @@ func Bounds(usage UsageReader, path []string) []Bound {
 	}
 	slices.SortStableFunc(bounds, func(a, b Bound) int { return strings.Compare(string(a.Resource), string(b.Resource)) })
 	return bounds
+}
+
+// Figures returns status.hard and status.used for an account's total.
+func (q *Quota) Figures(total corev1.ResourceList) (hard, used api.Quantities) {
+	hard, used = api.Quantities{}, api.Quantities{}
+	for name, limit := range q.Hard {
+		hard[name], used[name] = api.Quantity(limit.String()), api.Quantity(like(total[name], limit))
+	}
+	return hard, used
+}
+
+// Summaries lists "name: used/hard" for a status: first for requests and counts, then for limits.
+func Summaries(status api.HierarchicalResourceQuotaStatus) (requests, limits string) {
+	var requestItems, limitItems []string
+	for _, name := range slices.Sorted(maps.Keys(status.Hard)) {
+		item := fmt.Sprintf("%s: %s/%s", name, cmp.Or(status.Used[name], "0"), status.Hard[name])
+		if strings.HasPrefix(string(name), "limits.") {
+			limitItems = append(limitItems, item)
+		} else {
+			requestItems = append(requestItems, item)
+		}
+	}
+	return strings.Join(requestItems, ", "), strings.Join(limitItems, ", ")
+}
+
+// Reported returns the usage in a status, for callers who cannot read the backing quotas. It skips invalid quantities.
+func Reported(status api.HierarchicalResourceQuotaStatus) corev1.ResourceList {
+	total := corev1.ResourceList{}
+	for name, typed := range status.Used {
+		if used, err := ParseQuantity(typed); err == nil {
+			total[name] = used
+		}
+	}
+	return total
 }

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+	"github.com/espalier-k8s/espalier/internal/propagate"
 	"github.com/espalier-k8s/espalier/internal/tree"
 )
 
@@ -26,10 +27,9 @@ const (
 // Backing summarizes one version of a backing quota: the ResourceQuota that Espalier places in a namespace, so that Kubernetes
 // counts its usage. It never changes once it is cached.
 type Backing struct {
-	Namespace string
-	Name      string
-	UID       types.UID
-	// Revision is the resourceVersion.
+	propagate.Identity
+
+	// Revision is the resourceVersion, as a number.
 	Revision   uint64
 	QuotaGroup Group
 	// QuotaNamespaces hold the hierarchical quotas that its usage is charged to, root first. They are stored in the same object as
@@ -54,7 +54,7 @@ type Line struct {
 // NewBacking summarizes a ResourceQuota that has the label of a backing quota.
 func NewBacking(rq *corev1.ResourceQuota) *Backing {
 	b := &Backing{
-		Namespace: rq.Namespace, Name: rq.Name, UID: rq.UID, Revision: Revision(rq), QuotaGroup: groupOf(rq),
+		Identity: propagate.IdentityOf(rq), Revision: Revision(rq), QuotaGroup: groupOf(rq),
 		QuotaNamespaces: strings.FieldsFunc(rq.Annotations[api.AnnotationQuotaHolders], func(r rune) bool { return r == ',' }),
 		Lines:           make([]Line, 0, len(rq.Spec.Hard)),
 		Enforced:        maps.EqualFunc(rq.Spec.Hard, rq.Status.Hard, resource.Quantity.Equal),
@@ -105,18 +105,6 @@ func groupOf(rq *corev1.ResourceQuota) Group {
 	}
 	return scope.group(strings.TrimPrefix(rq.Name, byNamePrefix))
 }
-
-// GetNamespace and the three below identify the object as its metadata would.
-func (b *Backing) GetNamespace() string { return b.Namespace }
-
-// GetName returns Name.
-func (b *Backing) GetName() string { return b.Name }
-
-// GetUID returns UID.
-func (b *Backing) GetUID() types.UID { return b.UID }
-
-// GetResourceVersion returns Revision.
-func (b *Backing) GetResourceVersion() string { return strconv.FormatUint(b.Revision, 10) }
 
 // Key returns the ResourceQuota's namespace and name.
 func (b *Backing) Key() types.NamespacedName {
@@ -194,7 +182,9 @@ func Demands(source Source, lineage tree.Lineage, existing []*Backing) []*Demand
 			i = len(demands)
 			demands = append(demands, newDemand(q, lineage.Halted(), existing, demands))
 		}
-		demands[i].chargeTo(q.Namespace)
+		if !slices.Contains(demands[i].QuotaNamespaces, q.Namespace) {
+			demands[i].QuotaNamespaces = append(demands[i].QuotaNamespaces, q.Namespace)
+		}
 		for name, limit := range q.Hard {
 			demands[i].tighten(name, limit)
 		}
@@ -223,12 +213,6 @@ func newDemand(q *Quota, halted bool, existing []*Backing, others []*Demand) *De
 		}
 	}
 	return d
-}
-
-func (d *Demand) chargeTo(quotaNamespace string) {
-	if !slices.Contains(d.QuotaNamespaces, quotaNamespace) {
-		d.QuotaNamespaces = append(d.QuotaNamespaces, quotaNamespace)
-	}
 }
 
 func (d *Demand) tighten(name corev1.ResourceName, limit resource.Quantity) {

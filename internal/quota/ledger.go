@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"encoding/json"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/types"
@@ -154,8 +156,7 @@ func (l Ledger) usedElsewhere(usage *Usage, account Account, name corev1.Resourc
 	return total
 }
 
-// record merges the reservations on one version by taking the larger amounts. Only one of them can be stored, but we do not know
-// which.
+// record merges the reservations on one version by taking the larger amounts, because any one of them may be stored.
 func (l *Ledger) record(r Reservation) {
 	i := slices.IndexFunc(l.Reservations, func(other Reservation) bool { return other.Key() == r.Key() && other.Base == r.Base })
 	if i < 0 {
@@ -171,4 +172,48 @@ func (l *Ledger) record(r Reservation) {
 	}
 	r.QuotaNamespaces = slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.QuotaNamespaces, earlier.QuotaNamespaces))))
 	l.Reservations[i] = r
+}
+
+const (
+	recordVersion = 1
+	// MaxRecordBytes bounds a stored ledger.
+	MaxRecordBytes = 128 << 10
+)
+
+// record is a ledger as it is stored.
+type record struct {
+	Version int `json:"version"`
+	// UID is that of the ConfigMap that holds the record. A restored ConfigMap has another UID, which tells us to ignore the
+	// record, because its resourceVersions come from another cluster.
+	UID types.UID `json:"uid"`
+
+	Ledger
+}
+
+// Encode returns the text to store in the object with this UID.
+func (l Ledger) Encode(uid types.UID) (string, error) {
+	text, err := json.Marshal(record{Version: recordVersion, UID: uid, Ledger: l})
+	if err == nil && len(text) > MaxRecordBytes {
+		err = fmt.Errorf("%d reservations are waiting to land or expire, which is more than fit in %d KiB; try again shortly",
+			len(l.Reservations), MaxRecordBytes>>10)
+	}
+	return string(text), err
+}
+
+// DecodeLedger reads the text of the object with this UID. No text is an empty ledger.
+func DecodeLedger(text string, uid types.UID) (Ledger, error) {
+	if text == "" {
+		return Ledger{}, nil
+	}
+	var stored record
+	err := json.Unmarshal([]byte(text), &stored)
+	switch {
+	case stored.Version > recordVersion:
+		return Ledger{}, fmt.Errorf("it has format %d, from a later release, and this one reads format %d", stored.Version, recordVersion)
+	case err != nil:
+		return Ledger{}, fmt.Errorf("it is not a record of reservations: %w", err)
+	case stored.UID != uid:
+		return Ledger{}, nil
+	}
+	return stored.Ledger, nil
 }

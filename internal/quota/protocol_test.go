@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/espalier-k8s/espalier/internal/propagate"
 	"github.com/espalier-k8s/espalier/internal/quota"
 )
 
@@ -94,7 +95,7 @@ func pods(count int64) corev1.ResourceList {
 
 func (v version) backing() *quota.Backing {
 	return &quota.Backing{
-		Namespace: fmt.Sprint(v.namespace), Revision: v.revision, QuotaNamespaces: v.quotaNamespaces,
+		Identity: propagate.Identity{Namespace: fmt.Sprint(v.namespace)}, Revision: v.revision, QuotaNamespaces: v.quotaNamespaces,
 		Lines: []quota.Line{{Resource: "pods", Used: pods(v.used)["pods"], Counted: true}},
 	}
 }

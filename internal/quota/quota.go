@@ -85,15 +85,6 @@ type Source interface {
 // Set is a Source in a map, by namespace.
 type Set map[string][]*Quota
 
-// NewSet parses a list.
-func NewSet(list []api.HierarchicalResourceQuota) Set {
-	set := Set{}
-	for i := range list {
-		set[list[i].Namespace] = append(set[list[i].Namespace], Parse(&list[i]))
-	}
-	return set
-}
-
 // QuotasIn implements Source.
 func (s Set) QuotasIn(namespace string) []*Quota { return s[namespace] }
 

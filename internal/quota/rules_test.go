@@ -21,7 +21,13 @@ func hrq(namespace, name string, hard api.Quantities, scopes ...corev1.ResourceQ
 	}
 }
 
-func set(list ...api.HierarchicalResourceQuota) quota.Set { return quota.NewSet(list) }
+func set(list ...api.HierarchicalResourceQuota) quota.Set {
+	parsed := quota.Set{}
+	for _, hrq := range list {
+		parsed[hrq.Namespace] = append(parsed[hrq.Namespace], quota.Parse(&hrq))
+	}
+	return parsed
+}
 
 func cartInShop() tree.Lineage {
 	return tree.Lineage{Managed: true, Nodes: []tree.Node{{Name: "cart"}, {Name: "shop"}}}

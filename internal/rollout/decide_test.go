@@ -24,7 +24,7 @@ func sample(name string) (propagate.Step, effect) {
 	step := func(action propagate.Action, kind propagate.Kind, have, want []propagate.Grant) propagate.Step {
 		s := propagate.Step{Action: action, Kind: kind, Name: name}
 		if action != propagate.Create {
-			s.Have = &propagate.Object{Name: name, Grants: have}
+			s.Have = &propagate.Object{Identity: propagate.Identity{Name: name}, Grants: have}
 		}
 		if action != propagate.Delete {
 			s.Want = &propagate.Want{Name: name, Grants: want}

@@ -25,17 +25,20 @@ type Forest struct {
 type index[V struct{} | *api.SubnamespaceAnchor] map[string]map[string]V
 
 func (x index[V]) set(outer, inner string, value V, present bool) {
-	if !present {
-		delete(x[outer], inner)
-		if len(x[outer]) == 0 {
-			delete(x, outer)
-		}
-		return
-	}
 	if x[outer] == nil {
 		x[outer] = map[string]V{}
 	}
-	x[outer][inner] = value
+	put(x[outer], inner, value, present)
+	put(x, outer, x[outer], len(x[outer]) > 0)
+}
+
+// put sets a key, or removes it if present is false.
+func put[V any](set map[string]V, key string, value V, present bool) {
+	if present {
+		set[key] = value
+	} else {
+		delete(set, key)
+	}
 }
 
 // NewForest returns an empty forest. A namespace whose name is out of scope is never listed as a child.
@@ -55,24 +58,15 @@ func NewForest(scope Scope) *Forest {
 // SetNamespace records a namespace; nil removes it.
 func (f *Forest) SetNamespace(name string, namespace *corev1.Namespace) {
 	f.link(name, false)
-	f.namespaces[name] = namespace
-	if namespace == nil {
-		delete(f.namespaces, name)
-	}
+	put(f.namespaces, name, namespace, namespace != nil)
 	f.link(name, true)
-	delete(f.externals, name)
-	if f.Node(name).External() {
-		f.externals[name] = struct{}{}
-	}
+	put(f.externals, name, struct{}{}, f.Node(name).External())
 }
 
 // SetHierarchy records a namespace's HierarchyConfiguration; nil removes it.
 func (f *Forest) SetHierarchy(namespace string, hierarchy *api.HierarchyConfiguration) {
 	f.link(namespace, false)
-	f.hierarchies[namespace] = hierarchy
-	if hierarchy == nil {
-		delete(f.hierarchies, namespace)
-	}
+	put(f.hierarchies, namespace, hierarchy, hierarchy != nil)
 	f.link(namespace, true)
 }
 

@@ -183,7 +183,7 @@ func TestAnOverlayEqualsTheChangeItself(t *testing.T) {
 		describe := func(graph tree.Graph) map[string]string {
 			described := map[string]string{}
 			for _, member := range world.Names() {
-				described[member] = fmt.Sprint(tree.Descendants(graph, member), world.Settings.Trace(graph, member).TreeLabels())
+				described[member] = fmt.Sprint(tree.Subtree(graph, member), world.Settings.Trace(graph, member).TreeLabels())
 			}
 			return described
 		}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
@@ -34,9 +35,7 @@ type Inherited struct {
 // Metadata returns the labels and annotations that the namespace should have. The namespace must exist.
 func (l Lineage) Metadata() Metadata {
 	self := l.Self()
-	m := Metadata{Labels: map[string]string{}, Annotations: map[string]string{}}
-	maps.Copy(m.Labels, self.Namespace.Labels)
-	maps.Copy(m.Annotations, self.Namespace.Annotations)
+	m := Metadata{Labels: labels.Merge(self.Namespace.Labels, nil), Annotations: labels.Merge(self.Namespace.Annotations, nil)}
 	if l.HaltedFor(api.ReasonDeletingCRD) {
 		return m
 	}

@@ -3,7 +3,6 @@
 package tree
 
 import (
-	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -95,8 +94,8 @@ func (n Node) RecordedLabels() []string {
 	return strings.FieldsFunc(n.Namespace.Annotations[api.AnnotationManagedLabels], func(r rune) bool { return r == ',' })
 }
 
-// Descendants lists the namespaces below name, parents before their children. It is safe on a cycle.
-func Descendants(graph Graph, name string) []string {
+// Subtree lists name and then its descendants, parents before their children. It is safe on a cycle.
+func Subtree(graph Graph, name string) []string {
 	found := []string{name}
 	for i := 0; i < len(found); i++ {
 		for _, child := range graph.Children(found[i]) {
@@ -106,12 +105,7 @@ func Descendants(graph Graph, name string) []string {
 			}
 		}
 	}
-	return found[1:]
-}
-
-// Subtree is name followed by its descendants.
-func Subtree(graph Graph, name string) []string {
-	return slices.Insert(Descendants(graph, name), 0, name)
+	return found
 }
 
 // CascadeAllowed reports whether the namespace or any ancestor allows cascading deletion. Unlike Trace, it follows terminating

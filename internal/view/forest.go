@@ -49,17 +49,11 @@ func (v *View) Trace(name string) tree.Lineage {
 // A namespace that does not exist yet belongs to the tree of its anchor.
 func (v *View) TreeOf(name string) string {
 	return Read(v, func(f *tree.Forest) string {
-		if !f.Node(name).Exists() {
-			if anchors := f.AnchorsNamed(name); len(anchors) > 0 {
-				name = anchors[0].Namespace
-			}
+		if !f.Node(name).Exists() && len(f.AnchorsNamed(name)) > 0 {
+			name = f.AnchorsNamed(name)[0].Namespace
 		}
-		for range api.MaxDepth {
-			parent := f.Node(name).Parent()
-			if parent == "" {
-				break
-			}
-			name = parent
+		for depth := 0; depth < api.MaxDepth && f.Node(name).Parent() != ""; depth++ {
+			name = f.Node(name).Parent()
 		}
 		return name
 	})

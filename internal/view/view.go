@@ -3,6 +3,7 @@
 package view
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -118,8 +119,5 @@ func (v *View) Configuration() *api.HNCConfiguration {
 
 // SubnamespaceRules returns the rules of the HNCConfiguration, or nil.
 func (v *View) SubnamespaceRules() *api.SubnamespaceRules {
-	if configuration := v.Configuration(); configuration != nil {
-		return configuration.Spec.Subnamespaces
-	}
-	return nil
+	return cmp.Or(v.Configuration(), &api.HNCConfiguration{}).Spec.Subnamespaces
 }

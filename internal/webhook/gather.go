@@ -31,7 +31,7 @@ func (r *request) facts() admission.Facts {
 	w := r.hooks
 	f := admission.Facts{
 		Graph: w.View, Names: w.View.Names, Anchor: w.View.Anchors.Get, Settings: w.View.Settings(), SubnamespaceRules: w.View.SubnamespaceRules(),
-		Addons: w.addons, Quotas: w.quotas, Copier: w.Kinds.Copier, Catalog: r.catalog, User: r.UserInfo.Username, Now: metav1.Now(),
+		Addons: w.Addons, Quotas: w.Quotas, Copier: w.Kinds.Copier, Catalog: r.catalog, User: r.UserInfo.Username, Now: metav1.Now(),
 		ExternalBelow: func(name string) string {
 			return view.Read(w.View, func(forest *tree.Forest) string { return forest.ExternalBelow(name) })
 		},
@@ -78,7 +78,7 @@ func (r *request) refreshCaches(reads admission.Reads) error {
 		group.Go(func() error { return v.Configurations.Refresh(ctx, "", api.ConfigurationName) })
 	}
 	if len(reads.Quotas) > 0 {
-		group.Go(func() error { return r.hooks.quotas.Refresh(ctx, reads.Quotas...) })
+		group.Go(func() error { return r.hooks.Quotas.Refresh(ctx, reads.Quotas...) })
 	}
 	for _, key := range reads.Objects {
 		group.Go(func() error { return r.refreshObjects(ctx, key) })

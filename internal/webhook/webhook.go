@@ -36,10 +36,12 @@ type Options struct {
 	Kinds *kinds.Watcher
 	// Client must read from the API server, not from a cache.
 	Client client.Client
-	Server ctrlwebhook.Server
 	// ManagerUser is the one user that is never refused.
 	ManagerUser string
 	Metrics     prometheus.Registerer
+	Addons      admission.Addons
+	// Quotas is nil if hierarchical quotas are turned off.
+	Quotas Quotas
 }
 
 // Quotas tracks the usage of hierarchical quotas.
@@ -51,20 +53,19 @@ type Quotas interface {
 	Reserve(ctx context.Context, before, after *corev1.ResourceQuota) error
 }
 
-// Webhooks answer the API server's admission requests.
-type Webhooks struct {
+// webhooks answer the API server's admission requests.
+type webhooks struct {
 	Options
 
-	addons  admission.Addons
-	quotas  Quotas
+	server  ctrlwebhook.Server
 	results *prometheus.CounterVec
 	latency *prometheus.HistogramVec
 }
 
-// Register serves the webhooks for the tree, the configuration and sources.
-func Register(o Options) *Webhooks {
-	w := &Webhooks{
-		Options: o,
+// Register serves the webhooks. It must be called before the server starts.
+func Register(server ctrlwebhook.Server, o Options) {
+	w := &webhooks{
+		Options: o, server: server,
 		results: prometheus.NewCounterVec(prometheus.CounterOpts{
 			Name: "hnc_admission_requests_total", Help: "Admission requests, by result: allowed, denied or error.",
 		}, []string{"webhook", "result"}),
@@ -81,23 +82,14 @@ func Register(o Options) *Webhooks {
 	validate(w, "/validate-objects", admission.Source)
 	serve(w, "/mutate-hnc-x-k8s-io-v1alpha2-subnamespaceanchors", mutateAnchor)
 	serve(w, "/mutate-namespace", mutateNamespace)
-	return w
-}
-
-// ServeAddons adds the webhook for Addons. It must be called before the server starts.
-func (w *Webhooks) ServeAddons(addons admission.Addons) {
-	w.addons = addons
 	validate(w, "/validate-hnc-x-k8s-io-v1alpha2-addons", admission.Addon)
+	if o.Quotas != nil {
+		validate(w, "/validate-hnc-x-k8s-io-v1alpha2-hrq", admission.Quota)
+		serve(w, "/validate-hnc-x-k8s-io-v1alpha2-resourcequotasstatus", charge)
+	}
 }
 
-// ServeQuotas adds the webhooks for hierarchical quotas. If they are turned on, call it before the server starts.
-func (w *Webhooks) ServeQuotas(quotas Quotas) {
-	w.quotas = quotas
-	validate(w, "/validate-hnc-x-k8s-io-v1alpha2-hrq", admission.Quota)
-	serve(w, "/validate-hnc-x-k8s-io-v1alpha2-resourcequotasstatus", charge)
-}
-
-func validate[T any](w *Webhooks, path string, rule func(f admission.Facts, before, after *T) admission.Verdict) {
+func validate[T any](w *webhooks, path string, rule func(f admission.Facts, before, after *T) admission.Verdict) {
 	serve(w, path, func(r *request, before, after *T) (err error) {
 		r.warnings, err = rule(r.facts(), before, after).Resolve(r.gather)
 		return err
@@ -128,7 +120,7 @@ func charge(r *request, before, after *corev1.ResourceQuota) error {
 	if before == nil || after == nil || !admission.IsCharge(r.UserInfo.Username, r.DryRun != nil && *r.DryRun) {
 		return nil
 	}
-	return admission.Charge(r.hooks.quotas.Reserve(r.ctx, before, after)).Err
+	return admission.Charge(r.hooks.Quotas.Reserve(r.ctx, before, after)).Err
 }
 
 // request is one admission request, and what has been gathered and decided for it so far.
@@ -136,7 +128,7 @@ type request struct {
 	ctrladmission.Request
 
 	ctx      context.Context
-	hooks    *Webhooks
+	hooks    *webhooks
 	catalog  propagate.Catalog
 	warnings []string
 	// mutated is the object as a mutating webhook wants it stored.
@@ -144,7 +136,7 @@ type request struct {
 }
 
 // serve decodes both versions of an object for a handler. before is nil on a create, and after on a delete.
-func serve[T any](w *Webhooks, path string, handle func(r *request, before, after *T) error) {
+func serve[T any](w *webhooks, path string, handle func(r *request, before, after *T) error) {
 	name := strings.NewReplacer("/", "", "hnc-x-k8s-io-v1alpha2-", "", "v1-", "").Replace(path)
 	answer := func(r *request) error {
 		if r.UserInfo.Username == w.ManagerUser {
@@ -160,7 +152,7 @@ func serve[T any](w *Webhooks, path string, handle func(r *request, before, afte
 		}
 		return handle(r, before, after)
 	}
-	w.Server.Register(path, &ctrladmission.Webhook{Handler: ctrladmission.HandlerFunc(func(ctx context.Context, req ctrladmission.Request) ctrladmission.Response {
+	w.server.Register(path, &ctrladmission.Webhook{Handler: ctrladmission.HandlerFunc(func(ctx context.Context, req ctrladmission.Request) ctrladmission.Response {
 		start, r := time.Now(), &request{Request: req, ctx: ctx, hooks: w}
 		response, result := r.respond(answer(r))
 		w.results.WithLabelValues(name, result).Inc()

@@ -8,6 +8,7 @@ import (
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -41,14 +42,20 @@ func (w Writer) Create(ctx context.Context, cache Cache, object client.Object) e
 	return observe(cache, object, w.Client.Create(ctx, object))
 }
 
-// Patch writes the difference between before and after, unless the object has changed since it was read.
+// Patch writes the difference between before and after, if there is any, unless the object has changed since it was read.
 func (w Writer) Patch(ctx context.Context, cache Cache, before, after client.Object) error {
+	if equality.Semantic.DeepEqual(before, after) {
+		return nil
+	}
 	return observe(cache, after, w.Client.Patch(ctx, after, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})))
 }
 
-// Status replaces an object's status, unless the object has changed since it was read. It sends a patch, because
-// an update from a cached object would take the annotations that the cache drops away from their field managers.
-func (w Writer) Status(ctx context.Context, cache Cache, object client.Object) error {
+// Status is Patch for the status, which it replaces whole. It sends no update, because an update from a cached object
+// would take the annotations that the cache drops away from their field managers.
+func (w Writer) Status(ctx context.Context, cache Cache, before, object client.Object) error {
+	if equality.Semantic.DeepEqual(before, object) {
+		return nil
+	}
 	var fields struct{ Status json.RawMessage }
 	encoded, err := json.Marshal(object)
 	if err = cmp.Or(err, json.Unmarshal(encoded, &fields)); err != nil {

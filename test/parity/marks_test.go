@@ -1,6 +1,7 @@
 package parity
 
 import (
+	"cmp"
 	"testing"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
@@ -55,5 +56,22 @@ func TestMarks(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+// An update keeps what others wrote into a kind's shared field, so the guard must let them write that field and no other.
+func TestSharedFields(t *testing.T) {
+	in := render(t, "")
+	foreignAccounts := propagate.Kind{Group: "example.com", Version: "v1", Resource: "serviceaccounts", Name: "ServiceAccount"}
+	for _, kind := range append(propagate.Restrictions(),
+		propagate.ServiceAccounts(), foreignAccounts, propagate.Secrets(), propagate.ConfigMaps(), propagate.Roles(), propagate.RoleBindings()) {
+		for _, field := range []string{"secrets", "imagePullSecrets", "spec", cmp.Or(kind.SharedField(), "data")} {
+			edit := creation(kind, keys{api.LabelInheritedFrom: "shop"})
+			edit.before = edit.after.DeepCopy()
+			edit.after.Object[field] = "new"
+			if refused := in.refuses(t, "hnc-copies", edit); refused == (field == kind.SharedField()) {
+				t.Errorf("writing %s of a copy of %s: refused is %t", field, kind, refused)
+			}
+		}
 	}
 }

@@ -5,13 +5,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/espalier-k8s/espalier/internal/cli/snapshot"
 	"github.com/espalier-k8s/espalier/internal/cli/terminal"
+	"github.com/espalier-k8s/espalier/internal/tree"
 )
 
 // Format is the value of -o. The empty format is plain text.
@@ -126,10 +126,4 @@ func Map[T, U any](items []T, convert func(T) U) (converted []U) {
 }
 
 // FirstFew joins the first five items, and says how many more there are.
-func FirstFew(items []string) string {
-	const shown = 5
-	if len(items) <= shown {
-		return strings.Join(items, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(items[:shown], ", "), len(items)-shown)
-}
+func FirstFew(items []string) string { return tree.Abridge(items, 5, ", ") }

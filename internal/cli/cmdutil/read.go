@@ -60,19 +60,24 @@ func (s *Session) CanI(ctx context.Context, right authorizationv1.ResourceAttrib
 func (s *Session) ReadConfiguration(ctx context.Context) (*api.HNCConfiguration, error) {
 	config := &api.HNCConfiguration{ObjectMeta: metav1.ObjectMeta{Name: api.ConfigurationName}}
 	if err := s.Client.Get(ctx, client.ObjectKeyFromObject(config), config); client.IgnoreNotFound(err) != nil {
-		return nil, Failf("Error reading the HNC Configuration: %w", err)
+		return config, Failf("Error reading the HNC Configuration: %w", err)
 	}
 	return config, nil
 }
 
-// ReadKinds reads the HNCConfiguration and the served kinds, for commands that also work where the CRD is missing.
+// ReadKinds reads the HNCConfiguration and the served kinds. If the HNCConfiguration is forbidden or has no CRD,
+// it returns an empty one and the kinds along with that error.
 func (s *Session) ReadKinds(ctx context.Context) (*api.HNCConfiguration, propagate.Catalog, error) {
-	config := &api.HNCConfiguration{}
-	if err := s.Client.Get(ctx, client.ObjectKey{Name: api.ConfigurationName}, config); err != nil && !snapshot.IsAbsent(err) {
-		return nil, propagate.Catalog{}, err
+	config, configErr := s.ReadConfiguration(ctx)
+	if configErr != nil && !apierrors.IsForbidden(configErr) && !meta.IsNoMatchError(configErr) {
+		return nil, propagate.Catalog{}, configErr
 	}
-	catalog, err := s.Catalog()
-	return config, catalog, err
+	// Tolerate groups that are down, as HNC's APIService often is.
+	lists, err := discovery.ServerPreferredResources(s.Discovery)
+	if err != nil && !discovery.IsGroupDiscoveryFailedError(err) {
+		configErr = fmt.Errorf("discovering the cluster's kinds: %w", err)
+	}
+	return config, propagate.Catalog{Lists: lists, Err: err}, configErr
 }
 
 // Forest starts reading the forest, for commands that show unmanaged namespaces too.
@@ -128,19 +133,14 @@ func (s *Session) VisibleNamespaces(ctx context.Context, forest *snapshot.Forest
 
 // Snapshot starts a snapshot with the manager's configuration, and warns if that is unavailable.
 func (s *Session) Snapshot(ctx context.Context) (*snapshot.Snapshot, error) {
-	config, err := s.ReadConfiguration(ctx)
+	config, catalog, err := s.ReadKinds(ctx)
 	switch {
 	case apierrors.IsForbidden(err):
 		s.Warnf("you may not read the HNCConfiguration, so this assumes that only Roles and RoleBindings propagate, and leaves out managed labels")
-		config = &api.HNCConfiguration{}
 	case err != nil:
 		return nil, err
 	case config.Status.Settings == nil:
 		s.Warnf("the manager has not published its settings, so this leaves out managed labels and exclusions; check that it is running")
-	}
-	catalog, err := s.Catalog()
-	if err != nil {
-		return nil, err
 	}
 	if catalog.Err != nil {
 		s.Warnf("some kinds may be left out: %v", catalog.Err)
@@ -150,15 +150,6 @@ func (s *Session) Snapshot(ctx context.Context) (*snapshot.Snapshot, error) {
 		return nil, err
 	}
 	return snap, snap.List(ctx)
-}
-
-// Catalog returns the kinds that the server serves. It tolerates groups that are down, as HNC's APIService often is.
-func (s *Session) Catalog() (propagate.Catalog, error) {
-	lists, err := discovery.ServerPreferredResources(s.Discovery)
-	if err != nil && !discovery.IsGroupDiscoveryFailedError(err) {
-		return propagate.Catalog{}, fmt.Errorf("discovering the cluster's kinds: %w", err)
-	}
-	return propagate.Catalog{Lists: lists, Err: err}, nil
 }
 
 // FindKind is FindResource for a resource that must exist and be namespaced.

@@ -2,14 +2,13 @@ package cmdutil
 
 import (
 	"context"
-	"errors"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+	"github.com/espalier-k8s/espalier/internal/admission"
 )
 
 // Writer returns the client to write with. With dryRun, the server only says whether it would admit each write.
@@ -42,19 +41,14 @@ func RetryIfStale(attempt func() error) error {
 func IsStale(err error) bool {
 	// Webhooks refuse with these reasons too, and would only do so again. They give a reason code or no details,
 	// whereas the API server names the object and gives no cause.
-	d := detailsOf(err)
+	d := admission.DetailsOf(err)
 	return (apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err)) && d != nil && d.Name != "" && len(d.Causes) == 0
 }
 
 // IsUncodedDenial reports whether a webhook forbade a request without a reason code, as an older manager or
 // another product's webhook does. Refusals by RBAC and by admission policies do not count: they have details.
-func IsUncodedDenial(err error) bool { return apierrors.IsForbidden(err) && detailsOf(err) == nil }
-
-func detailsOf(err error) *metav1.StatusDetails {
-	if status, ok := errors.AsType[*apierrors.StatusError](err); ok {
-		return status.ErrStatus.Details
-	}
-	return nil
+func IsUncodedDenial(err error) bool {
+	return apierrors.IsForbidden(err) && admission.DetailsOf(err) == nil
 }
 
 // SaveHierarchy is Save for a HierarchyConfiguration, with the error worded as HNC's plugin did.

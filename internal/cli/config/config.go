@@ -68,23 +68,16 @@ func newDescribeCommand(s *cmdutil.Session) *cobra.Command {
 		Use:   "describe",
 		Short: "Show the kinds in effect, and the cluster's problems",
 		Args:  cmdutil.ArgCount(0, 0),
-	}, func(ctx context.Context, _ []string) (cmdutil.Report, error) { return describeConfig(ctx, s) })
-}
-
-func describeConfig(ctx context.Context, s *cmdutil.Session) (cmdutil.Report, error) {
-	config, err := s.ReadConfiguration(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if config.Status.Resources == nil {
-		s.Warnf("the manager has not reported yet; check that it is running")
-	}
-	return configReport{
-		Resources:     config.Status.Resources,
-		Subnamespaces: config.Spec.Subnamespaces,
-		Settings:      config.Status.Settings,
-		Conditions:    cmdutil.ConditionsOf(config.Status.Conditions),
-	}, nil
+	}, func(ctx context.Context, _ []string) (cmdutil.Report, error) {
+		config, err := s.ReadConfiguration(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if config.Status.Resources == nil {
+			s.Warnf("the manager has not reported yet; check that it is running")
+		}
+		return configReport{config.Status.Resources, config.Spec.Subnamespaces, config.Status.Settings, cmdutil.ConditionsOf(config.Status.Conditions)}, nil
+	})
 }
 
 func (r configReport) WriteText(out *terminal.Stream) error {

@@ -41,11 +41,7 @@ some back needs --force.`,
 }
 
 func deleteType(ctx context.Context, s *cmdutil.Session, group, resource string, force bool) error {
-	before, err := s.ReadConfiguration(ctx)
-	if err != nil {
-		return err
-	}
-	catalog, err := s.Catalog()
+	before, catalog, err := s.ReadKinds(ctx)
 	if err != nil {
 		return err
 	}

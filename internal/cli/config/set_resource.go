@@ -83,11 +83,7 @@ has no rights on the kind, this grants them when you may, and prints the command
 }
 
 func (c *setResourceCommand) run(ctx context.Context, resource string) error {
-	before, err := c.ReadConfiguration(ctx)
-	if err != nil {
-		return err
-	}
-	catalog, err := c.Catalog()
+	before, catalog, err := c.ReadKinds(ctx)
 	if err != nil {
 		return err
 	}
@@ -204,11 +200,12 @@ func covers(rules []rbacv1.PolicyRule, kind propagate.Kind) bool {
 	includes := func(list []string, name string) bool {
 		return slices.Contains(list, name) || slices.Contains(list, "*")
 	}
-	return !slices.ContainsFunc(propagate.RequiredVerbs(), func(verb string) bool {
-		return !slices.ContainsFunc(rules, func(rule rbacv1.PolicyRule) bool {
+	missing, _ := propagate.MissingVerbs(func(verb string) (bool, error) {
+		return slices.ContainsFunc(rules, func(rule rbacv1.PolicyRule) bool {
 			return includes(rule.Verbs, verb) && includes(rule.APIGroups, kind.Group) && includes(rule.Resources, kind.Resource) && len(rule.ResourceNames) == 0
-		})
+		}), nil
 	})
+	return len(missing) == 0
 }
 
 // withGrant grants the manager its rights on a kind and then calls configure, so that admission can list the kind

@@ -6,14 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+	"github.com/espalier-k8s/espalier/internal/admission"
 	"github.com/espalier-k8s/espalier/internal/cli/cmdutil"
 	"github.com/espalier-k8s/espalier/internal/cli/preview"
 	"github.com/espalier-k8s/espalier/internal/cli/snapshot"
@@ -68,7 +67,7 @@ func (c *deleteCommand) run(ctx context.Context, name string) error {
 		return cmdutil.AnchorFailure("delete", err)
 	}
 	// Allow cascading deletion only if the namespace will go. It stays if it is retained, or is not this anchor's.
-	retained := anchor.Spec.DeletionPolicy == api.DeletionPolicyRetain
+	retained := policy.Retains(anchor)
 	cascade := c.cascade && anchor.Status.State == api.AnchorOk && !retained
 	enabledCascade := false
 	if cascade {
@@ -138,12 +137,16 @@ func (c *deleteCommand) preview(ctx context.Context, anchor *api.SubnamespaceAnc
 				if !coded && len(blockers) == 0 {
 					return refusal
 				}
-				return c.predictOrphaning(ctx, anchor.Name, orphans)
+				_, err := admission.Verdict{admission.Orphaning(anchor.Name, orphans)}.Resolve(func(reads admission.Reads) (admission.Facts, error) {
+					held, err := c.CanI(ctx, reads.Rights[0])
+					return admission.Facts{Rights: []bool{held}}, err
+				})
+				return cmdutil.AnchorFailure("delete", err)
 			},
 		}
 	}
 	return c.dry.RunSubtree(ctx, c.Session, answer, anchor.Name, "", func(snap *snapshot.Snapshot) preview.Change {
-		if node := snap.Node(anchor.Name); node.SubnamespaceOf() != anchor.Namespace || anchor.Spec.DeletionPolicy == api.DeletionPolicyRetain {
+		if node := snap.Node(anchor.Name); node.SubnamespaceOf() != anchor.Namespace || policy.Retains(anchor) {
 			return preview.Change{Graph: snap}
 		}
 		blockers = policy.AnchorDeletionBlockers(snap, anchor.Name)
@@ -155,17 +158,4 @@ func (c *deleteCommand) preview(ctx context.Context, anchor *api.SubnamespaceAnc
 		gone := cmdutil.Map(cascade.Deleted, func(name string) tree.Node { return tree.Node{Name: name} })
 		return preview.Change{Graph: tree.With(snap, gone...), Deleted: cascade.Deleted, Orphaned: cascade.Orphaned}
 	})
-}
-
-// predictOrphaning returns the refusal that admission will give for leaving orphans, if any.
-func (c *deleteCommand) predictOrphaning(ctx context.Context, name string, orphans []string) error {
-	if len(orphans) == 0 {
-		return nil
-	}
-	operator, err := c.CanI(ctx, policy.OperatorRight())
-	if operator || err != nil {
-		return err
-	}
-	return cmdutil.AnchorFailure("delete", apierrors.NewForbidden(schema.GroupResource{Group: api.Group, Resource: api.ResourceAnchors}, name,
-		fmt.Errorf("deleting %q would orphan %s; move or delete those first, or ask an operator", name, strings.Join(orphans, ", "))))
 }

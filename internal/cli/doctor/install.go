@@ -16,7 +16,6 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/rand"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -24,6 +23,7 @@ import (
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/internal/cli/cmdutil"
 	"github.com/espalier-k8s/espalier/internal/cli/installation"
+	"github.com/espalier-k8s/espalier/internal/cli/snapshot"
 	"github.com/espalier-k8s/espalier/internal/propagate"
 )
 
@@ -152,28 +152,20 @@ func (d *doctor) checkPolicies(ctx context.Context) error {
 	return nil
 }
 
-// missingVerbs returns the verbs that a ServiceAccount in the manager's namespace may not use across the cluster.
-func (d *doctor) missingVerbs(ctx context.Context, account string, resource schema.GroupResource, verbs ...string) ([]string, error) {
-	var missing []string
-	for _, verb := range verbs {
-		review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
-			User:               "system:serviceaccount:" + d.Namespace + ":" + account,
-			Groups:             []string{"system:serviceaccounts", "system:serviceaccounts:" + d.Namespace, "system:authenticated"},
-			ResourceAttributes: &authorizationv1.ResourceAttributes{Verb: verb, Group: resource.Group, Resource: resource.Resource},
-		}}
-		if err := d.Client.Create(ctx, review); err != nil {
-			return nil, err
-		}
-		if !review.Status.Allowed {
-			missing = append(missing, verb)
-		}
-	}
-	return missing, nil
+// accountMay reports whether a ServiceAccount in the manager's namespace may use a verb across the cluster.
+func (d *doctor) accountMay(ctx context.Context, account, verb string, kind propagate.Kind) (bool, error) {
+	review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
+		User:               "system:serviceaccount:" + d.Namespace + ":" + account,
+		Groups:             []string{"system:serviceaccounts", "system:serviceaccounts:" + d.Namespace, "system:authenticated"},
+		ResourceAttributes: &authorizationv1.ResourceAttributes{Verb: verb, Group: kind.Group, Resource: kind.Resource},
+	}}
+	err := d.Client.Create(ctx, review)
+	return review.Status.Allowed, err
 }
 
 func (d *doctor) checkGrants(ctx context.Context) (string, error) {
 	config, catalog, err := d.session.ReadKinds(ctx)
-	if err != nil {
+	if snapshot.IgnoreAbsent(err) != nil {
 		return "", err
 	}
 	rules, rejections := propagate.Resolve(config.Spec.Resources, catalog)
@@ -186,7 +178,9 @@ func (d *doctor) checkGrants(ctx context.Context) (string, error) {
 			continue
 		}
 		kinds = append(kinds, rule.Kind.Resource)
-		missing, err := d.missingVerbs(ctx, d.Manager.Spec.Template.Spec.ServiceAccountName, rule.Kind.GroupResource(), propagate.RequiredVerbs()...)
+		missing, err := propagate.MissingVerbs(func(verb string) (bool, error) {
+			return d.accountMay(ctx, d.Manager.Spec.Template.Spec.ServiceAccountName, verb, rule.Kind)
+		})
 		if err != nil {
 			return "", err
 		}
@@ -214,8 +208,8 @@ func (d *doctor) checkLeftovers(ctx context.Context) (string, error) {
 			d.report(severityWarning, cleanup, "HNC left %s", leftover)
 		}
 	}
-	missing, err := d.missingVerbs(ctx, "default", corev1.Resource("secrets"), "list")
-	if err == nil && len(missing) == 0 {
+	allowed, err := d.accountMay(ctx, "default", "list", propagate.Secrets())
+	if allowed {
 		d.report(severityWarning, "take it out of the binding that this shows: kubectl get clusterrolebindings -o wide",
 			"the ServiceAccount %s/default, which HNC ran as, may still read every Secret", d.Namespace)
 	}

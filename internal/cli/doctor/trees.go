@@ -24,7 +24,7 @@ var errBadSettings = errors.New("the manager cannot start")
 
 func (d *doctor) readSnapshot(ctx context.Context) (*snapshot.Snapshot, error) {
 	config, catalog, err := d.session.ReadKinds(ctx)
-	if err != nil {
+	if snapshot.IgnoreAbsent(err) != nil {
 		return nil, err
 	}
 	snap, err := snapshot.New(d.Client, config, ptr.Deref(config.Status.Settings, d.Flags.Settings(d.Namespace)), catalog)
@@ -85,17 +85,22 @@ func (d *doctor) checkCopies(ctx context.Context) (string, error) {
 	if err := d.List(ctx, &configurations); err != nil {
 		return "", err
 	}
+	var lackKind []string
 	for _, configuration := range configurations.Items {
 		for _, condition := range configuration.Status.Conditions {
-			if condition.Type != api.ConditionPropagationFailed {
-				continue
-			}
 			remedy := "lift what refuses the write, or leave the namespace out with a selector on the source; the manager keeps trying"
 			if condition.Reason == api.ReasonCollision {
 				remedy = "rename or delete the namespace's own object, or leave the namespace out with a selector on the source"
 			}
-			d.report(severityFault, remedy, "%s (%s): %s", configuration.Namespace, condition.Reason, condition.Message)
+			if condition.Reason == api.ReasonKindUnavailable {
+				lackKind = append(lackKind, configuration.Namespace)
+			} else if condition.Type == api.ConditionPropagationFailed {
+				d.report(severityFault, remedy, "%s (%s): %s", configuration.Namespace, condition.Reason, condition.Message)
+			}
 		}
+	}
+	if len(lackKind) > 0 {
+		d.report(severityFault, "see which kind, and why, with: kubectl hns config describe", "the manager cannot list a kind that these inherit: %s", cmdutil.FirstFew(lackKind))
 	}
 	return "no namespace reports a failed copy", nil
 }
@@ -137,7 +142,7 @@ func (d *doctor) deletionBlocker(anchor api.SubnamespaceAnchor, node tree.Node) 
 		}
 		return strings.Join(causes, "; "), "free what is left in it, or repair an unavailable APIService; see: kubectl describe namespace " + anchor.Name
 	}
-	if ready := meta.FindStatusCondition(anchor.Status.Conditions, api.ConditionReady); ready != nil && ready.Reason == api.ReasonDeleting {
+	if ready := meta.FindStatusCondition(anchor.Status.Conditions, api.ConditionReady); ready != nil && (ready.Reason == api.ReasonDeleting || ready.Reason == api.ReasonWriteRefused) {
 		return ready.Message, "lift what refuses the deletion; the manager keeps trying"
 	}
 	return "the manager has not acted on it", d.logsRemedy()

@@ -2,6 +2,7 @@
 package explain
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -66,10 +67,21 @@ func explain(ctx context.Context, s *cmdutil.Session, object string) (*Explanati
 		return nil, cmdutil.Usagef("name the object as KIND/NAME, such as secret/registry, or leave it out to explain the whole namespace")
 	}
 	defer s.Progress("Reading the ancestors")()
-	snap, to, err := readLineage(ctx, s)
+	namespace, err := s.Namespace()
 	if err != nil {
 		return nil, err
 	}
+	snap, err := s.Snapshot(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.RequireNamespace(ctx, snap.Forest, namespace); err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(snap.IncludeLineage(ctx, namespace), snap.ReadAddons(ctx)); err != nil {
+		return nil, err
+	}
+	to := propagate.To(snap.Settings.Trace(snap, namespace))
 	result := &Explanation{
 		Namespace: to.Self().Name, Managed: to.Managed, oneObject: object != "",
 		Ancestors: cmdutil.Map(to.Ancestors(), func(node tree.Node) string { return node.Name }),
@@ -84,27 +96,6 @@ func explain(ctx context.Context, s *cmdutil.Session, object string) (*Explanati
 	}
 	result.Unreadable = s.WarnForbidden(snap.Forbidden)
 	return result, err
-}
-
-func readLineage(ctx context.Context, s *cmdutil.Session) (*snapshot.Snapshot, *propagate.Destination, error) {
-	namespace, err := s.Namespace()
-	if err != nil {
-		return nil, nil, err
-	}
-	snap, err := s.Snapshot(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
-	if err := s.RequireNamespace(ctx, snap.Forest, namespace); err != nil {
-		return nil, nil, err
-	}
-	if err := snap.IncludeLineage(ctx, namespace); err != nil {
-		return nil, nil, err
-	}
-	if err := snap.ReadAddons(ctx); err != nil {
-		return nil, nil, err
-	}
-	return snap, propagate.To(snap.Settings.Trace(snap, namespace)), nil
 }
 
 func explainObject(ctx context.Context, s *cmdutil.Session, result *Explanation, snap *snapshot.Snapshot, to *propagate.Destination, resource, name string) error {

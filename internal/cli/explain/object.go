@@ -72,12 +72,10 @@ type explainer struct {
 func newExplainer(snap *snapshot.Snapshot, to *propagate.Destination, rule propagate.Rule) *explainer {
 	objects := snap.Objects(rule.Kind)
 	e := &explainer{
-		snap: snap, to: to, rule: rule, wants: propagate.Wanted(to, rule, objects, snap.Supplies(snap, to)...),
-		have: map[string]*propagate.Object{}, steps: map[string]propagate.Step{}, sources: map[string][]*propagate.Object{},
+		snap: snap, to: to, rule: rule, have: propagate.Present(objects, to),
+		steps: map[string]propagate.Step{}, sources: map[string][]*propagate.Object{},
 	}
-	for object := range objects.In(to.Self().Name) {
-		e.have[object.Name] = object
-	}
+	e.wants = propagate.Wanted(to, rule, objects, e.have, snap.Supplies(snap, to)...)
 	for _, step := range snap.Plan(snap, to, rule) {
 		e.steps[step.Name] = step
 	}

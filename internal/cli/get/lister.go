@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
+	"k8s.io/utils/ptr"
 
 	"github.com/espalier-k8s/espalier/internal/cli/snapshot"
 	"github.com/espalier-k8s/espalier/internal/propagate"
@@ -47,10 +48,7 @@ func newClient(config *rest.Config) (rest.Interface, error) {
 
 // Columns returns the columns of the last table that was read.
 func (s *lister) Columns() []metav1.TableColumnDefinition {
-	if columns := s.columns.Load(); columns != nil {
-		return *columns
-	}
-	return nil
+	return ptr.Deref(s.columns.Load(), nil)
 }
 
 func (s *lister) request(namespace string, options metav1.ListOptions) *rest.Request {

@@ -112,21 +112,15 @@ func Get[T any, P interface {
 	client.Object
 }](ctx context.Context, reader client.Reader, namespace, name string) (P, error) {
 	object := P(new(T))
-	switch err := reader.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, object); {
-	case snapshot.IsAbsent(err):
-		return nil, nil
-	case err != nil:
-		return nil, err
+	if err := reader.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, object); err != nil {
+		return nil, snapshot.IgnoreAbsent(err)
 	}
 	return object, nil
 }
 
 // List lists objects. It leaves the list empty if the kind does not exist.
 func (in *Installation) List(ctx context.Context, list client.ObjectList, options ...client.ListOption) error {
-	if err := in.Client.List(ctx, list, options...); !snapshot.IsAbsent(err) {
-		return err
-	}
-	return nil
+	return snapshot.IgnoreAbsent(in.Client.List(ctx, list, options...))
 }
 
 // ValidatingWebhooks returns the manager's ValidatingWebhookConfiguration, or nil.

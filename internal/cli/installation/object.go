@@ -41,10 +41,8 @@ func (o Object) Field(path ...string) string {
 func (in *Installation) GetObject(ctx context.Context, kind Kind, name string) (o Object, found bool, err error) {
 	o.Unstructured = &unstructured.Unstructured{}
 	o.SetGroupVersionKind(kind.V1())
-	if err = in.Client.Get(ctx, client.ObjectKey{Namespace: in.Namespace, Name: name}, o.Unstructured); snapshot.IsAbsent(err) {
-		return o, false, nil
-	}
-	return o, err == nil, err
+	err = in.Client.Get(ctx, client.ObjectKey{Namespace: in.Namespace, Name: name}, o.Unstructured)
+	return o, err == nil, snapshot.IgnoreAbsent(err)
 }
 
 // Delete deletes the objects in order, and prints a line for each. It first tries them all in a dry run,

@@ -15,7 +15,7 @@ import (
 // previewObjects notes what the manager would write when it first starts.
 func (p *planner) previewObjects(ctx context.Context) error {
 	config, catalog, err := p.session.ReadKinds(ctx)
-	if err != nil {
+	if snapshot.IgnoreAbsent(err) != nil {
 		return err
 	}
 	snap, err := snapshot.New(p.Client, config, p.settings, catalog)

@@ -13,6 +13,7 @@ import (
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/internal/cli/cmdutil"
+	"github.com/espalier-k8s/espalier/internal/policy"
 )
 
 // NewReleaseCommand returns the release command.
@@ -71,7 +72,7 @@ func checkReleasable(anchor *api.SubnamespaceAnchor, firstRead types.UID) error 
 	switch {
 	case anchor.UID != firstRead:
 		return fmt.Errorf("somebody has just replaced its anchor in %s; run this again if it should still be released", anchor.Namespace)
-	case anchor.DeletionTimestamp != nil && anchor.Spec.DeletionPolicy != api.DeletionPolicyRetain:
+	case anchor.DeletionTimestamp != nil && !policy.Retains(anchor):
 		return fmt.Errorf("its anchor in %s has been deleted already, and takes the namespace with it", anchor.Namespace)
 	}
 	return nil

@@ -117,13 +117,7 @@ func Source(origin propagate.Origin) string {
 }
 
 func objectChange(namespace string, step propagate.Step) ObjectChange {
-	change := ObjectChange{Namespace: namespace, Kind: step.Kind.Name, Name: step.Name, Action: step.Action}
-	if step.Want != nil {
-		change.From = Source(step.Want.Origin)
-	} else {
-		change.From = Source(step.Have.Origin)
-	}
-	return change
+	return ObjectChange{Namespace: namespace, Kind: step.Kind.Name, Name: step.Name, Action: step.Action, From: Source(step.Origin())}
 }
 
 // CompareMetadata lists the changed keys, sorted. It skips Espalier's own keys, which only repeat the place in the tree.

@@ -23,7 +23,10 @@ func ListAddons(ctx context.Context, reader client.Reader) (set addon.Set, err e
 	if err := reader.List(ctx, &addons); err != nil && !meta.IsNoMatchError(err) {
 		return set, fmt.Errorf("listing add-ons: %w", err)
 	}
-	return addon.CompileAll(addons.Items), nil
+	for i := range addons.Items {
+		set = set.With(addon.Compile(&addons.Items[i]))
+	}
+	return set, nil
 }
 
 // ReadAddons makes plans and labels take the add-ons into account. Call it after including namespaces, and before ReadObjects.
@@ -61,7 +64,7 @@ func (s *Snapshot) ReadAddons(ctx context.Context) error {
 
 func (s *Snapshot) servedKinds(kinds []schema.GroupKind) (served []propagate.Kind) {
 	for _, groupKind := range kinds {
-		if kind, failure := s.Catalog.FindKind(groupKind); failure == nil {
+		if kind, err := s.Catalog.Kind(groupKind); err == nil {
 			served = append(served, kind)
 		}
 	}
@@ -82,25 +85,18 @@ func (s *Snapshot) addRules(kinds []schema.GroupKind) []propagate.Kind {
 
 // Place returns what the add-ons place in a namespace. graph is the snapshot itself, or the snapshot after a change.
 func (s *Snapshot) Place(set addon.Set, graph tree.Nodes, lineage tree.Lineage) *addon.Placement {
-	return set.Place(lineage, addonCluster{graph, s})
+	return set.Place(lineage, addonCluster{graph, s.Catalog, s})
 }
 
 // addonCluster implements addon.Cluster.
 type addonCluster struct {
 	tree.Nodes
+	propagate.Catalog
 
 	snap *Snapshot
 }
 
 func (c addonCluster) Writable(namespace string) bool { return c.snap.writable.AdmitsName(namespace) }
-
-func (c addonCluster) Kind(groupKind schema.GroupKind) (propagate.Kind, error) {
-	kind, failure := c.snap.Catalog.FindKind(groupKind)
-	if failure != nil {
-		return kind, failure
-	}
-	return kind, nil
-}
 
 func (c addonCluster) Object(kind propagate.Kind, namespace, name string) *propagate.Object {
 	for object := range c.snap.Objects(kind).In(namespace) {

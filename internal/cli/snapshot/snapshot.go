@@ -15,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+	utilerrors "k8s.io/apimachinery/pkg/util/errors"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -65,7 +66,7 @@ func New(reader client.Reader, config *api.HNCConfiguration, flags api.ManagerSe
 func (s *Snapshot) IncludeAll(ctx context.Context) error {
 	// List namespaces last, so that a parent that is created meanwhile does not seem to be missing.
 	for _, list := range []client.ObjectList{&api.SubnamespaceAnchorList{}, &api.HierarchyConfigurationList{}, &corev1.NamespaceList{}} {
-		if err := s.list(ctx, list); err != nil && !IsAbsent(err) {
+		if err := s.list(ctx, list); IgnoreAbsent(err) != nil {
 			return err
 		}
 	}
@@ -84,8 +85,10 @@ func (s *Snapshot) Lineages() (lineages []tree.Lineage) {
 	return lineages
 }
 
-// IsAbsent reports whether an error means that the object, or its kind, does not exist.
-func IsAbsent(err error) bool { return apierrors.IsNotFound(err) || meta.IsNoMatchError(err) }
+// IgnoreAbsent returns nil if an error means that the object, or its kind, does not exist.
+func IgnoreAbsent(err error) error {
+	return utilerrors.FilterOut(err, apierrors.IsNotFound, meta.IsNoMatchError)
+}
 
 // IncludeLineage reads and includes a namespace and its ancestors, with placeholders for those that are hidden.
 func (s *Snapshot) IncludeLineage(ctx context.Context, name string) error {
@@ -156,10 +159,7 @@ func (s *Snapshot) readUses(ctx context.Context, names []string) error {
 // Their names come from top's tree labels. The managed values that top has but does not declare are put on its parent.
 func (s *Snapshot) addHiddenAncestors(top tree.Node) {
 	ancestors := labelledAncestors(top.Namespace)
-	if len(ancestors) == 0 {
-		return
-	}
-	if !s.Hidden(top.Name) && (top.Parent() != ancestors[0] || !s.Hidden(top.Parent())) {
+	if len(ancestors) == 0 || !s.Hidden(top.Name) && (top.Parent() != ancestors[0] || !s.Hidden(top.Parent())) {
 		return
 	}
 	if top.Hierarchy == nil {

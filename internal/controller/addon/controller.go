@@ -56,10 +56,7 @@ func New(registry *Registry) *Controller {
 
 // Start runs the controller until ctx ends.
 func (c *Controller) Start(ctx context.Context) error {
-	if c.Watch(ctx, controller.Handlers{Reset: c.reset, Tree: c.treeChanged, Object: c.objectChanged, Report: c.touch}) {
-		c.queue.Run(ctx, c.reconcile)
-	}
-	return nil
+	return c.Run(ctx, c.queue, c.reconcile, controller.Handlers{Reset: c.reset, Tree: c.treeChanged, Object: c.objectChanged, Report: c.touch})
 }
 
 func (c *Controller) reconcile(ctx context.Context, turn work.Turn) error {

@@ -41,7 +41,11 @@ func (c *Controller) recordKinds(ctx context.Context) (err error) {
 	}
 	var failure error
 	if kinds := addon.SortedKinds(wanted); !slices.Equal(kinds, recorded) {
-		failure = c.writeRecord(ctx, stored, kinds)
+		failure = c.Write.Annotate(ctx, c.registry.configurations, stored, func(annotations map[string]string) {
+			if annotations[api.AnnotationAddonKinds] = addon.Record(kinds); len(kinds) == 0 {
+				delete(annotations, api.AnnotationAddonKinds)
+			}
+		})
 	}
 	if !work.Stale(failure) {
 		c.registry.publish(work.Bulk, func(next *state) bool {
@@ -61,20 +65,13 @@ func (c *Controller) allDeleted(ctx context.Context, current snapshot, kind sche
 	}
 	if unwatched != nil {
 		// If the CRD is gone, so are its objects. A missing grant or a failed discovery proves nothing about them.
-		_, failure := c.Kinds.Catalog().FindKind(kind)
-		return failure != nil && failure.Reason != api.ReasonUnknown, nil
+		catalog := c.Kinds.Catalog()
+		_, notFound := catalog.Kind(kind)
+		return notFound != nil && catalog.Err == nil, nil
 	}
 	if slices.ContainsFunc(watched.All(), func(object *propagate.Object) bool { return object.Origin.Mark == propagate.MarkAddon }) {
 		return false, nil
 	}
 	left, _, err := watched.List(ctx, client.HasLabels{api.LabelAddon})
 	return err == nil && len(left) == 0, err
-}
-
-func (c *Controller) writeRecord(ctx context.Context, stored *api.HNCConfiguration, kinds []schema.GroupKind) error {
-	return c.Write.Annotate(ctx, c.registry.configurations, stored, func(annotations map[string]string) {
-		if annotations[api.AnnotationAddonKinds] = addon.Record(kinds); len(kinds) == 0 {
-			delete(annotations, api.AnnotationAddonKinds)
-		}
-	})
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/espalier-k8s/espalier/internal/addon"
 	"github.com/espalier-k8s/espalier/internal/controller"
 	"github.com/espalier-k8s/espalier/internal/propagate"
+	"github.com/espalier-k8s/espalier/internal/tree"
 )
 
 // progress records how far the add-ons have got in each namespace. Until an add-on changes, only the namespaces that change are
@@ -65,7 +66,7 @@ func (c progress) count(env *controller.Env, current snapshot, name string) {
 	}
 	fail := func(addon, reason, message string) {
 		if t := c.tallies[addon]; t != nil {
-			t.failures[name] = append(t.failures[name], api.AddonFailure{Namespace: name, Reason: reason, Message: message})
+			t.failures[name] = append(t.failures[name], api.AddonFailure{Namespace: name, Reason: reason, Message: tree.Clip(message)})
 		}
 	}
 	placement := current.set.Place(lineage, current)

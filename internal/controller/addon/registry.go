@@ -37,6 +37,7 @@ type Registry struct {
 	configurations *store.Store[*api.HNCConfiguration]
 	// deletions holds the names of deleted Addons. They stay in effect until a live read confirms the deletion.
 	deletions *work.Queue
+	reads     *store.SharedReads
 	// changed is called after any change to an Addon or to the state.
 	changed func()
 
@@ -61,7 +62,7 @@ func NewRegistry(env *controller.Env) (*Registry, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Registry{Env: env, writable: writable, deletions: env.Scheduler.NewQueue("addon-departures"), changed: func() {}}
+	r := &Registry{Env: env, writable: writable, deletions: env.Scheduler.NewQueue("addon-departures"), reads: store.NewSharedReads(), changed: func() {}}
 	r.current.Store(&state{})
 	r.addons = view.AddStore(env.View, api.ResourceAddons, &api.Addon{}, &api.AddonList{}, r.addonChanged)
 	r.configurations = view.AddStore(env.View, api.ResourceConfigurations, &api.HNCConfiguration{}, &api.HNCConfigurationList{}, r.configurationChanged)

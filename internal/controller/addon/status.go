@@ -8,12 +8,11 @@ import (
 	"maps"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/internal/addon"
+	"github.com/espalier-k8s/espalier/internal/controller"
 	"github.com/espalier-k8s/espalier/internal/tree"
 	"github.com/espalier-k8s/espalier/internal/work"
 )
@@ -40,10 +39,7 @@ func (c *Controller) writeStatuses(ctx context.Context) (err error) {
 		next := stored.DeepCopy()
 		c.describe(&next.Status, a, current)
 		next.Status.FirstResourceVersion = addon.FirstResourceVersion(stored)
-		if equality.Semantic.DeepEqual(next.Status, stored.Status) {
-			continue
-		}
-		err = errors.Join(err, c.Write.Status(ctx, c.registry.addons, next))
+		err = errors.Join(err, c.Write.Status(ctx, c.registry.addons, stored, next))
 	}
 	return err
 }
@@ -63,28 +59,26 @@ func (c *Controller) describe(status *api.AddonStatus, a *addon.Addon, current s
 	}
 	status.Failed, status.Failures = int32(len(t.failures)), firstFailures(t)
 
-	ready := metav1.Condition{Type: api.ConditionReady, Status: metav1.ConditionFalse, Reason: api.ReasonProgressing, ObservedGeneration: a.Generation}
+	reason, message := api.ReasonProgressing, "Bringing the namespaces in line"
 	switch {
 	case obstacle != nil:
-		ready.Reason, ready.Message = obstacle.Reason, obstacle.Message
+		reason, message = obstacle.Reason, obstacle.Message
 	case status.Failed > 0:
 		first := status.Failures[0]
-		ready.Reason, ready.Message = api.ConditionPropagationFailed, fmt.Sprintf("In %q: %s", first.Namespace, first.Message)
+		reason, message = api.ConditionPropagationFailed, fmt.Sprintf("In %q: %s", first.Namespace, first.Message)
 		if first.Reason == api.ReasonConflict {
-			ready.Reason = api.ReasonConflict
+			reason = api.ReasonConflict
 		}
 	case catchingUp && !wasReady:
-		ready.Message = "Bringing the namespaces in line"
 	case len(t.waiting) > 0 && !wasReady:
 		first := slices.Min(slices.Collect(maps.Keys(t.waiting)))
-		ready.Message = fmt.Sprintf("Namespace %q is waiting for %s", first, t.waiting[first])
+		message = fmt.Sprintf("Namespace %q is waiting for %s", first, t.waiting[first])
 	case !a.On():
-		ready.Status, ready.Reason, ready.Message = metav1.ConditionTrue, api.ReasonDisabled, "The add-on is off, and what it placed has been taken back"
+		reason, message = api.ReasonDisabled, "The add-on is off, and what it placed has been taken back"
 	default:
-		ready.Status, ready.Reason, ready.Message = metav1.ConditionTrue, api.ReasonReady, cmp.Or(a.AccountNote(current), "Every target has all that the add-on places")
+		reason, message = api.ReasonReady, cmp.Or(a.AccountNote(current), "Every target has all that the add-on places")
 	}
-	ready.Message = tree.Clip(ready.Message)
-	meta.SetStatusCondition(&status.Conditions, ready)
+	controller.SetReady(&status.Conditions, a.Generation, reason, message)
 }
 
 func (c *Controller) obstacle(a *addon.Addon, current snapshot) *tree.Problem {
@@ -110,12 +104,8 @@ func (c *Controller) obstacle(a *addon.Addon, current snapshot) *tree.Problem {
 
 func firstFailures(t *tally) (first []api.AddonFailure) {
 	for _, namespace := range slices.Sorted(maps.Keys(t.failures)) {
-		for _, failure := range t.failures[namespace] {
-			if len(first) == quotedFailures {
-				return first
-			}
-			failure.Message = tree.Clip(failure.Message)
-			first = append(first, failure)
+		if first = append(first, t.failures[namespace]...); len(first) >= quotedFailures {
+			return first[:quotedFailures]
 		}
 	}
 	return first

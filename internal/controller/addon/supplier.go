@@ -1,6 +1,7 @@
 package addon
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,54 +13,41 @@ import (
 	"github.com/espalier-k8s/espalier/internal/addon"
 	"github.com/espalier-k8s/espalier/internal/kinds"
 	"github.com/espalier-k8s/espalier/internal/propagate"
-	"github.com/espalier-k8s/espalier/internal/store"
 	"github.com/espalier-k8s/espalier/internal/tree"
 	"github.com/espalier-k8s/espalier/internal/view"
 )
 
 var errCRDGone = errors.New("the CRD of Addons is being deleted, so a missing Addon means nothing; install it again")
 
-// Supplier tells propagation what the add-ons place.
-type Supplier struct {
-	registry *Registry
-	reads    *store.SharedReads
-}
-
-// NewSupplier supplies the registry's add-ons.
-func NewSupplier(registry *Registry) *Supplier {
-	return &Supplier{registry: registry, reads: store.NewSharedReads()}
-}
-
-// Mark is the label on the objects of add-ons.
-func (*Supplier) Mark() propagate.Mark { return propagate.MarkAddon }
+// Mark is the label on the objects of add-ons. With Supply and Confirm, it makes the registry a propagation.Supplier.
+func (*Registry) Mark() propagate.Mark { return propagate.MarkAddon }
 
 // Supply returns what the add-ons place in a namespace.
-func (s *Supplier) Supply(to *propagate.Destination) propagate.Supply {
-	current := s.registry.snapshot()
+func (r *Registry) Supply(to *propagate.Destination) propagate.Supply {
+	current := r.snapshot()
 	supply := current.set.Place(to.Lineage, current).Supply
 	supply.Revision = current.revision
 	return supply
 }
 
 // Confirm reads the object's Addon and its home namespace live. All the namespaces that lose an object share those reads.
-func (s *Supplier) Confirm(ctx context.Context, step propagate.Step, readLineage func() (view.Live, error)) error {
+func (r *Registry) Confirm(ctx context.Context, step propagate.Step, readLineage func() (view.Live, error)) error {
 	// The name comes from a label, so it may not be one that can be requested.
 	name := step.Have.Origin.Name
 	if len(validation.IsDNS1123Subdomain(name)) == 0 {
-		if err := s.reads.Do(name, func() error { return s.refresh(ctx, name) }); err != nil {
+		if err := r.reads.Do(name, func() error { return r.refresh(ctx, name) }); err != nil {
 			return err
 		}
 	}
 	// A deleted or disabled add-on places nothing anywhere, so the namespace's ancestors do not matter.
-	if stored := s.registry.addons.Get("", name); step.Action == propagate.Delete && (stored == nil || !stored.Spec.IsEnabled()) {
+	if stored := r.addons.Get("", name); step.Action == propagate.Delete && (stored == nil || !stored.Spec.IsEnabled()) {
 		return nil
 	}
 	_, err := readLineage()
 	return err
 }
 
-func (s *Supplier) refresh(ctx context.Context, name string) error {
-	r := s.registry
+func (r *Registry) refresh(ctx context.Context, name string) error {
 	if err := r.addons.Refresh(ctx, "", name); err != nil {
 		return err
 	}
@@ -70,11 +58,10 @@ func (s *Supplier) refresh(ctx context.Context, name string) error {
 		_, err := r.View.Refresh(ctx, stored.Spec.Home.Namespace)
 		return err
 	}
-	served, err := r.served(ctx)
-	if !served && err == nil {
-		return errCRDGone
+	if served, err := r.served(ctx); !served {
+		return cmp.Or(err, errCRDGone)
 	}
-	return err
+	return nil
 }
 
 // snapshot implements addon.Cluster with the state of one moment.
@@ -96,7 +83,7 @@ func (s snapshot) watched(kind schema.GroupKind) (kinds.Watched, error) {
 		return kinds.Watched{}, errors.New(why)
 	}
 	i := slices.IndexFunc(s.kinds.Watched, func(t kinds.Watched) bool {
-		return t.Kind.GroupVersionKind().GroupKind() == kind && slices.Contains(t.RequiredFor, propagate.MarkAddon)
+		return t.Kind.GroupKind() == kind && slices.Contains(t.RequiredFor, propagate.MarkAddon)
 	})
 	if i < 0 {
 		return kinds.Watched{}, addon.ErrPending
@@ -105,10 +92,7 @@ func (s snapshot) watched(kind schema.GroupKind) (kinds.Watched, error) {
 	if watched.Synced() {
 		return watched, nil
 	}
-	if err := watched.Err(); err != nil {
-		return watched, err
-	}
-	return watched, addon.ErrPending
+	return watched, cmp.Or(watched.Err(), addon.ErrPending)
 }
 
 // Kind allows a kind only after it has been recorded, so that a crash cannot leave objects that nobody cleans up.

@@ -43,14 +43,11 @@ func New(env *controller.Env) *Controller {
 
 // Start runs the controller until ctx ends.
 func (c *Controller) Start(ctx context.Context) error {
-	if c.Watch(ctx, controller.Handlers{
+	return c.Run(ctx, c.queue, c.reconcile, controller.Handlers{
 		Reset:  func() { c.queue.AddEach(work.Onboard, keyGuards, keyStatus) },
 		Tree:   func(view.TreeChange) { c.queue.AddAfter(work.Bulk, keyStatus, countsDelay) },
 		Object: func(kinds.ObjectChange) { c.queue.AddAfter(work.Bulk, keyStatus, countsDelay) },
-	}) {
-		c.queue.Run(ctx, c.reconcile)
-	}
-	return nil
+	})
 }
 
 func (c *Controller) reconcile(ctx context.Context, turn work.Turn) error {

@@ -7,9 +7,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
-
-	"k8s.io/apimachinery/pkg/api/equality"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/internal/kinds"
@@ -20,33 +17,23 @@ import (
 )
 
 func (c *Controller) writeStatus(ctx context.Context, stored *api.HNCConfiguration, set *kinds.Set) error {
-	problems := slices.Concat(set.Problems, c.namespaceProblems())
+	problems := slices.Concat(set.Problems, c.namespaceProblems(), policy.PatternProblems(stored.Spec.Subnamespaces, "No subnamespace can be made"))
 	if set.Loading() {
 		return nil
 	}
-	if err := policy.CheckPattern(stored.Spec.Subnamespaces); err != nil {
-		problems = append(problems, tree.Problem{
-			Type: api.ConditionBadConfiguration, Reason: api.ReasonIllegalNamePattern,
-			Message: "No subnamespace can be made until namePattern is corrected: " + err.Error(),
-		})
-	}
-	status := api.HNCConfigurationStatus{
+	next := stored.DeepCopy()
+	next.Status = api.HNCConfigurationStatus{
 		ObservedGeneration: stored.Generation,
 		Settings:           c.Flags.DeepCopy(),
-		Conditions:         tree.Conditions(problems, stored.Status.Conditions, stored.Generation, time.Now()),
+		Conditions:         tree.Conditions(problems, stored.Status.Conditions, stored.Generation, c.Clock.Now()),
 	}
 	for _, rule := range set.Rules {
-		status.Resources = append(status.Resources, c.count(rule, set))
+		next.Status.Resources = append(next.Status.Resources, c.count(rule, set))
 	}
-	slices.SortFunc(status.Resources, func(a, b api.ResourceStatus) int {
+	slices.SortFunc(next.Status.Resources, func(a, b api.ResourceStatus) int {
 		return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Resource, b.Resource))
 	})
-	if equality.Semantic.DeepEqual(status, stored.Status) {
-		return nil
-	}
-	next := stored.DeepCopy()
-	next.Status = status
-	return c.Write.Status(ctx, c.View.Configurations, next)
+	return c.Write.Status(ctx, c.View.Configurations, stored, next)
 }
 
 func (c *Controller) count(rule propagate.Rule, set *kinds.Set) api.ResourceStatus {

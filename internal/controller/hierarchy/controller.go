@@ -33,14 +33,11 @@ func New(env *controller.Env) *Controller {
 
 // Start runs the controller until ctx ends.
 func (c *Controller) Start(ctx context.Context) error {
-	if c.Watch(ctx, controller.Handlers{
+	return c.Run(ctx, c.queue, c.reconcile, controller.Handlers{
 		Reset:  func() { c.queue.AddEach(work.Bulk, c.View.Names()...) },
 		Tree:   c.treeChanged,
 		Report: c.enqueue,
-	}) {
-		c.queue.Run(ctx, c.reconcile)
-	}
-	return nil
+	})
 }
 
 func (c *Controller) treeChanged(change view.TreeChange) {
@@ -111,13 +108,7 @@ func (c *Controller) desire(name string) desired {
 	deletedAlone := self.Hierarchy != nil && self.Hierarchy.DeletionTimestamp != nil && self.Active()
 	want.needsFinalizer = !deletedAlone && view.Read(c.View, func(f *tree.Forest) bool { return f.HoldsAnchors(name) })
 	want.children = c.View.Children(name)
-	want.problems = lineage.Problems()
-	if err := policy.CheckPattern(want.spec.Subnamespaces); err != nil {
-		want.problems = append(want.problems, tree.Problem{
-			Type: api.ConditionBadConfiguration, Reason: api.ReasonIllegalNamePattern,
-			Message: "No subnamespace can be made below until namePattern is corrected: " + err.Error(),
-		})
-	}
+	want.problems = append(lineage.Problems(), policy.PatternProblems(want.spec.Subnamespaces, "No subnamespace can be made below")...)
 	if report, found := c.Reports.Get(self); found {
 		want.problems = append(want.problems, report.Problems()...)
 	} else if self.Hierarchy != nil {
@@ -166,12 +157,9 @@ func (c *Controller) writeSpec(ctx context.Context, want desired) (*api.Hierarch
 	}
 
 	var err error
-	switch {
-	case self.Hierarchy == nil:
+	if self.Hierarchy == nil {
 		err = c.Write.Create(ctx, c.View.Hierarchies, next)
-	case equality.Semantic.DeepEqual(next, self.Hierarchy):
-		return self.Hierarchy, nil
-	default:
+	} else {
 		err = c.Write.Patch(ctx, c.View.Hierarchies, self.Hierarchy, next)
 	}
 	if err != nil || next.DeletionTimestamp != nil && len(next.Finalizers) == 0 {
@@ -182,27 +170,15 @@ func (c *Controller) writeSpec(ctx context.Context, want desired) (*api.Hierarch
 
 func (c *Controller) writeStatus(ctx context.Context, stored *api.HierarchyConfiguration, want desired) error {
 	self := want.lineage.Self()
-	if self.Terminating() {
-		return nil
-	}
-	if want.lineage.HaltedFor(api.ReasonDeletingCRD) && stored.DeletionTimestamp == nil {
-		return nil
-	}
-	status := api.HierarchyConfigurationStatus{
-		ObservedGeneration: stored.Generation,
-		Children:           want.children,
-		Conditions:         tree.Conditions(want.problems, stored.Status.Conditions, stored.Generation, time.Now()),
-	}
-	// Nobody waits for the observedGeneration of an object that the manager has just created, so skip a write that sets nothing
-	// else.
-	if self.SubnamespaceOf() != "" && stored.Generation == 1 && stored.Status.ObservedGeneration == 0 &&
-		len(status.Children)+len(status.Conditions) == 0 {
-		status.ObservedGeneration = 0
-	}
-	if equality.Semantic.DeepEqual(status, stored.Status) {
+	if self.Terminating() || want.lineage.HaltedFor(api.ReasonDeletingCRD) && stored.DeletionTimestamp == nil {
 		return nil
 	}
 	next := stored.DeepCopy()
-	next.Status = status
-	return c.Write.Status(ctx, c.View.Hierarchies, next)
+	next.Status.Children = want.children
+	next.Status.Conditions = tree.Conditions(want.problems, stored.Status.Conditions, stored.Generation, c.Clock.Now())
+	// Nobody waits for the observedGeneration of an object that the manager has just created, so do not write only that.
+	if self.SubnamespaceOf() == "" || stored.Generation > 1 || len(want.children)+len(want.problems) > 0 {
+		next.Status.ObservedGeneration = stored.Generation
+	}
+	return c.Write.Status(ctx, c.View.Hierarchies, stored, next)
 }

@@ -39,7 +39,6 @@ type Controller struct {
 	queue        *work.Queue
 	suppliers    []Supplier
 	sources      *sources
-	pace         pace
 	restoreGrace time.Duration
 	writes       *prometheus.CounterVec
 
@@ -55,7 +54,7 @@ type Controller struct {
 func New(env *controller.Env, suppliers []Supplier, restoreGrace time.Duration) *Controller {
 	c := &Controller{
 		Env: env, queue: env.Scheduler.NewQueue("propagation"), suppliers: suppliers,
-		sources: newSources(env), pace: newPace(), restoreGrace: restoreGrace,
+		sources: newSources(env), restoreGrace: restoreGrace,
 		writes: prometheus.NewCounterVec(prometheus.CounterOpts{
 			Name: "hnc_object_writes_total", Help: "Attempts to bring a copy, or another object that Espalier places, in line.",
 		}, []string{"resource", "action", "result"}),
@@ -68,15 +67,12 @@ func New(env *controller.Env, suppliers []Supplier, restoreGrace time.Duration) 
 
 // Start runs the controller until ctx ends.
 func (c *Controller) Start(ctx context.Context) error {
-	if c.Watch(ctx, controller.Handlers{
+	return c.Run(ctx, c.queue, c.reconcile, controller.Handlers{
 		Reset:  c.reset,
 		Tree:   c.treeChanged,
 		Object: c.objectChanged,
 		Replan: func(r controller.Replan) { c.queue.AddEach(r.Lane, r.Namespaces...) },
-	}) {
-		c.queue.Run(ctx, c.reconcile)
-	}
-	return nil
+	})
 }
 
 // reset plans every namespace again. A new leader and a changed configuration may have revocations to make.
@@ -132,7 +128,7 @@ func (c *Controller) objectChanged(change kinds.ObjectChange) {
 	if report, found := c.Reports.Get(c.View.Node(object.Namespace)); found && report.Waiting != "" {
 		lane = work.Onboard
 	} else if before != nil && after != nil && after.Origin.Mark == propagate.MarkCopy {
-		lane = c.pace.lane(sourceKey(kind, after.Origin.Name, after.Name))
+		lane = c.sources.lane(sourceKey(kind, after.Origin.Name, after.Name))
 	}
 	c.queue.Add(lane, object.Namespace)
 	if propagate.ChangesDescendants(before, after) {
@@ -145,12 +141,12 @@ func (c *Controller) sourceChanged(change kinds.ObjectChange, namespace, name st
 		c.sources.forget(change.Kind, namespace, name)
 	}
 	source := sourceKey(change.Kind, namespace, name)
-	c.pace.noteEdit(source)
+	c.sources.noteEdit(source)
 	watched, found := c.Kinds.Current().Find(change.Kind.GroupResource())
 	if !found || watched.Rule.Spec.Mode == api.Ignore {
 		return
 	}
-	lane, descendants := c.pace.lane(source), c.View.Subtree(namespace)[1:]
+	lane, descendants := c.sources.lane(source), c.View.Subtree(namespace)[1:]
 	// A source that reaches further can take the place of an object that grants more.
 	mayDisplace := func(descendant string) bool { return watched.Get(descendant, name) != nil }
 	if change.Kind.GivesAccess() && (propagate.MayRevoke(change.Before, change.After) ||

@@ -1,6 +1,7 @@
 package propagation
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -8,6 +9,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/apimachinery/pkg/util/validation"
+
+	"golang.org/x/time/rate"
+	"k8s.io/utils/lru"
 
 	"github.com/espalier-k8s/espalier/internal/controller"
 	"github.com/espalier-k8s/espalier/internal/kinds"
@@ -22,9 +26,11 @@ const (
 	rememberedLargeSources = 16
 	largeBody              = 16 << 10
 	bodyLifetime           = time.Hour
+	// editsAtFullSpeed is how many edits in a row are copied in the bulk lane. A source earns one more each second.
+	editsAtFullSpeed = 10
 )
 
-// sources reads each source from the API server once for all its copies.
+// sources reads each source from the API server once for all its copies, and tracks how often it changes.
 type sources struct {
 	*controller.Env
 
@@ -32,6 +38,7 @@ type sources struct {
 	bodies      *cache.LRUExpireCache
 	largeBodies *cache.LRUExpireCache
 	reads       *store.SharedReads
+	allowances  *lru.Cache
 }
 
 // rendered is a source's copy, with the summary of the version that it was made from.
@@ -42,7 +49,7 @@ type rendered struct {
 
 func newSources(env *controller.Env) *sources {
 	return &sources{
-		Env: env, reads: store.NewSharedReads(),
+		Env: env, reads: store.NewSharedReads(), allowances: lru.New(rememberedSources),
 		bodies: cache.NewLRUExpireCache(rememberedSources), largeBodies: cache.NewLRUExpireCache(rememberedLargeSources),
 	}
 }
@@ -65,11 +72,8 @@ func (s *sources) body(ctx context.Context, objects *kinds.Objects, want *propag
 	}
 	result, err, _ := s.flights.Do(key, func() (any, error) {
 		source, found, err := objects.Read(ctx, want.Source.Namespace, want.Name)
-		if err != nil {
-			return nil, err
-		}
 		if !found {
-			return nil, work.ErrStale
+			return nil, cmp.Or(err, work.ErrStale)
 		}
 		r := rendered{source: s.Kinds.Copier.Summarize(objects.Kind, source), body: s.Kinds.Copier.Copy(objects.Kind, source)}
 		encoded, err := r.body.MarshalJSON()
@@ -116,4 +120,29 @@ func (s *sources) forget(kind propagate.Kind, namespace, name string) {
 	s.bodies.Remove(key)
 	s.largeBodies.Remove(key)
 	s.reads.Forget(key)
+}
+
+// noteEdit counts an edit, so that lane can slow the copying of a source whose edits would overload the API server.
+func (s *sources) noteEdit(source string) {
+	allowance := s.allowance(source)
+	if allowance == nil {
+		allowance = rate.NewLimiter(rate.Every(time.Second), editsAtFullSpeed)
+		s.allowances.Add(source, allowance)
+	}
+	allowance.Allow()
+}
+
+// lane returns the lane in which a source's edits are copied.
+func (s *sources) lane(source string) work.Lane {
+	// Require two tokens. With one, a source that never rests would get a full-speed fan-out every second.
+	if allowance := s.allowance(source); allowance != nil && allowance.Tokens() < 2 {
+		return work.Retry
+	}
+	return work.Bulk
+}
+
+func (s *sources) allowance(source string) *rate.Limiter {
+	cached, _ := s.allowances.Get(source)
+	allowance, _ := cached.(*rate.Limiter)
+	return allowance
 }

@@ -1,6 +1,7 @@
 package propagation
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -108,11 +109,8 @@ func (t *turn) update(ctx context.Context, objects write.Objects, step propagate
 // readAsPlanned reads an object. It returns ErrStale if the object has another UID or origin than the plan saw.
 func (t *turn) readAsPlanned(ctx context.Context, objects write.Objects, have *propagate.Object) (*unstructured.Unstructured, error) {
 	actual, found, err := objects.Read(ctx, have.Namespace, have.Name)
-	if err != nil {
-		return nil, err
-	}
 	if !found || actual.GetUID() != have.UID || t.Kinds.Copier.Summarize(objects.Kind, actual).Origin != have.Origin {
-		return nil, work.ErrStale
+		return nil, cmp.Or(err, work.ErrStale)
 	}
 	return actual, nil
 }

@@ -42,7 +42,7 @@ type Cache struct {
 func NewCache(env *controller.Env) *Cache {
 	const pageSize = 500
 	c := &Cache{Env: env, quotas: quota.Set{}, usage: quota.NewUsage()}
-	env.Kinds.Require(propagate.MarkQuota, propagate.ResourceQuotas().GroupVersionKind().GroupKind())
+	env.Kinds.Require(propagate.MarkQuota, propagate.ResourceQuotas().GroupKind())
 	c.hrqs = view.AddStore(env.View, api.ResourceQuotas, &api.HierarchicalResourceQuota{}, &api.HierarchicalResourceQuotaList{}, c.quotaChanged)
 	c.backings = store.New(store.Feed[*quota.Backing]{
 		Name: "backing quotas", Client: env.Write.Client, Only: []client.ListOption{client.HasLabels{api.LabelQuota}}, PageSize: pageSize,

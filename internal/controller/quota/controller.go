@@ -96,11 +96,7 @@ func (c *Controller) quotaChanged(quotaNamespace string, limitsChanged bool) {
 }
 
 func (c *Controller) backingChanged(before, after *quota.Backing) {
-	for _, version := range []*quota.Backing{before, after} {
-		if version != nil {
-			c.reportOn(version.QuotaNamespaces)
-		}
-	}
+	c.reportOn(slices.Concat(cmp.Or(before, after).QuotaNamespaces, cmp.Or(after, before).QuotaNamespaces))
 	c.seedIfUncounted(after)
 	if before != nil && after != nil && before.SameLimits(after) {
 		return

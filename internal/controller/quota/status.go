@@ -6,15 +6,13 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+	"github.com/espalier-k8s/espalier/internal/controller"
 	"github.com/espalier-k8s/espalier/internal/propagate"
 	"github.com/espalier-k8s/espalier/internal/quota"
 	"github.com/espalier-k8s/espalier/internal/rollout"
-	"github.com/espalier-k8s/espalier/internal/tree"
 )
 
 func (c *Controller) report(ctx context.Context, hrq *api.HierarchicalResourceQuota) error {
@@ -29,13 +27,7 @@ func (c *Controller) report(ctx context.Context, hrq *api.HierarchicalResourceQu
 	status.Hard, status.Used = q.Figures(c.cache.Total(q))
 	status.RequestsSummary, status.LimitsSummary = quota.Summaries(*status)
 
-	ready := metav1.Condition{
-		Type: api.ConditionReady, Status: metav1.ConditionFalse, Reason: reason, Message: tree.Clip(message), ObservedGeneration: hrq.Generation,
-	}
-	switch reason {
-	case api.ReasonReady:
-		ready.Status = metav1.ConditionTrue
-	case api.ReasonWriteRefused:
+	if reason == api.ReasonWriteRefused {
 		c.Events.Warn(corev1.ObjectReference{
 			APIVersion: api.GroupVersion().String(), Kind: "HierarchicalResourceQuota", Namespace: hrq.Namespace, Name: hrq.Name, UID: hrq.UID,
 		}, api.EventCannotWriteQuota, message)
@@ -43,12 +35,9 @@ func (c *Controller) report(ctx context.Context, hrq *api.HierarchicalResourceQu
 	// Report Progressing only for a new spec, so that Ready does not flap when a namespace joins or the manager restarts.
 	if last := meta.FindStatusCondition(status.Conditions, api.ConditionReady); reason != api.ReasonProgressing ||
 		last == nil || last.ObservedGeneration != hrq.Generation {
-		meta.SetStatusCondition(&status.Conditions, ready)
+		controller.SetReady(&status.Conditions, hrq.Generation, reason, message)
 	}
-	if equality.Semantic.DeepEqual(*status, hrq.Status) {
-		return nil
-	}
-	return c.Write.Status(ctx, c.cache.hrqs, next)
+	return c.Write.Status(ctx, c.cache.hrqs, hrq, next)
 }
 
 // readiness returns the reason and the message of Ready.
@@ -70,8 +59,9 @@ func (c *Controller) readiness(q *quota.Quota) (reason, message string) {
 		}
 		backing := q.QuotaGroup.Of(c.cache.Backings(namespace))
 		if !backing.Enforces(q) {
-			if failure, failed := c.failureIn(node); failed {
-				return api.ReasonWriteRefused, fmt.Sprintf("In namespace %q: %s", namespace, failure)
+			report, _ := c.Reports.Get(node)
+			if i := slices.IndexFunc(report.Failures, func(f rollout.Failure) bool { return f.Origin.Mark == propagate.MarkQuota }); i >= 0 {
+				return api.ReasonWriteRefused, fmt.Sprintf("In namespace %q: %s", namespace, report.Failures[i].Message)
 			}
 			// Do not wait for namespaces below a terminating one, because they get no backing quotas.
 			if c.View.Trace(namespace).Distance(q.Namespace) >= 0 {
@@ -89,15 +79,6 @@ func (c *Controller) readiness(q *quota.Quota) (reason, message string) {
 		}
 	}
 	return reason, message
-}
-
-func (c *Controller) failureIn(node tree.Node) (string, bool) {
-	report, _ := c.Reports.Get(node)
-	i := slices.IndexFunc(report.Failures, func(f rollout.Failure) bool { return f.Origin.Mark == propagate.MarkQuota })
-	if i < 0 {
-		return "", false
-	}
-	return report.Failures[i].Message, true
 }
 
 func uncounted(q *quota.Quota, backing *quota.Backing) (corev1.ResourceName, bool) {

@@ -16,21 +16,18 @@ import (
 
 var errCRDGone = errors.New("the HierarchicalResourceQuota CRD is being deleted; the limits stay until it is installed again")
 
-// Supplier tells propagation which backing quotas a namespace should have.
-type Supplier struct{ Cache *Cache }
-
-// Mark is the label of backing quotas.
-func (Supplier) Mark() propagate.Mark { return propagate.MarkQuota }
+// Mark is the label of backing quotas. With Supply and Confirm, it makes the cache a propagation.Supplier.
+func (*Cache) Mark() propagate.Mark { return propagate.MarkQuota }
 
 // Supply holds the namespace's grants back until Kubernetes enforces each of its backing quotas.
-func (s Supplier) Supply(to *propagate.Destination) propagate.Supply {
+func (c *Cache) Supply(to *propagate.Destination) propagate.Supply {
 	supply := propagate.Supply{Mark: propagate.MarkQuota}
-	name, synced := to.Self().Name, s.Cache.backings.Synced()
-	existing := s.Cache.Backings(name)
-	for _, demand := range quota.Demands(s.Cache, to.Lineage, existing) {
+	name, synced := to.Self().Name, c.backings.Synced()
+	existing := c.Backings(name)
+	for _, demand := range quota.Demands(c, to.Lineage, existing) {
 		backing := demand.QuotaGroup.Of(existing)
 		if demand.MetBy(backing) {
-			supply.RecheckAfter = max(supply.RecheckAfter, backing.RemainingWait(s.Cache.Clock.Now()))
+			supply.RecheckAfter = max(supply.RecheckAfter, backing.RemainingWait(c.Clock.Now()))
 		}
 		if !demand.MetBy(backing) || supply.RecheckAfter > 0 && supply.Wait == "" {
 			supply.Wait = fmt.Sprintf("ResourceQuota %q to be counted", demand.Name)
@@ -41,7 +38,7 @@ func (s Supplier) Supply(to *propagate.Destination) propagate.Supply {
 		}
 	}
 	// Delete a backing quota only when all that replace it are in force.
-	keep := !synced || supply.Wait != "" || to.Halted() || !s.Cache.View.Settings().Scope.AdmitsName(name)
+	keep := !synced || supply.Wait != "" || to.Halted() || !c.View.Settings().Scope.AdmitsName(name)
 	supply.Keep = func(propagate.Kind, *propagate.Object) bool { return keep }
 	return supply
 }
@@ -54,15 +51,15 @@ func want(demand *quota.Demand) propagate.Want {
 }
 
 // Confirm reads the quotas of the namespace and its ancestors live, in case one still needs the backing quota.
-func (s Supplier) Confirm(ctx context.Context, _ propagate.Step, readLineage func() (view.Live, error)) error {
+func (c *Cache) Confirm(ctx context.Context, _ propagate.Step, readLineage func() (view.Live, error)) error {
 	live, err := readLineage()
 	if err != nil {
 		return err
 	}
-	if err := s.Cache.Refresh(ctx, quota.Path(live.Lineage())...); err != nil {
+	if err := c.Refresh(ctx, quota.Path(live.Lineage())...); err != nil {
 		return err
 	}
-	crd, err := s.Cache.View.RefreshCRD(ctx, api.ResourceQuotas)
+	crd, err := c.View.RefreshCRD(ctx, api.ResourceQuotas)
 	if err == nil && crd == nil {
 		return errCRDGone
 	}

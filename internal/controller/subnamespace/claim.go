@@ -19,11 +19,10 @@ func (c *Controller) claim(ctx context.Context, anchor *api.SubnamespaceAnchor) 
 	if !lapsed {
 		var err error
 		if cause, err = c.move(ctx, anchor); cause == "" {
-			return c.reportError(ctx, anchor, err, notReady(cmp.Or(anchor.Status.State, api.AnchorMissing), api.ReasonWriteRefused, "Could not move the namespace"))
+			return c.reportError(ctx, anchor, err, readiness{cmp.Or(anchor.Status.State, api.AnchorMissing), api.ReasonWriteRefused, "Could not move the namespace"})
 		}
-		anchor, err = c.patch(ctx, anchor, func(next *api.SubnamespaceAnchor) bool {
+		anchor, err = c.patch(ctx, anchor, "mark the claim as lapsed", func(next *api.SubnamespaceAnchor) {
 			metav1.SetMetaDataAnnotation(&next.ObjectMeta, api.AnnotationClaimLapsed, cause)
-			return true
 		})
 		if err != nil {
 			return err
@@ -33,18 +32,16 @@ func (c *Controller) claim(ctx context.Context, anchor *api.SubnamespaceAnchor) 
 	if c.View.Node(anchor.Name).Exists() {
 		state = api.AnchorConflict
 	}
-	return c.report(ctx, anchor, notReady(state, api.ReasonClaimLapsed, "The claim has lapsed, and this anchor can be deleted: "+cause))
+	return c.report(ctx, anchor, readiness{state, api.ReasonClaimLapsed, "The claim has lapsed, and this anchor can be deleted: " + cause})
 }
 
 // move moves the namespace. If the claim is no longer valid, it changes nothing and returns why.
 func (c *Controller) move(ctx context.Context, anchor *api.SubnamespaceAnchor) (rejection string, err error) {
 	c.moveMu.Lock()
 	defer c.moveMu.Unlock()
-	if _, err := c.View.RefreshWithCRD(ctx, anchor.Name, anchor.Namespace); err != nil {
-		return "", err
-	}
-	// The claim may have been withdrawn.
-	if err := c.View.Anchors.Refresh(ctx, anchor.Namespace, anchor.Name); err != nil {
+	_, err = c.View.RefreshWithCRD(ctx, anchor.Name, anchor.Namespace)
+	// Read the anchor last, because the claim may have been withdrawn.
+	if err = cmp.Or(err, c.View.Anchors.Refresh(ctx, anchor.Namespace, anchor.Name)); err != nil {
 		return "", err
 	}
 	node, current := c.View.Node(anchor.Name), c.View.Anchors.Get(anchor.Namespace, anchor.Name)

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
@@ -37,14 +38,11 @@ func New(env *controller.Env) *Controller {
 
 // Start runs the controller until ctx ends.
 func (c *Controller) Start(ctx context.Context) error {
-	if c.Watch(ctx, controller.Handlers{
+	return c.Run(ctx, c.queue, c.reconcile, controller.Handlers{
 		Reset:  func() { c.queue.AddEach(work.Bulk, view.Read(c.View, (*tree.Forest).AnchorNames)...) },
 		Tree:   c.treeChanged,
 		Report: c.reportChanged,
-	}) {
-		c.queue.Run(ctx, c.reconcile)
-	}
-	return nil
+	})
 }
 
 // reportChanged gives priority only to an anchor that somebody is waiting for, because a fan-out changes every report.
@@ -64,8 +62,7 @@ func (c *Controller) treeChanged(change view.TreeChange) {
 	case anchor != nil && anchor.Before == nil, change.Before.Hierarchy == nil && change.After.Hierarchy != nil:
 		c.queue.Add(work.Onboard, name)
 	case anchor != nil && anchor.Before.Generation == anchor.After.Generation && slices.Equal(anchor.Before.Finalizers, anchor.After.Finalizers):
-		// This is probably our own status write. Wait, because an error that quotes a request ID would otherwise cause a tight
-		// loop.
+		// This is probably our own status write. Wait, or an error that quotes a request ID would cause a tight loop.
 		c.queue.AddAfter(work.Bulk, name, time.Second)
 	case change.AncestryChanged():
 		c.queue.Add(work.Bulk, c.View.Subtree(name)...)
@@ -76,8 +73,7 @@ func (c *Controller) treeChanged(change view.TreeChange) {
 
 func (c *Controller) reconcile(ctx context.Context, turn work.Turn) error {
 	anchors := c.anchorsNamed(turn.Key)
-	// Handle the namespace's own anchor first, to finish its move. Handle deletions last, so that a claim can still save the
-	// namespace.
+	// The namespace's own anchor goes first, to finish its move. Deletions go last, so that a claim can still save the namespace.
 	own := c.View.Node(turn.Key).Anchor
 	order := func(anchor *api.SubnamespaceAnchor) int {
 		switch {
@@ -111,13 +107,13 @@ func (c *Controller) reconcileAnchor(ctx context.Context, anchor *api.Subnamespa
 		if controllerutil.ContainsFinalizer(anchor, api.FinalizerAnchor) {
 			return c.release(ctx, anchor)
 		}
-		return c.report(ctx, anchor, notReady(api.AnchorForbidden, api.ReasonUnmanaged,
-			fmt.Sprintf("%q is the name of an unmanaged namespace; delete this anchor and choose another", anchor.Name)))
+		return c.report(ctx, anchor, readiness{api.AnchorForbidden, api.ReasonUnmanaged,
+			fmt.Sprintf("%q is the name of an unmanaged namespace; delete this anchor and choose another", anchor.Name)})
 	}
 	if anchor.DeletionTimestamp != nil {
 		return c.finalize(ctx, anchor)
 	}
-	anchor, err := c.addFinalizer(ctx, anchor)
+	anchor, err := c.patch(ctx, anchor, "add the finalizer to this anchor", func(next *api.SubnamespaceAnchor) { controllerutil.AddFinalizer(next, api.FinalizerAnchor) })
 	if err != nil {
 		return err
 	}
@@ -133,8 +129,8 @@ func (c *Controller) reconcileAnchor(ctx context.Context, anchor *api.Subnamespa
 	case anchor.Spec.Claim != nil && (node.Exists() || !hadNamespace(anchor)):
 		return c.claim(ctx, anchor)
 	case node.Exists():
-		return c.report(ctx, anchor, notReady(api.AnchorConflict, api.ReasonNameTaken,
-			fmt.Sprintf("Namespace %q exists and is not a subnamespace of %q; deleting this anchor leaves it alone", anchor.Name, anchor.Namespace)))
+		return c.report(ctx, anchor, readiness{api.AnchorConflict, api.ReasonNameTaken,
+			fmt.Sprintf("Namespace %q exists and is not a subnamespace of %q; deleting this anchor leaves it alone", anchor.Name, anchor.Namespace)})
 	}
 	return c.create(ctx, anchor)
 }
@@ -146,30 +142,21 @@ func hadNamespace(anchor *api.SubnamespaceAnchor) bool {
 	return anchor.Status.State == api.AnchorOk || anchor.Status.NamespaceLost
 }
 
-// patch writes what edit changes in an anchor's metadata, and returns the anchor as it then is.
-func (c *Controller) patch(ctx context.Context, anchor *api.SubnamespaceAnchor, edit func(*api.SubnamespaceAnchor) (changed bool)) (*api.SubnamespaceAnchor, error) {
+// patch writes what edit changes in an anchor's metadata, and returns the anchor as it then is. It shows a refusal on the anchor.
+func (c *Controller) patch(ctx context.Context, anchor *api.SubnamespaceAnchor, what string, edit func(*api.SubnamespaceAnchor)) (*api.SubnamespaceAnchor, error) {
 	next := anchor.DeepCopy()
-	if !edit(next) {
+	if edit(next); equality.Semantic.DeepEqual(next, anchor) {
 		return anchor, nil
 	}
-	if err := c.Write.Patch(ctx, c.View.Anchors, anchor, next); err != nil {
-		return nil, err
-	}
-	if next.DeletionTimestamp != nil && len(next.Finalizers) == 0 {
+	err := c.Write.Patch(ctx, c.View.Anchors, anchor, next)
+	if err == nil && next.DeletionTimestamp != nil && len(next.Finalizers) == 0 {
 		c.View.Anchors.Forget(next)
 	}
-	return next, nil
-}
-
-func (c *Controller) addFinalizer(ctx context.Context, anchor *api.SubnamespaceAnchor) (*api.SubnamespaceAnchor, error) {
-	patched, err := c.patch(ctx, anchor, func(next *api.SubnamespaceAnchor) bool { return controllerutil.AddFinalizer(next, api.FinalizerAnchor) })
-	return patched, c.reportError(ctx, anchor, err, notReady(cmp.Or(anchor.Status.State, api.AnchorMissing), api.ReasonWriteRefused, "Could not add the finalizer to this anchor"))
+	return next, c.reportError(ctx, anchor, err, readiness{cmp.Or(anchor.Status.State, api.AnchorMissing), api.ReasonWriteRefused, "Could not " + what})
 }
 
 // release removes our finalizer, and leaves the namespace alone.
 func (c *Controller) release(ctx context.Context, anchor *api.SubnamespaceAnchor) error {
-	_, err := c.patch(ctx, anchor, func(next *api.SubnamespaceAnchor) bool {
-		return controllerutil.RemoveFinalizer(next, api.FinalizerAnchor)
-	})
-	return c.reportError(ctx, anchor, err, notReady(cmp.Or(anchor.Status.State, api.AnchorMissing), api.ReasonWriteRefused, "Could not remove the finalizer from this anchor"))
+	_, err := c.patch(ctx, anchor, "remove the finalizer from this anchor", func(next *api.SubnamespaceAnchor) { controllerutil.RemoveFinalizer(next, api.FinalizerAnchor) })
+	return err
 }

@@ -29,14 +29,11 @@ func (c *Controller) create(ctx context.Context, anchor *api.SubnamespaceAnchor)
 	}
 	lineage, obstacle := c.futureLineage(anchor)
 	if obstacle != nil {
-		if err := c.report(ctx, anchor, *obstacle); err != nil {
-			return err
-		}
 		// Poll, because a namespace that does not exist yet gets no event when its parent changes.
 		c.queue.AddAfter(work.Retry, anchor.Name, obstacleRecheck)
-		return nil
+		return c.report(ctx, anchor, *obstacle)
 	}
-	return c.reportError(ctx, anchor, c.Write.CreateNamespace(ctx, lineage), notReady(api.AnchorMissing, api.ReasonNamespaceRefused, "Could not create the namespace"))
+	return c.reportError(ctx, anchor, c.Write.CreateNamespace(ctx, lineage), readiness{api.AnchorMissing, api.ReasonNamespaceRefused, "Could not create the namespace"})
 }
 
 // futureLineage returns the lineage that the namespace would have, and why it must not be created now, if so.
@@ -46,12 +43,12 @@ func (c *Controller) futureLineage(anchor *api.SubnamespaceAnchor) (tree.Lineage
 	_, mayAdopt := anchor.Annotations[api.AnnotationAdoptOrphans]
 	switch orphans := policy.Orphans(c.View, anchor.Name); {
 	case lineage.Halted():
-		obstacle = notReady(api.AnchorMissing, api.ConditionActivitiesHalted,
-			fmt.Sprintf("Namespace %q takes no new subnamespace while it is halted or being deleted: %s", anchor.Namespace, lineage.Break.Message))
+		obstacle = readiness{api.AnchorMissing, api.ConditionActivitiesHalted,
+			fmt.Sprintf("Namespace %q takes no new subnamespace while it is halted or being deleted: %s", anchor.Namespace, lineage.Break.Message)}
 	case len(orphans) > 0 && !mayAdopt && !hadNamespace(anchor):
-		obstacle = notReady(api.AnchorMissing, api.ReasonOrphansWaiting,
+		obstacle = readiness{api.AnchorMissing, api.ReasonOrphansWaiting,
 			fmt.Sprintf("Orphans (%s) name %q as their parent; an operator can give them to this anchor by annotating it %s=true",
-				strings.Join(orphans, ", "), anchor.Name, api.AnnotationAdoptOrphans))
+				strings.Join(orphans, ", "), anchor.Name, api.AnnotationAdoptOrphans)}
 	default:
 		return lineage, nil
 	}

@@ -23,7 +23,7 @@ func (c *Controller) finalize(ctx context.Context, anchor *api.SubnamespaceAncho
 		return nil
 	}
 	if node := c.View.Node(anchor.Name); node.Terminating() && node.SubnamespaceOf() == anchor.Namespace {
-		return c.report(ctx, anchor, notReady(api.AnchorOk, api.ReasonDeleting, "Waiting for the namespace to be gone"))
+		return c.report(ctx, anchor, readiness{api.AnchorOk, api.ReasonDeleting, "Waiting for the namespace to be gone"})
 	}
 	// Deleting the CRD deletes every anchor, and must not delete their namespaces. Check that first, because the other CRDs may
 	// already be gone.
@@ -53,7 +53,7 @@ func (c *Controller) finalize(ctx context.Context, anchor *api.SubnamespaceAncho
 
 // retain turns the subnamespace into a full namespace that keeps its parent, labels and annotations.
 func (c *Controller) retain(ctx context.Context, anchor *api.SubnamespaceAnchor, node tree.Node) error {
-	failed := notReady(api.AnchorOk, api.ReasonDeleting, "Could not turn the subnamespace into a full namespace")
+	failed := readiness{api.AnchorOk, api.ReasonDeleting, "Could not turn the subnamespace into a full namespace"}
 	if spec := node.Spec(); spec.Parent != anchor.Namespace ||
 		!slices.Equal(spec.Labels, anchor.Spec.Labels) || !slices.Equal(spec.Annotations, anchor.Spec.Annotations) {
 		// The hierarchy controller must first copy these from the anchor to the HierarchyConfiguration.
@@ -85,7 +85,7 @@ func (c *Controller) deleteNamespace(ctx context.Context, anchor *api.Subnamespa
 	log.Info("Deleting a subnamespace, because its anchor was deleted")
 	asRead := client.Preconditions{UID: &node.Namespace.UID, ResourceVersion: &node.Namespace.ResourceVersion}
 	err := c.Write.Client.Delete(ctx, node.Namespace.DeepCopy(), asRead)
-	return c.reportError(ctx, anchor, err, notReady(api.AnchorOk, api.ReasonDeleting, "Could not delete the namespace"))
+	return c.reportError(ctx, anchor, err, readiness{api.AnchorOk, api.ReasonDeleting, "Could not delete the namespace"})
 }
 
 // followParent deletes an anchor whose parent namespace is terminating. Kubernetes would delete it only after the last pod there

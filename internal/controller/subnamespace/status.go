@@ -5,25 +5,17 @@ import (
 	"fmt"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
-	"github.com/espalier-k8s/espalier/internal/tree"
+	"github.com/espalier-k8s/espalier/internal/controller"
 	"github.com/espalier-k8s/espalier/internal/work"
 )
 
 // readiness is what an anchor's status should say.
 type readiness struct {
-	state   api.AnchorState
-	ready   metav1.ConditionStatus
-	reason  string
-	message string
-}
-
-func notReady(state api.AnchorState, reason, message string) readiness {
-	return readiness{state: state, ready: metav1.ConditionFalse, reason: reason, message: message}
+	state           api.AnchorState
+	reason, message string
 }
 
 // reportReadiness sets the status of an anchor that has its namespace. It writes nothing while the answer is about to come. That
@@ -38,34 +30,33 @@ func (c *Controller) reportReadiness(ctx context.Context, anchor *api.Subnamespa
 	}
 	self := lineage.Self()
 	report, reported := c.Reports.Get(self)
-	ready := readiness{state: api.AnchorOk, ready: metav1.ConditionTrue, reason: api.ReasonReady, message: "The namespace has all that it inherits"}
 	wasReady := anchor.Status.State == api.AnchorOk && meta.IsStatusConditionTrue(anchor.Status.Conditions, api.ConditionReady)
 	switch {
 	case !self.Exists() || lineage.HaltedFor(api.ReasonDeletingCRD):
 		return nil
 	case self.Terminating():
-		return c.report(ctx, anchor, notReady(api.AnchorOk, api.ReasonDeleting, "The namespace is being deleted; it will be made again, empty"))
+		return c.report(ctx, anchor, readiness{api.AnchorOk, api.ReasonDeleting, "The namespace is being deleted; it will be made again, empty"})
 	case lineage.Halted():
-		return c.report(ctx, anchor, notReady(api.AnchorOk, api.ConditionActivitiesHalted, lineage.Halt().Message))
+		return c.report(ctx, anchor, readiness{api.AnchorOk, api.ConditionActivitiesHalted, lineage.Halt().Message})
 	case len(report.Failures) > 0:
-		return c.report(ctx, anchor, notReady(api.AnchorOk, api.ConditionPropagationFailed, report.Message()))
+		return c.report(ctx, anchor, readiness{api.AnchorOk, api.ConditionPropagationFailed, report.Message()})
 	case self.Hierarchy == nil && c.Reports.HierarchyError(self.Name) != nil:
-		return c.report(ctx, anchor, notReady(api.AnchorOk, api.ConditionPropagationFailed,
-			fmt.Sprintf("Could not create the namespace's HierarchyConfiguration: %v", c.Reports.HierarchyError(self.Name))))
+		return c.report(ctx, anchor, readiness{api.AnchorOk, api.ConditionPropagationFailed,
+			fmt.Sprintf("Could not create the namespace's HierarchyConfiguration: %v", c.Reports.HierarchyError(self.Name))})
 	case anchor.Spec.Claim != nil && anchor.Status.State != api.AnchorOk && (!reported || report.Waiting != ""):
 		// Record the move at once: see hadNamespace.
-		return c.report(ctx, anchor, notReady(api.AnchorOk, api.ReasonProgressing, "Waiting for what the namespace inherits from its new parent"))
+		return c.report(ctx, anchor, readiness{api.AnchorOk, api.ReasonProgressing, "Waiting for what the namespace inherits from its new parent"})
 	case !reported || self.Hierarchy == nil || !lineage.Metadata().CurrentOn(self.Namespace):
 		return nil
 	case report.Waiting != "" && !wasReady:
 		// Most waits end within moments, and are not worth a write.
-		if left := time.Until(anchor.CreationTimestamp.Add(3 * time.Second)); left > 0 {
-			c.queue.AddAfter(work.Bulk, anchor.Name, left)
+		if remaining := anchor.CreationTimestamp.Add(3 * time.Second).Sub(c.Clock.Now()); remaining > 0 {
+			c.queue.AddAfter(work.Bulk, anchor.Name, remaining)
 			return nil
 		}
-		return c.report(ctx, anchor, notReady(api.AnchorOk, api.ReasonProgressing, "Waiting for "+report.Waiting))
+		return c.report(ctx, anchor, readiness{api.AnchorOk, api.ReasonProgressing, "Waiting for " + report.Waiting})
 	}
-	return c.report(ctx, anchor, ready)
+	return c.report(ctx, anchor, readiness{api.AnchorOk, api.ReasonReady, "The namespace has all that it inherits"})
 }
 
 // reportError shows a write's error on the anchor, after the message, unless the write only lost a race. It returns that error.
@@ -78,15 +69,10 @@ func (c *Controller) reportError(ctx context.Context, anchor *api.SubnamespaceAn
 	return err
 }
 
-func (c *Controller) report(ctx context.Context, anchor *api.SubnamespaceAnchor, o readiness) error {
+func (c *Controller) report(ctx context.Context, anchor *api.SubnamespaceAnchor, status readiness) error {
 	next := anchor.DeepCopy()
-	next.Status.NamespaceLost = o.state == api.AnchorMissing && hadNamespace(anchor)
-	next.Status.State, next.Status.ObservedGeneration = o.state, anchor.Generation
-	meta.SetStatusCondition(&next.Status.Conditions, metav1.Condition{
-		Type: api.ConditionReady, Status: o.ready, Reason: o.reason, Message: tree.Clip(o.message), ObservedGeneration: anchor.Generation,
-	})
-	if equality.Semantic.DeepEqual(next.Status, anchor.Status) {
-		return nil
-	}
-	return c.Write.Status(ctx, c.View.Anchors, next)
+	next.Status.NamespaceLost = status.state == api.AnchorMissing && hadNamespace(anchor)
+	next.Status.State, next.Status.ObservedGeneration = status.state, anchor.Generation
+	controller.SetReady(&next.Status.Conditions, anchor.Generation, status.reason, status.message)
+	return c.Write.Status(ctx, c.View.Anchors, anchor, next)
 }

@@ -46,7 +46,7 @@ func serveWebhook(t *testing.T, answer func(*admissionv1.AdmissionRequest) admis
 	}
 }
 
-// runEngine stands in for a policy engine that judges every creation below a root. judge returns nil to admit one.
+// runEngine stands in for a policy engine that judges the writes in the children of a root. judge returns nil to admit one.
 func runEngine(t *testing.T, c *cluster.Cluster, root string, judge func(*admissionv1.AdmissionRequest) *metav1.Status) (stop func()) {
 	t.Helper()
 	probe := e2e.ConfigMap(e2e.Child(t, c, root), "probe", "")
@@ -61,7 +61,7 @@ func runEngine(t *testing.T, c *cluster.Cluster, root string, judge func(*admiss
 		}),
 		NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{api.TreeLabel(root): "1"}},
 		Rules: []registrationv1.RuleWithOperations{{
-			Operations: []registrationv1.OperationType{registrationv1.Create},
+			Operations: []registrationv1.OperationType{registrationv1.Create, registrationv1.Update},
 			// A namespace selector does not narrow other cluster-scoped kinds, so "*" would catch other tests' requests.
 			Rule: registrationv1.Rule{
 				APIGroups: []string{"*"}, APIVersions: []string{"*"},
@@ -111,6 +111,34 @@ func TestARefusalThatLooksLikeAStaleCacheIsQuotedOnTheAnchor(t *testing.T) {
 			e2e.AwaitAdmin(t, tenant.User, anchor.Name)
 		})
 	}
+}
+
+func TestARefusedMoveOrReleaseIsQuotedOnTheAnchor(t *testing.T) {
+	c := parallel(t)
+	root := e2e.NewTenant(t, c).Root
+	moved, parent := e2e.Subnamespace(t, c.Admin, root), e2e.Subnamespace(t, c.Admin, root)
+	refusal := &metav1.Status{Code: http.StatusConflict, Reason: metav1.StatusReasonConflict, Message: "the engine says no"}
+	stop := runEngine(t, c, root, func(request *admissionv1.AdmissionRequest) *metav1.Status {
+		if request.Resource.Resource == "namespaces" && request.Name == moved {
+			return refusal
+		}
+		return nil
+	})
+
+	claim := e2e.Anchor(parent, moved)
+	claim.Spec.Claim = &api.Claim{UID: e2e.Get(t, c.Admin, e2e.Namespace(moved)).UID, FromParent: root}
+	e2e.Create(t, c.Admin, claim)
+	e2e.Await(t, c.Admin, claim, notReady("Could not move the namespace"))
+	e2e.Must(t, c.Admin.Delete(t.Context(), claim))
+
+	released := e2e.Anchor(root, moved)
+	e2e.Must(t, e2e.Edit(t, c.Admin, released, func(a *api.SubnamespaceAnchor) { a.Spec.DeletionPolicy = api.DeletionPolicyRetain }))
+	e2e.Must(t, c.Admin.Delete(t.Context(), released))
+	e2e.Await(t, c.Admin, released, notReady(refusal.Message))
+
+	stop()
+	e2e.Eventually(t, "the anchor to go", func() error { return e2e.Absent(t, c.Admin, released) })
+	e2e.Must(t, e2e.Equal(e2e.Get(t, c.Admin, e2e.Namespace(moved)).DeletionTimestamp, nil))
 }
 
 func TestNarrowingAccessDoesNotWaitForBulkWork(t *testing.T) {

@@ -153,7 +153,12 @@ func furtherKindNeedsAGrant(t *testing.T, c *cluster.Cluster) {
 		return fmt.Errorf("no %s among %+v", api.ReasonMissingGrant, config.Status.Conditions)
 	})
 
-	child := e2e.Subnamespace(t, tenant, tenant.Root)
+	anchor := e2e.Anchor(tenant.Root, e2e.Name("sub"))
+	child := anchor.Name
+	e2e.Create(t, tenant, anchor)
+	e2e.Await(t, tenant, anchor, func(a *api.SubnamespaceAnchor) error {
+		return e2e.Contains(fmt.Sprint(e2e.AnchorReady(a)), "not ready", message)
+	})
 	e2e.AwaitAdmin(t, tenant.User, child)
 	e2e.Must(t, e2e.Absent(t, c.Admin, template(child)))
 
@@ -164,4 +169,5 @@ func furtherKindNeedsAGrant(t *testing.T, c *cluster.Cluster) {
 		_, err := e2e.Read(t, c.Admin, template(child))
 		return errors.Join(err, e2e.Equal(e2e.Get(t, c.Admin, e2e.Configuration()).Status.Conditions, nil))
 	})
+	e2e.Await(t, tenant, anchor, e2e.AnchorReady)
 }

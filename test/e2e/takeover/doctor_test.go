@@ -154,8 +154,8 @@ func doctorForTenant(t *testing.T, c *cluster.Cluster) {
 
 func doctorOnBrokenTrees(t *testing.T, c *cluster.Cluster) {
 	unchecked, root := e2e.Unchecked(t, c), e2e.Root(t, c)
-	e2e.Configure(t, c, api.ResourceSpec{Resource: "configmaps"}, api.ResourceSpec{Resource: "podtemplates"})
 	orphan, child, sub := e2e.Root(t, c), e2e.Child(t, c, root), e2e.Subnamespace(t, c.Admin, root)
+	e2e.Configure(t, c, api.ResourceSpec{Resource: "configmaps"}, api.ResourceSpec{Resource: "podtemplates"})
 	below := e2e.Child(t, c, orphan)
 	e2e.Must(t, e2e.SetParent(t, unchecked, orphan, "gone\x1b[2J"))
 	inTheWay, pinned := e2e.ConfigMap(child, "settings", "mine"), e2e.Secret(sub, "pinned", "")
@@ -171,13 +171,14 @@ func doctorOnBrokenTrees(t *testing.T, c *cluster.Cluster) {
 		fault("grants", "may not get, list, watch, create, update, delete podtemplates"),
 		fault("namespaces", orphan+" is halted (IllegalParent)", below, "kubectl hns set "+orphan+" --root"),
 		fault("copies", child, api.ReasonCollision, "settings", "rename or delete"),
+		fault("copies", "cannot list a kind", child, "kubectl hns config describe"),
 		warning("anchors", below, api.ReasonNameTaken),
 		fault("anchors", sub, "example.com/slow", "kubectl describe namespace "+sub),
 		warning("quotas", child+"/bad", "plenty"),
 		warning("addons", "homeless", api.ReasonHomeMissing),
 	}
 	found := awaitProblems(t, c, want, "--stuck-after=0s")
-	awaitProblems(t, c, slices.Delete(want, 4, 5), "--stuck-after=1h")
+	awaitProblems(t, c, slices.Delete(want, 5, 6), "--stuck-after=1h")
 	text := c.Admin.HNS(t.Context(), "doctor")
 	e2e.Must(t, errors.Join(e2e.Contains(text.Stdout, "Remedy: "+found[0].Remedy), e2e.Equal(strings.Contains(text.Stdout, "\x1b"), false)))
 

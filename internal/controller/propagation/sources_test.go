@@ -10,7 +10,7 @@ import (
 
 func TestOnlyASourceThatKeepsChangingIsSlowed(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		p := newPace()
+		p := newSources(nil)
 		slowed := func(source string) bool { return p.lane(source) == work.Retry }
 		clock := time.NewTicker(time.Second / 50)
 		defer clock.Stop()
