@@ -145,8 +145,8 @@ func TestNarrowingAccessDoesNotWaitForBulkWork(t *testing.T) {
 	const bulk = 40
 	c := parallel(t)
 	tenant := e2e.NewTenant(t, c)
-	binding, reader := e2e.Binding(tenant.Root, "guest", "view", "leaver"), role(tenant.Root, "reader", "pods")
-	reader.Rules[0].Resources = []string{"pods", "secrets"}
+	binding, reader := e2e.Binding(tenant.Root, "guest", "view", "leaver"), role(tenant.Root, "reader", "secrets")
+	reader.Rules[0].Resources = append(reader.Rules[0].Resources, "pods")
 	e2e.Create(t, tenant, binding, reader)
 	sub := e2e.Subnamespace(t, tenant, tenant.Root)
 	// The engine admits a bulk copy only when it is given a ticket.
