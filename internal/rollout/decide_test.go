@@ -137,9 +137,10 @@ func TestTheOrderOfOneTurn(t *testing.T) {
 		{name: "nothing to do"},
 		{
 			name: "revoke, place policy, grant", steps: "bind role addRule netpol data quota dropData labels dropSubject unbind dropRole",
-			want: "dropSubject+unbind+dropRole, labels, dropData, quota, netpol+data, addRule, bind+role",
+			want: "unbind+dropRole, dropSubject, labels, dropData, quota, netpol+data, addRule, bind+role",
 		},
 		{name: "a swap alone is one write", steps: "swap", want: "swap"},
+		{name: "a deletion does not wait for edits", steps: "swap editRule unbind", want: "unbind, shrink swap+shrink editRule, editRule, swap"},
 		{name: "a swap does not wait for bulk work", steps: "data swap editRule", want: "shrink swap+shrink editRule, data, editRule, swap"},
 		{name: "a refused swap still revokes", steps: "swap", results: results{"swap": refused}, want: "swap, shrink swap", failures: 1},
 		{name: "a tenant cannot race her own removal", steps: "dropSubject", results: results{"dropSubject": result(rollout.Stale)}, want: "dropSubject, shrink dropSubject", failures: -1},

@@ -45,10 +45,10 @@ func PhaseOf(step propagate.Step) Phase {
 // rank orders the steps of one phase. Steps of one rank may run in parallel.
 func rank(step propagate.Step) int {
 	switch {
-	case step.Action == Relabel, step.Kind.GivesAccess():
+	case step.Action == Relabel:
 		return 0
 	case step.Action == propagate.Delete:
-		// Deletions free quota for the objects that follow.
+		// Deletions are the quickest revocations, and they free quota for the objects that follow.
 		return 1
 	case step.Kind == propagate.ResourceQuotas():
 		// A quota must exist before the objects that it counts.

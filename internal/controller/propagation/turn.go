@@ -56,7 +56,8 @@ func (c *Controller) reconcile(ctx context.Context, queued work.Turn) error {
 			// Leave the rest to the bulk lane, so that other namespaces' revocations do not wait for it.
 			c.queue.Add(work.Bulk, t.Key)
 			return nil
-		case t.mustYield():
+		case t.mustYield(), t.Lane == work.Revoke && t.budget < writesPerTurn:
+			// A turn makes one round of revocations, so that every namespace's deletions come before the slower edits.
 			c.queue.Add(t.Lane, t.Key)
 			return nil
 		}

@@ -78,7 +78,9 @@ func (t *turn) place(ctx context.Context, objects write.Objects, step propagate.
 	if step.Action == propagate.Overwrite {
 		return t.overwrite(ctx, objects, step, wanted, actual, usersOwn)
 	}
-	return t.update(ctx, objects, step, wanted, actual, !pristine && have.Origin == want.Origin)
+	// An update that only adds rights, such as the second half of a split one, is not worth a dry run.
+	onlyAdds := step.AddsRights() && !step.RemovesRights()
+	return t.update(ctx, objects, step, wanted, actual, !pristine && !onlyAdds && have.Origin == want.Origin)
 }
 
 // update takes an Update or a Shrink. mayBeMutated says that defaults and mutating webhooks may account for the whole difference.
