@@ -32,7 +32,9 @@ func (m move) check() Step {
 		}
 		v = append(v, when(m.adopting, m.requireAdmin(f.User, policy.Consent{Namespace: name, Side: policy.SideItself})))
 		if parent == nil {
-			return v
+			// A root is under nobody's policy or budget, so making one is like creating a namespace.
+			leaves := m.moved.Parent() == "" && before.Self().Parent() != "" && (m.moved.Exists() || before.Self().SubnamespaceOf() == "")
+			return append(v, when(leaves, fullNamespace("this makes %q a root, outside the policy and budget of its tree", name)))
 		}
 		self, reads := before.Self(), Reads{Configuration: true}
 		if self.Exists() {
