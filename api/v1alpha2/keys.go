@@ -16,6 +16,8 @@ const (
 	AnnotationHalted = "hnc.x-k8s.io/halted"
 	// AnnotationClaims counts the claims that a namespace has followed, as in "east>west=1,west>east=1".
 	AnnotationClaims = "hnc.x-k8s.io/claims"
+	// AnnotationCascade records that a subnamespace is being deleted with all below it. Its value is the UID of the deleted anchor.
+	AnnotationCascade = "hnc.x-k8s.io/cascading-deletion"
 )
 
 // Annotations on anchors. Only an operator may change them.

@@ -3,6 +3,8 @@ package admission_test
 import (
 	"testing"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/internal/admission"
 )
@@ -49,10 +51,18 @@ func TestNamespaceDeletion(t *testing.T) {
 
 func TestStoppingACascade(t *testing.T) {
 	const deleting = "a b<<a! c<<b"
+	recorded := func(w *world) {
+		anchor := w.anchor("a", "b")
+		anchor.UID, anchor.DeletionTimestamp = "first", new(metav1.Unix(1, 0))
+		w.EditNamespace("b", annotate(api.AnnotationCascade, "first"))
+	}
 	run(t, []testCase{
 		{name: "none is under way", forest: "a b<<a c<<b", ask: hierarchy("a", cascade, "{}"), reads: "ancestry a; subtree a"},
 		{name: "by an edit", forest: deleting, ask: hierarchy("a", cascade, "{}"), status: 403, code: api.RefusalCascadeInProgress, message: "the deletion of b"},
 		{name: "by a deletion", forest: deleting, ask: hierarchy("a", cascade, ""), status: 403, code: api.RefusalCascadeInProgress},
+		{name: "in the namespace that is being deleted", forest: "a! b<<a c<<b", ask: hierarchy("a", cascade, ""), status: 403, code: api.RefusalCascadeInProgress},
+		{name: "after it has reached every subnamespace", forest: "a! b<<a!", ask: hierarchy("a", cascade, "")},
+		{name: "after the manager has recorded it", forest: deleting, setup: with(recorded), ask: hierarchy("b", cascade, ""), reads: "ancestry b"},
 		{name: "by an operator", forest: deleting, ask: hierarchy("a", cascade, "{}"), holds: []string{operator}},
 	})
 }

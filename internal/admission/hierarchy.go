@@ -22,8 +22,11 @@ func Hierarchy(_ Facts, before, after *api.HierarchyConfiguration) Verdict {
 	name := cmp.Or(after, before).Namespace
 	return Verdict{afterReading(Reads{Ancestry: []string{name}}, func(f Facts) Verdict {
 		switch node := f.Node(name); {
-		case !f.Settings.Manages(node) && (after == nil || sameSpec), after == nil && !node.Active():
+		case !f.Settings.Manages(node) && (after == nil || sameSpec):
 			return nil
+		case after == nil && !node.Active():
+			// A full namespace's deletion leaves no record, so its subnamespaces still need this object. Kubernetes tries again.
+			return Verdict{when(before.Spec.AllowCascadingDeletion && !node.Cascading(), cascadeStop(name))}
 		case !f.Settings.Manages(node):
 			return Verdict{forbidden(api.RefusalUnmanaged,
 				"namespace %q is not managed by HNC, so it cannot be part of a tree; an operator chooses which namespaces are", name)}

@@ -125,7 +125,7 @@ func managedBy(was, will tree.Node) Verdict {
 // guardedKeys refuses edits to the labels and annotations that only the manager writes.
 func guardedKeys(f Facts, was, will tree.Node) Verdict {
 	before, after, managed := was.Namespace, will.Namespace, f.Settings.Manages(was)
-	for _, key := range []string{api.AnnotationManagedLabels, api.AnnotationHalted, api.AnnotationClaims} {
+	for _, key := range []string{api.AnnotationManagedLabels, api.AnnotationHalted, api.AnnotationClaims, api.AnnotationCascade} {
 		if managed && differs(before.Annotations, after.Annotations, key) {
 			return Verdict{forbidden(api.RefusalGuardedKey, "the annotation %s is Espalier's own record; leave it as it is", key)}
 		}

@@ -108,13 +108,20 @@ func Subtree(graph Graph, name string) []string {
 	return found
 }
 
+// Cascading reports whether the manager has begun to delete this subnamespace with all below it. The record is
+// on the namespace, which tenants cannot write, and it holds only for the anchor whose deletion began the cascade.
+func (n Node) Cascading() bool {
+	return n.Anchor != nil && n.Anchor.DeletionTimestamp != nil && n.Namespace.Annotations[api.AnnotationCascade] == string(n.Anchor.UID) && n.Anchor.UID != ""
+}
+
 // CascadeAllowed reports whether the namespace or any ancestor allows cascading deletion. Unlike Trace, it follows terminating
 // ancestors, because it is asked while they are being deleted.
 func CascadeAllowed(nodes Nodes, name string) bool {
 	for seen := map[string]bool{"": true}; !seen[name]; {
 		seen[name] = true
 		node := nodes.Node(name)
-		if node.Spec().AllowCascadingDeletion {
+		// A HierarchyConfiguration that was deleted by itself can go at any moment, so no new cascade may rest on it.
+		if node.Cascading() || node.Spec().AllowCascadingDeletion && (node.Hierarchy.DeletionTimestamp == nil || node.Terminating()) {
 			return true
 		}
 		name = node.Parent()

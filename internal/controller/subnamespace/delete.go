@@ -82,10 +82,16 @@ func (c *Controller) deleteNamespace(ctx context.Context, anchor *api.Subnamespa
 	if slices.ContainsFunc(c.anchorsNamed(node.Name), func(rival *api.SubnamespaceAnchor) bool { return policy.ClaimPending(rival, node) }) {
 		return fmt.Errorf("%w: a claim on %q goes first", work.ErrStale, node.Name)
 	}
+	failed := readiness{api.AnchorOk, api.ReasonDeleting, "Could not delete the namespace"}
+	// Record the decision first. A tenant can remove allowCascadingDeletion once the namespace is terminating.
+	if node.InUse && !node.Cascading() && tree.CascadeAllowed(c.View, node.Name) {
+		err := c.Write.Annotate(ctx, c.View.Namespaces, node.Namespace, func(annotations map[string]string) { annotations[api.AnnotationCascade] = string(anchor.UID) })
+		return c.reportError(ctx, anchor, cmp.Or(err, work.ErrStale), failed)
+	}
 	log.Info("Deleting a subnamespace, because its anchor was deleted")
 	asRead := client.Preconditions{UID: &node.Namespace.UID, ResourceVersion: &node.Namespace.ResourceVersion}
 	err := c.Write.Client.Delete(ctx, node.Namespace.DeepCopy(), asRead)
-	return c.reportError(ctx, anchor, err, readiness{api.AnchorOk, api.ReasonDeleting, "Could not delete the namespace"})
+	return c.reportError(ctx, anchor, err, failed)
 }
 
 // followParent deletes an anchor whose parent namespace is terminating. Kubernetes would delete it only after the last pod there

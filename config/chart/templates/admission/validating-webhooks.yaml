@@ -54,7 +54,7 @@ webhooks:
       request.operation == 'DELETE'
       ? !has(oldObject.metadata.deletionTimestamp) && oldObject.metadata.?labels[?'hnc.x-k8s.io/included-namespace'].hasValue()
       : [oldObject == null ? dyn({}) : oldObject.metadata].exists(old,
-          ['subnamespace-of', 'managed-by', 'managed-labels', 'halted', 'claims'].map(key, 'hnc.x-k8s.io/' + key).exists(key,
+          ['subnamespace-of', 'managed-by', 'managed-labels', 'halted', 'claims', 'cascading-deletion'].map(key, 'hnc.x-k8s.io/' + key).exists(key,
             old.?annotations[?key] != object.metadata.?annotations[?key]) ||
           (old.?annotations[?'hnc.x-k8s.io/managed-labels'].orValue('').split(',') + ['hnc.x-k8s.io/included-namespace']).exists(key,
             old.?labels[?key] != object.metadata.?labels[?key]) ||

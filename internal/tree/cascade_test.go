@@ -1,0 +1,38 @@
+package tree_test
+
+import (
+	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+	"github.com/espalier-k8s/espalier/internal/tree"
+	"github.com/espalier-k8s/espalier/test/treetest"
+)
+
+func TestWhatACascadeMayRestOn(t *testing.T) {
+	deleted := new(metav1.Unix(1, 0))
+	for _, tc := range []struct {
+		name, forest, record string
+		anchorDeleted        *metav1.Time
+		hierarchyDeleted     *metav1.Time
+		allows, want         bool
+	}{
+		{name: "nothing", forest: "a b<<a! c<<b", anchorDeleted: deleted},
+		{name: "the record", forest: "a b<<a! c<<b", record: "this", anchorDeleted: deleted, want: true},
+		{name: "the record of another anchor", forest: "a b<<a! c<<b", record: "other", anchorDeleted: deleted},
+		{name: "a record while the anchor stays", forest: "a b<<a c<<b", record: "this"},
+		{name: "the spec", forest: "a b<<a c<<b", allows: true, want: true},
+		{name: "a spec that was deleted by itself", forest: "a b<<a c<<b", allows: true, hierarchyDeleted: deleted},
+		{name: "a spec that goes with its namespace", forest: "a b<<a! c<<b", allows: true, hierarchyDeleted: deleted, want: true},
+	} {
+		world := treetest.Parse(t, tc.forest)
+		world.EditSpec("b", func(spec *api.HierarchyConfigurationSpec) { spec.AllowCascadingDeletion = tc.allows })
+		b := world.Node("b")
+		b.Namespace.Annotations[api.AnnotationCascade] = tc.record
+		b.Anchor.UID, b.Anchor.DeletionTimestamp, b.Hierarchy.DeletionTimestamp = "this", tc.anchorDeleted, tc.hierarchyDeleted
+		if got := tree.CascadeAllowed(world, "c"); got != tc.want {
+			t.Errorf("%s: got %t", tc.name, got)
+		}
+	}
+}
