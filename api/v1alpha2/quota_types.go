@@ -21,12 +21,23 @@ const (
 
 // Reasons for Ready on a HierarchicalResourceQuota, besides Ready, Progressing, Unmanaged and WriteRefused.
 const (
-	ReasonInvalidLimit = "InvalidLimit"
-	ReasonNotCounted   = "NotCounted"
+	ReasonInvalidLimit  = "InvalidLimit"
+	ReasonNotCounted    = "NotCounted"
+	ReasonTooManyQuotas = "TooManyQuotas"
 )
 
 // MaxQuotaResources is the most entries in one spec.hard.
 const MaxQuotaResources = 256
+
+// Limits on the quotas that apply to one namespace: its own, and those of all its ancestors.
+const (
+	// MaxQuotas is the most quotas.
+	MaxQuotas = 128
+	// MaxQuotaScopes is the most scoped quotas. Those that have the same name and scope count as one.
+	MaxQuotaScopes = 16
+	// MaxQuotaBytes is the most that the scopes and the names of the limited resources may add up to.
+	MaxQuotaBytes = 32 << 10
+)
 
 // HierarchicalResourceQuota limits the summed usage of its namespace and all below it.
 //

@@ -47,6 +47,8 @@ const (
 	RefusalEscalation metav1.CauseType = "hnc.x-k8s.io/Escalation"
 	// RefusalQuotaGuarded means that the request would give the requester control of a hierarchical quota that others set.
 	RefusalQuotaGuarded metav1.CauseType = "hnc.x-k8s.io/QuotaGuarded"
+	// RefusalTooLarge means that the request passes a limit on size or number.
+	RefusalTooLarge metav1.CauseType = "hnc.x-k8s.io/TooLarge"
 	// RefusalQuotaExceeded means that a hierarchical quota has no room for the request.
 	RefusalQuotaExceeded metav1.CauseType = "hnc.x-k8s.io/QuotaExceeded"
 	// RefusalQuotaOutdated means that the API server charged an old version of a backing quota. It tries again.

@@ -73,13 +73,21 @@ func limits(hrq *api.HierarchicalResourceQuota, lineage tree.Lineage) Verdict {
 	sample := &corev1.ResourceQuota{ObjectMeta: metav1.ObjectMeta{Namespace: q.Namespace, GenerateName: "hnc-x-k8s-io-hrq-validating-rq-"}, Spec: q.Spec()}
 	path := quota.Path(lineage)
 	ancestors := path[:max(len(path)-1, 0)]
+	counted, limitsPolicy := q.LimitedPolicy()
+	scope, grants := q.Scope.Granting()
+	guarded := func(format string, args ...any) Step {
+		return forbidden(api.RefusalQuotaGuarded, format+"; leave it out, or ask someone who may update ResourceQuotas in %q", append(args, q.Namespace)...).
+			unless(resourceQuotaRight(q.Namespace))
+	}
 	return Verdict{
 		invalid(quotaKind, q.Name, q.Problems),
 		afterReading(Reads{DryRuns: []Object{sample}}, func(f Facts) Verdict { return quotaDryRun(q.Name, f.DryRuns[0]) }),
-		when(q.LimitsQuotas(), forbidden(api.RefusalQuotaGuarded,
-			"a limit on ResourceQuotas could keep out those that back other budgets; leave it out, or ask someone who may update ResourceQuotas in %q",
-			q.Namespace).unless(resourceQuotaRight(q.Namespace))),
-		afterReading(Reads{Quotas: ancestors}, func(f Facts) Verdict { return Verdict{{Warnings: q.Overreach(f.Quotas, ancestors)}} }),
+		when(limitsPolicy, guarded("a limit on %s could keep out the policy or the budget of an ancestor", counted)),
+		when(grants, guarded("on some clusters, a quota with the scope %s is the permission to use what it covers, such as a priority class", scope)),
+		afterReading(Reads{Quotas: path}, func(f Facts) Verdict {
+			full := quota.CheckAddition(f.Quotas, path, q)
+			return Verdict{when(full != nil, forbidden(api.RefusalTooLarge, "%v", full)), {Warnings: q.Overreach(f.Quotas, ancestors)}}
+		}),
 	}
 }
 

@@ -3,6 +3,7 @@ package admission_test
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"testing"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -48,11 +49,20 @@ func TestQuotas(t *testing.T) {
 	for i := range api.MaxQuotaResources {
 		tooMany += fmt.Sprintf(", r%d: 1", i)
 	}
+	const priority = "scopeSelector: {matchExpressions: [{scopeName: PriorityClass, operator: In, values: [system-node-critical]}]}"
+	scoped := func(scope string) rule {
+		return func(w *world) admission.Verdict {
+			return admission.Quota(w.facts(), nil, parse[api.HierarchicalResourceQuota](w, "{metadata: {namespace: b, name: q}, spec: {hard: {pods: 1}, "+scope+"}}"))
+		}
+	}
+	crowded := func(w *world) {
+		w.quotas.Set["a"] = slices.Repeat([]*quota.Quota{quota.Parse(hrq(w, "a", pods))}, api.MaxQuotas)
+	}
 	run(t, []testCase{
-		{name: "by the parent's admin", forest: family, ask: create, holds: parentAdmin, reads: "ancestry b; may admin a; dry run in b; quotas a"},
+		{name: "by the parent's admin", forest: family, ask: create, holds: parentAdmin, reads: "ancestry b; may admin a; dry run in b; quotas a,b"},
 		{name: "by its own admin", forest: family, ask: create, holds: []string{"admin b"}, status: 403, code: api.RefusalQuotaGuarded, message: "an admin of its parent a, or someone",
 			reads: "ancestry b; may admin a; may update resourcequotas b"},
-		{name: "in a root", forest: "b", ask: create, holds: []string{"update resourcequotas b"}, reads: "ancestry b; may update resourcequotas b; dry run in b"},
+		{name: "in a root", forest: "b", ask: create, holds: []string{"update resourcequotas b"}, reads: "ancestry b; may update resourcequotas b; dry run in b; quotas b"},
 		{name: "same spec", forest: family, ask: write("b", pods, pods), reads: "none"},
 		{name: "deleted", forest: family, ask: write("b", pods, ""), status: 403, code: api.RefusalQuotaGuarded},
 		{name: "deleted by the parent's admin", forest: family, ask: write("b", pods, ""), holds: parentAdmin},
@@ -67,8 +77,17 @@ func TestQuotas(t *testing.T) {
 		{name: "a rejection outside the spec", forest: family, setup: with(dryRunFails(invalidAt("metadata.name"))), ask: create, holds: parentAdmin},
 		{name: "a policy refuses the dry run", forest: family, setup: with(dryRunFails(forbiddenAnswer("policy"))), ask: create, holds: parentAdmin},
 		{name: "the dry run fails", forest: family, setup: with(dryRunFails(errors.New("timeout"))), ask: create, holds: parentAdmin, status: 500, message: "timeout"},
-		{name: "a limit on quotas", forest: family, ask: write("b", "", "resourcequotas: 1"), holds: parentAdmin, status: 403, code: api.RefusalQuotaGuarded, message: "a limit on ResourceQuotas"},
-		{name: "above an ancestor's", forest: family, setup: with(stale("quotas a", limited("a"))), ask: create, holds: parentAdmin, warnings: []string{"pods=2 exceeds the 1"}},
+		{name: "a limit on quotas", forest: family, ask: write("b", "", "resourcequotas: 1"), holds: parentAdmin, status: 403, code: api.RefusalQuotaGuarded, message: "a limit on resourcequotas"},
+		{name: "a limit on LimitRanges", forest: family, ask: write("b", "", "count/limitranges: 0"), holds: parentAdmin, status: 403, code: api.RefusalQuotaGuarded},
+		{name: "a limit on NetworkPolicies", forest: family, ask: write("b", pods, "count/networkpolicies.networking.k8s.io: 9"), holds: parentAdmin, status: 403, code: api.RefusalQuotaGuarded},
+		{name: "a limit on policy, with the right", forest: family, ask: write("b", "", "count/limitranges: 0"), holds: []string{"update resourcequotas b"}},
+		{name: "a limit on data", forest: family, ask: write("b", "", "count/secrets: 0"), holds: parentAdmin},
+		{name: "a harmless scope", forest: family, ask: scoped("scopes: [BestEffort]"), holds: parentAdmin},
+		{name: "a scope that grants", forest: family, ask: scoped("scopes: [CrossNamespacePodAffinity]"), holds: parentAdmin, status: 403, code: api.RefusalQuotaGuarded, message: "permission"},
+		{name: "a priority class", forest: family, ask: scoped(priority), holds: parentAdmin, status: 403, code: api.RefusalQuotaGuarded, message: "PriorityClass"},
+		{name: "a priority class, with the right", forest: family, ask: scoped(priority), holds: []string{"update resourcequotas b"}},
+		{name: "one quota too many", forest: family, setup: with(crowded), ask: create, holds: parentAdmin, status: 403, code: api.RefusalTooLarge, message: "at most 128 quotas"},
+		{name: "above an ancestor's", forest: family, setup: with(stale("quotas a,b", limited("a"))), ask: create, holds: parentAdmin, warnings: []string{"pods=2 exceeds the 1"}},
 	})
 }
 

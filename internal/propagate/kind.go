@@ -52,6 +52,9 @@ func networkPolicies() Kind {
 // Restrictions lists the kinds that limit what tenants can do. Every cluster serves them.
 func Restrictions() []Kind { return []Kind{networkPolicies(), limitRanges(), ResourceQuotas()} }
 
+// PolicyKinds lists the kinds whose objects are policy, and not data.
+func PolicyKinds() []Kind { return append(Restrictions(), Roles(), RoleBindings(), ServiceAccounts()) }
+
 // GroupResource names the kind whatever its version.
 func (k Kind) GroupResource() schema.GroupResource {
 	return schema.GroupResource{Group: k.Group, Resource: k.Resource}

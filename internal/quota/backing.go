@@ -176,7 +176,7 @@ type Demand struct {
 // ancestors that we cannot see, so its limits are never raised or removed.
 func Demands(source Source, lineage tree.Lineage, existing []*Backing) []*Demand {
 	var demands []*Demand
-	for _, q := range InNamespaces(source, Path(lineage)) {
+	for _, q := range InEffect(source, Path(lineage)) {
 		i := slices.IndexFunc(demands, func(d *Demand) bool { return d.QuotaGroup == q.QuotaGroup })
 		if i < 0 {
 			i = len(demands)

@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+	"github.com/espalier-k8s/espalier/internal/propagate"
 )
 
 // Quota is a HierarchicalResourceQuota's spec, parsed. It never changes.
@@ -99,11 +100,15 @@ func InNamespaces(source Source, quotaNamespaces []string) []*Quota {
 	return slices.DeleteFunc(all, func(q *Quota) bool { return len(q.Hard) == 0 })
 }
 
-// LimitsQuotas reports whether the quota counts ResourceQuotas, the backing ones among them.
-func (q *Quota) LimitsQuotas() bool {
-	_, legacy := q.Hard[corev1.ResourceQuotas]
-	_, counted := q.Hard["count/"+corev1.ResourceQuotas]
-	return legacy || counted
+// LimitedPolicy returns a limit on the number of objects of a policy kind, if there is one. It could keep an ancestor's policy out.
+func (q *Quota) LimitedPolicy() (corev1.ResourceName, bool) {
+	for _, name := range names(q.Hard) {
+		counts := func(kind propagate.Kind) bool { return string(name) == "count/"+kind.String() }
+		if name == corev1.ResourceQuotas || slices.ContainsFunc(propagate.PolicyKinds(), counts) {
+			return name, true
+		}
+	}
+	return "", false
 }
 
 func names(list corev1.ResourceList) []corev1.ResourceName { return slices.Sorted(maps.Keys(list)) }

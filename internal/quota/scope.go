@@ -38,6 +38,22 @@ func newScope(scopes []corev1.ResourceQuotaScope, selector *corev1.ScopeSelector
 // Everything reports whether the quota is unscoped, and so counts every object.
 func (s Scope) Everything() bool { return len(s.Names)+len(s.Expressions) == 0 }
 
+// Granting returns a scope that can give a right, if there is one. An API server can be set to admit a priority class,
+// for example, only where a quota covers it. Scopes that Kubernetes adds later count too.
+func (s Scope) Granting() (corev1.ResourceQuotaScope, bool) {
+	names := slices.Clone(s.Names)
+	for _, expression := range s.Expressions {
+		names = append(names, expression.ScopeName)
+	}
+	for _, name := range names {
+		if !slices.Contains([]corev1.ResourceQuotaScope{corev1.ResourceQuotaScopeTerminating, corev1.ResourceQuotaScopeNotTerminating,
+			corev1.ResourceQuotaScopeBestEffort, corev1.ResourceQuotaScopeNotBestEffort}, name) {
+			return name, true
+		}
+	}
+	return "", false
+}
+
 // String describes the scope, and returns "" for an unscoped quota.
 func (s Scope) String() string {
 	var parts []string

@@ -90,7 +90,10 @@ func (c *Controller) treeChanged(change view.TreeChange) {
 
 func (c *Controller) quotaChanged(quotaNamespace string, limitsChanged bool) {
 	if limitsChanged {
-		c.Replan(work.Bulk, c.View.Subtree(quotaNamespace)...)
+		subtree := c.View.Subtree(quotaNamespace)
+		c.Replan(work.Bulk, subtree...)
+		// The change may have made room for a quota further down, or crowded one out.
+		c.reportOn(subtree)
 	}
 	c.reportOn([]string{quotaNamespace})
 }

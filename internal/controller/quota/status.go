@@ -42,9 +42,12 @@ func (c *Controller) report(ctx context.Context, hrq *api.HierarchicalResourceQu
 
 // readiness returns the reason and the message of Ready.
 func (c *Controller) readiness(q *quota.Quota) (reason, message string) {
-	switch {
-	case !c.View.Trace(q.Namespace).Managed:
+	lineage := c.View.Trace(q.Namespace)
+	switch full := quota.CheckRoom(c.cache, quota.Path(lineage), q); {
+	case !lineage.Managed:
 		return api.ReasonUnmanaged, fmt.Sprintf("Namespace %q is not managed by HNC, so the quota does nothing", q.Namespace)
+	case full != nil:
+		return api.ReasonTooManyQuotas, "The quota is not enforced, because " + full.Error()
 	case len(q.Problems) > 0:
 		return api.ReasonInvalidLimit, fmt.Sprintf("The other limits hold, but this one is skipped until it is corrected: %v", q.Problems[0])
 	}
