@@ -104,7 +104,9 @@ func CollisionCause(step propagate.Step) error {
 
 func failureOf(step propagate.Step, reason string, cause error) Failure {
 	what := "set the namespace's labels and annotations"
-	if step.Action != Relabel {
+	if step.Action == Shrink {
+		what = fmt.Sprintf("take the revoked rights out of %s %q, so they still hold", step.Kind.Name, step.Name)
+	} else if step.Action != Relabel {
 		what = fmt.Sprintf("%s %s %q %s", step.Verb(), step.Kind.Name, step.Name, step.Origin().Phrase())
 	}
 	return Failure{Reason: reason, Origin: step.Origin(), Message: fmt.Sprintf("Could not %s: %v", what, cause)}

@@ -39,7 +39,9 @@ func (r Report) blocksGrants() bool {
 func (r Report) Message() string {
 	messages := make([]string, len(r.Failures))
 	for i, failure := range r.Failures {
-		messages[i] = failure.Message
+		if messages[i] = failure.Message; failure.BlocksGrants {
+			messages[i] = "New access waits for this: " + failure.Message
+		}
 	}
 	return tree.Abridge(messages, 5, "; ")
 }

@@ -190,7 +190,7 @@ func (d *doctor) checkReady(resource string, object metav1.ObjectMeta, condition
 		}
 	case ready.Status == metav1.ConditionTrue:
 	case ready.Reason != api.ReasonProgressing:
-		d.report(severityWarning, "put that cause right, or delete it; see: "+describe, "%s %s is not ready (%s): %s", resource, name, ready.Reason, ready.Message)
+		d.report(severityWarning, "put that cause right; see: "+describe, "%s %s is not ready (%s): %s", resource, name, ready.Reason, ready.Message)
 	case d.now.Sub(ready.LastTransitionTime.Time) >= d.stuckAfter:
 		d.report(severityFault, d.logsRemedy(), "%s %s is stuck: %s", resource, name, ready.Message)
 	}
