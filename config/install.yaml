@@ -2056,7 +2056,7 @@ webhooks:
       request.operation == 'DELETE'
       ? !has(oldObject.metadata.deletionTimestamp) && oldObject.metadata.?labels[?'hnc.x-k8s.io/included-namespace'].hasValue()
       : [oldObject == null ? dyn({}) : oldObject.metadata].exists(old,
-          ['subnamespace-of', 'managed-by', 'managed-labels', 'halted', 'claims'].map(key, 'hnc.x-k8s.io/' + key).exists(key,
+          ['subnamespace-of', 'managed-by', 'managed-labels', 'halted', 'claims', 'cascading-deletion'].map(key, 'hnc.x-k8s.io/' + key).exists(key,
             old.?annotations[?key] != object.metadata.?annotations[?key]) ||
           (old.?annotations[?'hnc.x-k8s.io/managed-labels'].orValue('').split(',') + ['hnc.x-k8s.io/included-namespace']).exists(key,
             old.?labels[?key] != object.metadata.?labels[?key]) ||
@@ -2277,6 +2277,16 @@ spec:
   # A token controller lists its secrets in a ServiceAccount.
   - name: free
     expression: "['metadata', 'status'] + (request.kind.kind == 'ServiceAccount' && request.kind.group == '' ? ['secrets'] : [])"
+  # The namespace controller has this right, whatever name it runs under. So has the garbage collector, which tenants can aim.
+  - name: emptiesNamespaces
+    expression: >-
+      request.userInfo.username != 'system:serviceaccount:kube-system:generic-garbage-collector' &&
+      authorizer.group('').resource('namespaces').subresource('finalize').check('update').allowed()
+  # Before Kubernetes 1.33, the namespace controller does not wait for pods. It reports what is left, and tries again.
+  - name: protectsPods
+    expression: >-
+      request.kind.kind.endsWith('NetworkPolicy') && !dyn(namespaceObject).?status.?conditions.orValue([]).exists(c,
+      c.type == 'NamespaceContentRemaining' && !c.?message.orValue('').contains(' pods. has '))
   validations:
   - expression: request.operation != 'CREATE' || variables.operator
     reason: Forbidden
@@ -2297,8 +2307,17 @@ spec:
       key == 'kubectl.kubernetes.io/last-applied-configuration' && variables.operator))
     reason: Forbidden
     messageExpression: "'cannot modify ' + 'object propagated from namespace \"' + variables.origin + '\"' + '; change its source in that namespace instead'"
+  # The manager reads managedFields to tell its own fields from those that a webhook or the API server added.
   - expression: >-
-      request.operation != 'DELETE' || namespaceObject == null || has(namespaceObject.metadata.deletionTimestamp) ||
+      request.operation != 'UPDATE' || object.metadata.?managedFields == oldObject.metadata.?managedFields ||
+      oldObject.metadata.?managedFields.orValue([]).all(entry, entry in object.metadata.?managedFields.orValue([]) ||
+      entry.?fieldsV1.orValue({}).all(key, key.substring(2) in variables.free) && entry.?manager.orValue('') != 'espalier') &&
+      has(oldObject.metadata.managedFields) || variables.operator
+    reason: Forbidden
+    messageExpression: "'cannot change who manages the fields of ' + 'object propagated from namespace \"' + variables.origin + '\"' + '; leave managedFields as they are'"
+  - expression: >-
+      request.operation != 'DELETE' || namespaceObject == null ||
+      has(namespaceObject.metadata.deletionTimestamp) && (variables.emptiesNamespaces && !variables.protectsPods || variables.operator) ||
       !('hnc.x-k8s.io/included-namespace' in namespaceObject.metadata.labels) ||
       has(namespaceObject.metadata.annotations) && 'hnc.x-k8s.io/halted' in namespaceObject.metadata.annotations && variables.operator
     reason: Forbidden
@@ -2341,6 +2360,16 @@ spec:
   # A token controller lists its secrets in a ServiceAccount.
   - name: free
     expression: "['metadata', 'status'] + (request.kind.kind == 'ServiceAccount' && request.kind.group == '' ? ['secrets'] : [])"
+  # The namespace controller has this right, whatever name it runs under. So has the garbage collector, which tenants can aim.
+  - name: emptiesNamespaces
+    expression: >-
+      request.userInfo.username != 'system:serviceaccount:kube-system:generic-garbage-collector' &&
+      authorizer.group('').resource('namespaces').subresource('finalize').check('update').allowed()
+  # Before Kubernetes 1.33, the namespace controller does not wait for pods. It reports what is left, and tries again.
+  - name: protectsPods
+    expression: >-
+      request.kind.kind.endsWith('NetworkPolicy') && !dyn(namespaceObject).?status.?conditions.orValue([]).exists(c,
+      c.type == 'NamespaceContentRemaining' && !c.?message.orValue('').contains(' pods. has '))
   validations:
   - expression: request.operation != 'CREATE' || variables.operator
     reason: Forbidden
@@ -2361,8 +2390,17 @@ spec:
       key == 'kubectl.kubernetes.io/last-applied-configuration' && variables.operator))
     reason: Forbidden
     messageExpression: "'cannot modify ' + 'object placed by add-on \"' + variables.origin + '\"' + '; ask an operator to change that Addon instead'"
+  # The manager reads managedFields to tell its own fields from those that a webhook or the API server added.
   - expression: >-
-      request.operation != 'DELETE' || namespaceObject == null || has(namespaceObject.metadata.deletionTimestamp) ||
+      request.operation != 'UPDATE' || object.metadata.?managedFields == oldObject.metadata.?managedFields ||
+      oldObject.metadata.?managedFields.orValue([]).all(entry, entry in object.metadata.?managedFields.orValue([]) ||
+      entry.?fieldsV1.orValue({}).all(key, key.substring(2) in variables.free) && entry.?manager.orValue('') != 'espalier') &&
+      has(oldObject.metadata.managedFields) || variables.operator
+    reason: Forbidden
+    messageExpression: "'cannot change who manages the fields of ' + 'object placed by add-on \"' + variables.origin + '\"' + '; leave managedFields as they are'"
+  - expression: >-
+      request.operation != 'DELETE' || namespaceObject == null ||
+      has(namespaceObject.metadata.deletionTimestamp) && (variables.emptiesNamespaces && !variables.protectsPods || variables.operator) ||
       !('hnc.x-k8s.io/included-namespace' in namespaceObject.metadata.labels) ||
       has(namespaceObject.metadata.annotations) && 'hnc.x-k8s.io/halted' in namespaceObject.metadata.annotations && variables.operator
     reason: Forbidden
@@ -2405,6 +2443,16 @@ spec:
   # A token controller lists its secrets in a ServiceAccount.
   - name: free
     expression: "['metadata', 'status'] + (request.kind.kind == 'ServiceAccount' && request.kind.group == '' ? ['secrets'] : [])"
+  # The namespace controller has this right, whatever name it runs under. So has the garbage collector, which tenants can aim.
+  - name: emptiesNamespaces
+    expression: >-
+      request.userInfo.username != 'system:serviceaccount:kube-system:generic-garbage-collector' &&
+      authorizer.group('').resource('namespaces').subresource('finalize').check('update').allowed()
+  # Before Kubernetes 1.33, the namespace controller does not wait for pods. It reports what is left, and tries again.
+  - name: protectsPods
+    expression: >-
+      request.kind.kind.endsWith('NetworkPolicy') && !dyn(namespaceObject).?status.?conditions.orValue([]).exists(c,
+      c.type == 'NamespaceContentRemaining' && !c.?message.orValue('').contains(' pods. has '))
   validations:
   - expression: request.operation != 'CREATE' || variables.operator
     reason: Forbidden
@@ -2425,8 +2473,17 @@ spec:
       key == 'kubectl.kubernetes.io/last-applied-configuration' && variables.operator))
     reason: Forbidden
     messageExpression: "'cannot modify ' + 'a ResourceQuota that backs hierarchical quotas' + '; change the HierarchicalResourceQuota instead'"
+  # The manager reads managedFields to tell its own fields from those that a webhook or the API server added.
   - expression: >-
-      request.operation != 'DELETE' || namespaceObject == null || has(namespaceObject.metadata.deletionTimestamp) ||
+      request.operation != 'UPDATE' || object.metadata.?managedFields == oldObject.metadata.?managedFields ||
+      oldObject.metadata.?managedFields.orValue([]).all(entry, entry in object.metadata.?managedFields.orValue([]) ||
+      entry.?fieldsV1.orValue({}).all(key, key.substring(2) in variables.free) && entry.?manager.orValue('') != 'espalier') &&
+      has(oldObject.metadata.managedFields) || variables.operator
+    reason: Forbidden
+    messageExpression: "'cannot change who manages the fields of ' + 'a ResourceQuota that backs hierarchical quotas' + '; leave managedFields as they are'"
+  - expression: >-
+      request.operation != 'DELETE' || namespaceObject == null ||
+      has(namespaceObject.metadata.deletionTimestamp) && (variables.emptiesNamespaces && !variables.protectsPods || variables.operator) ||
       !('hnc.x-k8s.io/included-namespace' in namespaceObject.metadata.labels) ||
       has(namespaceObject.metadata.annotations) && 'hnc.x-k8s.io/halted' in namespaceObject.metadata.annotations && variables.operator
     reason: Forbidden

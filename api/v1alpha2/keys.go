@@ -48,6 +48,10 @@ const (
 	AnnotationAll        = "propagate.hnc.x-k8s.io/all"
 )
 
+// AnnotationOverwrite is "true" on a source, or an Addon's object, of a policy kind. The object then displaces
+// a namespace's own object of the same name, where admission would otherwise refuse the collision.
+const AnnotationOverwrite = "propagate.hnc.x-k8s.io/overwrite"
+
 // Finalizers.
 const (
 	// FinalizerAnchor holds an anchor until its namespace is dealt with.
@@ -71,6 +75,14 @@ const (
 	// MaxManagedAnnotationBytes is the most that a namespace inherits in annotations, keys included.
 	// It leaves a quarter of what Kubernetes allows to the namespace's others.
 	MaxManagedAnnotationBytes = 192 << 10
+	// MaxSelectorBytes and MaxSelectorItems bound a selector annotation, whose items are separated by commas.
+	MaxSelectorBytes = 4 << 10
+	MaxSelectorItems = 128
+	// MaxMetadataBytes bounds a source's labels. It also bounds the labels, finalizers, owners and hnc.x-k8s.io annotations
+	// of an anchor, a HierarchyConfiguration or a hierarchical quota, taken together.
+	MaxMetadataBytes = 8 << 10
+	// MaxPatternSteps bounds a namePattern once its repetitions are written out. "[a-z]{1,63}" has 126 steps.
+	MaxPatternSteps = 2000
 )
 
 // Names that the manager and the install manifest agree on.

@@ -18,6 +18,9 @@ spec:
     kind: NetworkPolicy
     metadata:
       name: same-tree-only
+      annotations:
+        # A tenant cannot keep the policy out by taking its name first.
+        propagate.hnc.x-k8s.io/overwrite: "true"
     spec:
       podSelector: {}
       policyTypes: [Ingress]

@@ -60,7 +60,7 @@ func (p *Placement) Collisions(namespace string, cluster Cluster) (found []propa
 		// A default ServiceAccount that nobody has edited may be overwritten.
 		existing := cluster.Object(want.Kind, namespace, want.Name)
 		if existing != nil && existing.Source != nil && (want.Kind != propagate.ServiceAccounts() || !existing.Empty) {
-			found = append(found, propagate.Collision{Kind: want.Kind, Name: want.Name, In: namespace, From: want.Origin.Name})
+			found = append(found, propagate.Collision{Kind: want.Kind, Name: want.Name, In: namespace, From: want.Origin.Name, Overwrite: want.Overwrite})
 		}
 	}
 	return found

@@ -190,3 +190,14 @@ func TestAChangeToAnAddonsRoleIsOrderedByWhatItGrants(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyPolicyCanAskToOverwrite(t *testing.T) {
+	const spec = `{targets: {subtrees: [shop]}, objects: [{apiVersion: %s, kind: %s, metadata: {name: r, annotations: {propagate.hnc.x-k8s.io/overwrite: "true"}}}]}`
+	want := newWorld(t, "shop").place("shop", compile(t, "tool", fmt.Sprintf(spec, "rbac.authorization.k8s.io/v1", "Role"))).Supply.Wants[0]
+	if !want.Overwrite || len(want.Body.GetAnnotations()) > 0 {
+		t.Errorf("got %+v", want)
+	}
+	if problems := compile(t, "tool", fmt.Sprintf(spec, "v1", "Secret")).Problems; !strings.Contains(fmt.Sprint(problems), "may hold data") {
+		t.Errorf("got %v", problems)
+	}
+}

@@ -34,6 +34,8 @@ type Template struct {
 	source fields
 	// generated is set on the objects made from spec.rules and spec.home, in which variables are not expanded.
 	generated bool
+	// overwrite is set if the manifest asks to displace a namespace's own object.
+	overwrite bool
 	// prerendered is set if the object is the same in every namespace.
 	prerendered *propagate.Want
 }
@@ -77,7 +79,9 @@ func (t *Template) want(variables Variables) propagate.Want {
 	} else if !t.is(kind) {
 		kind = propagate.Kind{}
 	}
-	return propagate.Supplied(kind, t.Render(variables))
+	want := propagate.Supplied(kind, t.Render(variables))
+	want.Overwrite = t.overwrite
+	return want
 }
 
 func (t *Template) prerender() *Template {
@@ -162,10 +166,15 @@ func (a *Addon) parse(path *field.Path, raw []byte) (*Template, field.ErrorList)
 		return nil, field.ErrorList{field.Invalid(path.Child("apiVersion"), body.GetAPIVersion(), "must be a version or group/version, such as v1 or apps/v1")}
 	}
 	delete(t.source, "status")
+	var err error
+	if t.overwrite, err = propagate.ParseOverwrite(t.Kind.GroupKind(), body.GetAnnotations()); err != nil {
+		return nil, field.ErrorList{field.Invalid(path.Child("metadata", "annotations"), field.OmitValueType{}, err.Error())}
+	}
 	metadata, _ := t.source["metadata"].(fields)
 	if problems = trimMetadata(path.Child("metadata"), metadata); len(problems) > 0 {
 		return nil, problems
 	}
+	unstructured.RemoveNestedField(t.source, "metadata", "annotations", api.AnnotationOverwrite)
 	// Admission checks rights before variables are expanded, and a key could expand to "rules" in some namespace.
 	if (t.is(propagate.Roles()) || t.is(propagate.RoleBindings())) && hasVariableKey(t.source) {
 		return nil, field.ErrorList{field.Forbidden(path, "a Role or RoleBinding takes no variable in the name of a field; spell it out")}
@@ -214,7 +223,7 @@ func checkStrings(path *field.Path, section any) (problems field.ErrorList) {
 		if _, isString := entries[key].(string); !isString {
 			problems = append(problems, field.TypeInvalid(path.Key(key), entries[key], "must be a string; put it in quotes"))
 		}
-		if tree.OwnKey(key) {
+		if tree.OwnKey(key) && key != api.AnnotationOverwrite {
 			problems = append(problems, field.Forbidden(path.Key(key), "the key is Espalier's own; leave it out"))
 		}
 	}

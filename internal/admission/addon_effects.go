@@ -79,19 +79,20 @@ func newAddonCollisions(f Facts, namespace string, placement *addon.Placement, e
 }
 
 // confirmAddonCollisions refuses as soon as a live read shows that one of the objects is still there.
-func confirmAddonCollisions(found []propagate.Collision) Verdict {
+func confirmAddonCollisions(all []propagate.Collision) Verdict {
+	describe := func(c propagate.Collision) string {
+		return fmt.Sprintf("%s %q of add-on %q would overwrite the one in %q", c.Kind.Name, c.Name, c.From, c.In)
+	}
+	found, v := displacements(all, describe)
 	if len(found) == 0 {
-		return nil
+		return v
 	}
 	first := found[0]
-	return Verdict{afterReading(Reads{Objects: []ObjectKey{{first.Kind, first.In, first.Name}}}, func(f Facts) Verdict {
+	return append(v, afterReading(Reads{Objects: []ObjectKey{{first.Kind, first.In, first.Name}}}, func(f Facts) Verdict {
 		if kind, watched := f.watched(first.Kind.GroupKind()); watched && kind.Cache.Get(first.In, first.Name) == nil {
 			return confirmAddonCollisions(found[1:])
 		}
-		var described []string
-		for _, c := range found {
-			described = append(described, fmt.Sprintf("%s %q of add-on %q would overwrite the one in %q", c.Kind.Name, c.Name, c.From, c.In))
-		}
-		return Verdict{conflict(api.RefusalCollision, "%s; rename or delete one of each pair, or list the namespace in the Addon's spec.targets.exclude", abridge(described))}
-	})}
+		return Verdict{conflict(api.RefusalCollision, "%s; rename or delete one of each pair, or list the namespace in the Addon's spec.targets.exclude%s",
+			describeCollisions(found, describe), overwriteHint(found))}
+	}))
 }

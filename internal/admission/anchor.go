@@ -42,7 +42,7 @@ func Anchor(f Facts, before, after *api.SubnamespaceAnchor) Verdict {
 	if causes := validation.IsDNS1123Label(after.Name); before == nil && len(causes) > 0 {
 		problems = append(problems, field.Invalid(field.NewPath("metadata", "name"), after.Name, "it must be a valid namespace name: "+strings.Join(causes, "; ")))
 	}
-	v := Verdict{invalid("SubnamespaceAnchor", after.Name, problems)}
+	v := Verdict{metadataLimit(before, after), invalid("SubnamespaceAnchor", after.Name, problems)}
 	dropsFinalizer := slices.Contains(old.Finalizers, api.FinalizerAnchor) && !slices.Contains(after.Finalizers, api.FinalizerAnchor)
 	if before == nil {
 		v = append(v, anchorCreation(after))

@@ -76,16 +76,44 @@ func confirmCollisions(find func() []propagate.Collision, waivers ...Right) Step
 	for _, c := range firstFew(find()) {
 		reads.Objects = append(reads.Objects, ObjectKey{c.Kind, c.In, c.Name}, ObjectKey{c.Kind, c.From, c.Name})
 	}
-	return when(len(reads.Objects) > 0, afterReading(reads, func(Facts) Verdict { return Verdict{refuseCollisions(find(), waivers...)} }))
+	return when(len(reads.Objects) > 0, afterReading(reads, func(Facts) Verdict { return refuseCollisions(find(), waivers...) }))
 }
 
 // refuseCollisions refuses the request. A requester who holds one of the waivers gets a warning instead.
-func refuseCollisions(found []propagate.Collision, waivers ...Right) Step {
-	var described []string
-	for _, collision := range found {
-		described = append(described, collision.String())
+func refuseCollisions(found []propagate.Collision, waivers ...Right) Verdict {
+	refused, v := displacements(found, propagate.Collision.String)
+	if len(refused) == 0 {
+		return v
 	}
-	refusal := conflict(api.RefusalCollision, "%s; rename or delete one of each pair, or keep the source away with the annotation %s",
-		abridge(described), api.AnnotationTreeSelect)
-	return when(len(found) > 0, refusal.unless(waivers...).warn("%v", refusal.Err))
+	refusal := conflict(api.RefusalCollision, "%s; rename or delete one of each pair, or keep the source away with the annotation %s%s",
+		describeCollisions(refused, propagate.Collision.String), api.AnnotationTreeSelect, overwriteHint(refused))
+	return append(v, refusal.unless(waivers...).warn("%v", refusal.Err))
+}
+
+// displacements turns the collisions that were asked for into a warning, which a dry run shows too. It returns the others.
+func displacements(found []propagate.Collision, describe func(propagate.Collision) string) (others []propagate.Collision, v Verdict) {
+	var wanted []propagate.Collision
+	for _, c := range found {
+		if c.Overwrite {
+			wanted = append(wanted, c)
+		} else {
+			others = append(others, c)
+		}
+	}
+	return others, Verdict{when(len(wanted) > 0, warning("as %s asks, %s", api.AnnotationOverwrite, describeCollisions(wanted, describe)))}
+}
+
+func describeCollisions(found []propagate.Collision, describe func(propagate.Collision) string) string {
+	described := make([]string, len(found))
+	for i, c := range found {
+		described[i] = describe(c)
+	}
+	return abridge(described)
+}
+
+func overwriteHint(found []propagate.Collision) string {
+	if slices.ContainsFunc(found, func(c propagate.Collision) bool { return c.Kind.AncestorWins() }) {
+		return "; or annotate the policy " + api.AnnotationOverwrite + "=true, so that it replaces the other"
+	}
+	return ""
 }

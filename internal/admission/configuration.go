@@ -58,6 +58,6 @@ func ruleCollisions(oldRules, rules []propagate.Rule) Step {
 			oldRule, rule := propagate.RuleFor(oldRules, list.Kind), propagate.RuleFor(rules, list.Kind)
 			found = append(found, newCollisions(f, slices.Sorted(maps.Keys(list.Objects)), oldRule, rule, list.Objects, list.Objects)...)
 		}
-		return append(v, refuseCollisions(found))
+		return append(v, refuseCollisions(found)...)
 	})
 }

@@ -17,10 +17,10 @@ func Hierarchy(_ Facts, before, after *api.HierarchyConfiguration) Verdict {
 	sameSpec := before != nil && after != nil && equality.Semantic.DeepEqual(before.Spec, after.Spec)
 	// Let other controllers finish a deletion.
 	if sameSpec && (!slices.Equal(before.Finalizers, after.Finalizers) || len(before.OwnerReferences) != len(after.OwnerReferences)) {
-		return nil
+		return Verdict{metadataLimit(before, after)}
 	}
 	name := cmp.Or(after, before).Namespace
-	return Verdict{afterReading(Reads{Ancestry: []string{name}}, func(f Facts) Verdict {
+	return Verdict{metadataLimit(before, after), afterReading(Reads{Ancestry: []string{name}}, func(f Facts) Verdict {
 		switch node := f.Node(name); {
 		case !f.Settings.Manages(node) && (after == nil || sameSpec):
 			return nil

@@ -22,10 +22,10 @@ const quotaKind = "HierarchicalResourceQuota"
 // Quota validates a write to a HierarchicalResourceQuota.
 func Quota(_ Facts, before, after *api.HierarchicalResourceQuota) Verdict {
 	if before != nil && after != nil && equality.Semantic.DeepEqual(before.Spec, after.Spec) {
-		return nil
+		return Verdict{metadataLimit(before, after)}
 	}
 	namespace := cmp.Or(after, before).Namespace
-	return Verdict{afterReading(Reads{Ancestry: []string{namespace}}, func(f Facts) Verdict {
+	return Verdict{metadataLimit(before, after), afterReading(Reads{Ancestry: []string{namespace}}, func(f Facts) Verdict {
 		lineage := f.trace(namespace)
 		if after == nil {
 			return Verdict{when(lineage.Self().Active() && lineage.Managed, quotaWriter(f.User, lineage.Self()))}

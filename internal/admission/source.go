@@ -3,6 +3,7 @@ package admission
 import (
 	"cmp"
 	"iter"
+	"maps"
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -26,7 +27,16 @@ func Source(f Facts, before, after *unstructured.Unstructured) (v Verdict) {
 	if proposed.Source == nil {
 		return nil
 	}
-	if err := propagate.CheckSelectors(cmp.Or(before, &unstructured.Unstructured{}).GetAnnotations(), after.GetAnnotations()); err != nil {
+	old := cmp.Or(before, &unstructured.Unstructured{})
+	// One that is too large already may still be edited in other ways, for example to remove a finalizer.
+	if err := proposed.Source.TooLarge; err != nil && (!maps.Equal(old.GetLabels(), after.GetLabels()) || !propagate.SameSelectorText(old.GetAnnotations(), after.GetAnnotations())) {
+		return Verdict{forbidden(api.RefusalTooLarge, "%v", err)}
+	}
+	err := propagate.CheckSelectors(old.GetAnnotations(), after.GetAnnotations())
+	if err == nil && differs(old.GetAnnotations(), after.GetAnnotations(), api.AnnotationOverwrite) {
+		_, err = propagate.ParseOverwrite(kind.Rule.Kind.GroupKind(), after.GetAnnotations())
+	}
+	if err != nil {
 		return Verdict{withCode(api.RefusalBadSelector, apierrors.NewBadRequest(err.Error()))}
 	}
 	var previous *propagate.Object
@@ -50,7 +60,12 @@ func ancestorCollision(f Facts, kind WatchedKind, proposed *propagate.Object) Ve
 	}
 	// An operator may restore such an object, because a backup can hold one that was kept in a collision.
 	return Verdict{confirmCollisions(func() []propagate.Collision {
-		return propagate.Collisions(propagate.To(f.trace(proposed.Namespace)), kind.Rule, sameName{kind, proposed.Name, proposed})
+		found := propagate.Collisions(propagate.To(f.trace(proposed.Namespace)), kind.Rule, sameName{kind, proposed.Name, proposed})
+		// Refuse it even if the source may overwrite it, because the requester's own object would be lost at once.
+		for i := range found {
+			found[i].Overwrite = false
+		}
+		return found
 	}, policy.OperatorRight())}
 }
 

@@ -3,8 +3,11 @@ package policy
 import (
 	"fmt"
 	"regexp"
+	"regexp/syntax"
 	"slices"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/internal/tree"
@@ -15,7 +18,8 @@ func CheckPattern(rules *api.SubnamespaceRules) error {
 	if rules == nil {
 		return nil
 	}
-	_, err := wholeMatch(expand(rules.NamePattern, "root", "parent"))
+	longest := strings.Repeat("x", validation.DNS1123LabelMaxLength)
+	_, err := namePattern(expand(rules.NamePattern, longest, longest))
 	if err == nil && strings.Contains(expand(rules.NamePattern, "", ""), "$(") {
 		// An unknown variable compiles as "$" followed by a group, and then matches no name.
 		return fmt.Errorf("only $(ROOT) and $(PARENT) are replaced in %q", rules.NamePattern)
@@ -29,6 +33,34 @@ func PatternProblems(rules *api.SubnamespaceRules, effect string) []tree.Problem
 		return []tree.Problem{{Type: api.ConditionBadConfiguration, Reason: api.ReasonIllegalNamePattern, Message: effect + " until namePattern is corrected: " + err.Error()}}
 	}
 	return nil
+}
+
+// namePattern compiles a tenant's pattern. It measures it first, because "a{1000}" costs as much to compile as a thousand letters.
+func namePattern(pattern string) (*regexp.Regexp, error) {
+	parsed, err := syntax.Parse(pattern, syntax.Perl)
+	if err != nil {
+		return nil, err
+	}
+	if steps(parsed) > api.MaxPatternSteps {
+		return nil, fmt.Errorf("it comes to more than %d steps once its repetitions are written out; use * or + in place of large counts", api.MaxPatternSteps)
+	}
+	return wholeMatch(pattern)
+}
+
+// steps estimates the size of a compiled expression. The parser refuses nested counts whose product passes 1000.
+func steps(re *syntax.Regexp) int {
+	// A class such as \pL holds hundreds of ranges.
+	count := 1 + len(re.Rune)/8
+	if re.Op == syntax.OpLiteral {
+		count = len(re.Rune)
+	}
+	for _, inner := range re.Sub {
+		count += steps(inner)
+	}
+	if re.Op == syntax.OpRepeat {
+		count *= max(re.Min, re.Max, 1)
+	}
+	return count
 }
 
 func expand(pattern, root, parent string) string {
@@ -90,7 +122,7 @@ func (p patterns) check(lineage tree.Lineage, rules *api.SubnamespaceRules, leve
 	}
 	expanded := expand(rules.NamePattern, lineage.Root().Name, lineage.Self().Parent())
 	if p[expanded] == nil {
-		re, err := wholeMatch(expanded)
+		re, err := namePattern(expanded)
 		if err != nil {
 			return fmt.Errorf("namePattern %q %s does not compile, so no name passes until it is corrected: %w", rules.NamePattern, where, err)
 		}

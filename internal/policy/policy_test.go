@@ -214,3 +214,12 @@ func TestEntriesAreJudgedByWhatChanges(t *testing.T) {
 		expectError(t, policy.CheckEntries(settings, policy.Entries{}, entries).ToAggregate(), want)
 	}
 }
+
+func TestACostlyNamePatternIsRefused(t *testing.T) {
+	for pattern, want := range map[string]string{
+		"[a-z]{1,63}": "", "$(ROOT)-(dev|test|prod)(-[a-z0-9]{1,40}){0,3}": "", "$(ROOT)-$(PARENT)-.*": "",
+		".{0,1000}.{0,1000}": "2000 steps", "((a|b){30}){30}x{900}": "2000 steps", `\pL{1,63}`: "2000 steps", "($(ROOT)){40}": "2000 steps",
+	} {
+		expectError(t, policy.CheckPattern(&api.SubnamespaceRules{NamePattern: pattern}), want)
+	}
+}

@@ -12,6 +12,8 @@ type Collision struct {
 	Name string
 	// In is the namespace of the user's object, and From is that of the source.
 	In, From string
+	// Overwrite says that the source is annotated to win.
+	Overwrite bool
 }
 
 func (c Collision) String() string {
@@ -29,7 +31,7 @@ func Collisions(to *Destination, rule Rule, objects Inventory) []Collision {
 	var found []Collision
 	for _, name := range slices.Sorted(maps.Keys(have)) {
 		if want := wants[name]; want != nil {
-			found = append(found, Collision{Kind: rule.Kind, Name: name, In: to.Self().Name, From: want.Origin.Name})
+			found = append(found, Collision{Kind: rule.Kind, Name: name, In: to.Self().Name, From: want.Origin.Name, Overwrite: want.Overwrite})
 		}
 	}
 	return found

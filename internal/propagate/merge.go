@@ -12,14 +12,14 @@ import (
 	"github.com/espalier-k8s/espalier/internal/tree"
 )
 
-// Merge returns the update that makes an object that Espalier placed match what is wanted. It keeps finalizers and owners. It also
-// keeps each field that managedFields assign to no client, because a mutating webhook or the API server set those. It removes any
-// other field that is not wanted.
+// Merge returns the update that makes an object that Espalier placed match what is wanted. It keeps finalizers and owners.
+//
+// Where the table of kinds allows it, it also keeps each field that managedFields assign to no client, because a mutating webhook or
+// the API server set those. The chart's guards keep tenants from changing what managedFields say about an object's content.
 func Merge(kind Kind, wanted, actual *unstructured.Unstructured) *unstructured.Unstructured {
 	writers := writersOf(actual, func(string) bool { return true })
 	content := contentOf(wanted)
-	// Clients can forge managedFields, so never keep a rule or a subject because of them.
-	if !kind.GivesAccess() {
+	if !kind.GivesAccess() && !kind.Restricts() {
 		content = mergeFields(content, contentOf(actual), writers)
 	}
 	merged := withContent(actual, content)

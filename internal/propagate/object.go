@@ -102,6 +102,10 @@ type Source struct {
 	Selectors   Selectors
 	SelectorErr error
 	Labels      labels.Set
+	// TooLarge says that its labels or a selector pass a limit. They are then not kept, and it gets no new copies.
+	TooLarge error
+	// Overwrite says that its copies may displace a descendant's own object.
+	Overwrite bool
 	// Earlier are the digests that its copies had before its last few edits.
 	Earlier []Digest
 }
@@ -141,8 +145,11 @@ func (c Copier) Summarize(kind Kind, body *unstructured.Unstructured) *Object {
 	}
 	object.Source = &Source{Exception: c.exception(kind, body)}
 	if object.Source.Exception == "" {
-		object.Source.Labels = objectLabels
-		object.Source.Selectors, object.Source.SelectorErr = ParseSelectors(annotations)
+		if object.Source.TooLarge = checkSize(objectLabels, annotations); object.Source.TooLarge == nil {
+			object.Source.Labels = objectLabels
+			object.Source.Selectors, object.Source.SelectorErr = ParseSelectors(annotations)
+		}
+		object.Source.Overwrite, _ = ParseOverwrite(kind.GroupKind(), annotations)
 		object.Digest = DigestOf(c.Copy(kind, body))
 	}
 	return object

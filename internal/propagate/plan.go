@@ -17,6 +17,8 @@ type Want struct {
 	Origin Origin
 	Digest Digest
 	Grants []Grant
+	// Overwrite says that admission lets it displace a user's own object.
+	Overwrite bool
 	// Source is set for a copy, and Body for a supplied object.
 	Source *Object
 	Body   *unstructured.Unstructured
@@ -126,7 +128,7 @@ func Wanted(to *Destination, rule Rule, objects Inventory, have map[string]*Obje
 			if source.Source != nil && wants[source.Name] == nil && Reach(source, rule, to, have[source.Name]).Cause == Reaches {
 				wants[source.Name] = &Want{
 					Kind: rule.Kind, Name: source.Name, Origin: source.copyOrigin(),
-					Digest: source.Digest, Grants: source.Grants, Source: source,
+					Digest: source.Digest, Grants: source.Grants, Overwrite: source.Source.Overwrite, Source: source,
 				}
 			}
 		}

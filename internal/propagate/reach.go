@@ -49,6 +49,7 @@ const (
 	NeverPropagated  Cause = "NeverPropagated"
 	OutsideSubtrees  Cause = "OutsideSubtrees"
 	BadSelector      Cause = "BadSelector"
+	TooLarge         Cause = "TooLarge"
 	Excluded         Cause = "Excluded"
 	NotOptedIn       Cause = "NotOptedIn"
 	NotSelected      Cause = "NotSelected"
@@ -78,6 +79,11 @@ func Reach(source *Object, rule Rule, to *Destination, present *Object) Verdict 
 		return Verdict{NeverPropagated, traits.Exception}
 	case len(rule.Spec.Subtrees) > 0 && !to.Above(distance).Within(rule.Spec.Subtrees):
 		return Verdict{OutsideSubtrees, fmt.Sprintf("%s propagate only from the subtrees %s", rule.Kind, strings.Join(rule.Spec.Subtrees, ", "))}
+	case traits.TooLarge != nil && (present == nil || present.Origin != source.copyOrigin()):
+		return Verdict{TooLarge, "it gets no new copies, because " + traits.TooLarge.Error()}
+	case traits.TooLarge != nil:
+		// It was stored before the limit, or during an outage. Deleting its copies could take away policy or data.
+		return Verdict{Reaches, "it is inherited"}
 	case traits.SelectorErr != nil:
 		return Verdict{BadSelector, traits.SelectorErr.Error()}
 	}
@@ -151,5 +157,5 @@ func MayRevoke(before, after *Object) bool {
 }
 
 func sameSelectors(a, b *Source) bool {
-	return (a.SelectorErr == nil) == (b.SelectorErr == nil) && reflect.DeepEqual(a.Selectors, b.Selectors)
+	return (a.SelectorErr == nil) == (b.SelectorErr == nil) && (a.TooLarge == nil) == (b.TooLarge == nil) && reflect.DeepEqual(a.Selectors, b.Selectors)
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/selection"
 	"k8s.io/apimachinery/pkg/util/validation"
 
@@ -42,6 +43,44 @@ func ParseSelectors(annotations map[string]string) (Selectors, error) {
 		}
 	}
 	return selectors, nil
+}
+
+// SameSelectorText reports whether two sets of annotations have the same selectors, as they are written.
+func SameSelectorText(a, b map[string]string) bool {
+	return !slices.ContainsFunc(selectorKeys(), func(key string) bool { return a[key] != b[key] })
+}
+
+// checkSize bounds what every replica keeps in memory for a source.
+func checkSize(objectLabels, annotations map[string]string) error {
+	for _, key := range selectorKeys() {
+		if text := annotations[key]; len(text) > api.MaxSelectorBytes || strings.Count(text, ",") >= api.MaxSelectorItems {
+			return fmt.Errorf("annotation %s can have at most %d items and %d KiB; label the namespaces, and select that label", key, api.MaxSelectorItems, api.MaxSelectorBytes>>10)
+		}
+	}
+	size := 0
+	for key, text := range objectLabels {
+		size += len(key) + len(text)
+	}
+	if size > api.MaxMetadataBytes {
+		return fmt.Errorf("the labels of an object that propagates can have at most %d KiB; move some into annotations", api.MaxMetadataBytes>>10)
+	}
+	return nil
+}
+
+// ParseOverwrite reads the annotation that lets an object displace a namespace's own.
+func ParseOverwrite(kind schema.GroupKind, annotations map[string]string) (bool, error) {
+	text := annotations[api.AnnotationOverwrite]
+	if text == "" {
+		return false, nil
+	}
+	on, err := parseSwitch(text)
+	if on && !slices.ContainsFunc(PolicyKinds(), func(policy Kind) bool { return policy.GroupKind() == kind }) {
+		err = fmt.Errorf("a %s may hold data, and is never overwritten; leave the annotation out", kind.Kind)
+	}
+	if err != nil {
+		return false, fmt.Errorf("annotation %s: %.64q is invalid: %w", api.AnnotationOverwrite, text, err)
+	}
+	return on, nil
 }
 
 func (s *Selectors) parse(key, value string) (err error) {
@@ -127,7 +166,7 @@ func CheckSelectors(before, after map[string]string) error {
 		previous, existed := before[key]
 		fresh := !existed || previous != after[key]
 		if !slices.Contains(selectorKeys(), key) {
-			if fresh && looksLikeSelector(key) {
+			if fresh && looksLikeSelector(key) && key != api.AnnotationOverwrite {
 				return fmt.Errorf("annotation %s is not a selector; use one of %s", key, strings.Join(selectorKeys(), ", "))
 			}
 			continue

@@ -20,7 +20,9 @@ func TestWhatACascadeMayRestOn(t *testing.T) {
 	}{
 		{name: "nothing", forest: "a b<<a! c<<b", anchorDeleted: deleted},
 		{name: "the record", forest: "a b<<a! c<<b", record: "this", anchorDeleted: deleted, want: true},
-		{name: "the record of another anchor", forest: "a b<<a! c<<b", record: "other", anchorDeleted: deleted},
+		{name: "the record, before the namespace terminates", forest: "a b<<a c<<b", record: "this", anchorDeleted: deleted, want: true},
+		{name: "the record of another anchor", forest: "a b<<a c<<b", record: "other", anchorDeleted: deleted},
+		{name: "the record, whatever became of the anchor", forest: "a b<<a! c<<b", record: "other", want: true},
 		{name: "a record while the anchor stays", forest: "a b<<a c<<b", record: "this"},
 		{name: "the spec", forest: "a b<<a c<<b", allows: true, want: true},
 		{name: "a spec that was deleted by itself", forest: "a b<<a c<<b", allows: true, hierarchyDeleted: deleted},

@@ -108,10 +108,13 @@ func Subtree(graph Graph, name string) []string {
 	return found
 }
 
-// Cascading reports whether the manager has begun to delete this subnamespace with all below it. The record is
-// on the namespace, which tenants cannot write, and it holds only for the anchor whose deletion began the cascade.
+// Cascading reports whether the manager has begun to delete this subnamespace with all below it. The record is on the
+// namespace, which tenants cannot write. Until the namespace terminates, it holds only for the anchor that was deleted.
 func (n Node) Cascading() bool {
-	return n.Anchor != nil && n.Anchor.DeletionTimestamp != nil && n.Namespace.Annotations[api.AnnotationCascade] == string(n.Anchor.UID) && n.Anchor.UID != ""
+	if !n.Exists() || n.Namespace.Annotations[api.AnnotationCascade] == "" {
+		return false
+	}
+	return n.Terminating() || n.Anchor != nil && n.Anchor.DeletionTimestamp != nil && n.Namespace.Annotations[api.AnnotationCascade] == string(n.Anchor.UID)
 }
 
 // CascadeAllowed reports whether the namespace or any ancestor allows cascading deletion. Unlike Trace, it follows terminating

@@ -65,6 +65,8 @@ func (t *turn) warnOfOwnObjects() {
 func whyNotCopied(object *propagate.Object, rule propagate.Rule) (api.EventReason, string) {
 	switch source := object.Source; {
 	case source == nil || source.Exception != "":
+	case source.TooLarge != nil:
+		return api.EventCannotPropagate, "The object gets no new copies, because " + source.TooLarge.Error()
 	case source.SelectorErr != nil:
 		return api.EventCannotParseSelector, source.SelectorErr.Error()
 	case object.HeldByFinalizers(rule.Kind) && !source.Selectors.None && (rule.Spec.Mode == api.Propagate || source.Selectors.OptIn()):

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -170,6 +171,20 @@ func TestAncestorsPolicyDisplacesADescendants(t *testing.T) {
 		})
 	}
 	awaitEvent(t, c, displaced[0], api.EventOverwritten, root)
+}
+
+func TestATenantCannotBlockPolicyByTakingItsName(t *testing.T) {
+	c := parallel(t)
+	tenant := e2e.NewTenant(t, c)
+	sub := e2e.Subnamespace(t, tenant, tenant.Root)
+	e2e.AwaitAdmin(t, tenant.User, sub)
+	hers, source := role(sub, "auditor", "secrets"), role(tenant.Root, "auditor", "pods")
+	e2e.Create(t, tenant, hers)
+	e2e.Refused(t, c.Admin.Create(t.Context(), source), 409, api.AnnotationOverwrite)
+
+	e2e.Create(t, c.Admin, annotated(source, api.AnnotationOverwrite, "true"))
+	e2e.AwaitCopy(t, c, source, sub, func(placed *rbacv1.Role) error { return e2e.Equal(placed.Rules, source.Rules) })
+	awaitEvent(t, c, hers, api.EventOverwritten, tenant.Root)
 }
 
 func TestUntouchedDefaultAccountIsNoCollision(t *testing.T) {

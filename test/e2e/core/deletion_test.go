@@ -6,6 +6,7 @@ import (
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -91,6 +92,51 @@ func TestATenantCannotStopACascadeHalfway(t *testing.T) {
 	e2e.AwaitGone(t, c.Admin, e2e.Namespace(leaf))
 	e2e.Must(t, e2e.EditHierarchy(t, tenant, tenant.Root, forbid))
 	setFinalizers(t, c.Admin, pod)
+}
+
+func TestACascadeOutlivesTheHierarchyThatAllowedIt(t *testing.T) {
+	c := parallel(t)
+	tenant := e2e.NewTenant(t, c)
+	sub := e2e.Subnamespace(t, tenant, tenant.Root)
+	deep := e2e.Subnamespace(t, tenant, sub)
+	leaf := e2e.Subnamespace(t, tenant, deep)
+	allowCascade(t, tenant, sub)
+	lift := e2e.Impose(t, c, e2e.Ban{
+		Operation: admissionv1.Delete, Resource: "namespaces", Message: "held", When: "request.name == '" + deep + "'",
+		Probe: func() error { return c.Admin.Delete(t.Context(), e2e.Namespace(deep), client.DryRunAll) },
+	})
+
+	e2e.Must(t, tenant.Delete(t.Context(), e2e.Anchor(tenant.Root, sub)))
+	e2e.Await(t, c.Admin, e2e.Namespace(sub), terminating)
+	setFinalizers(t, tenant, e2e.Anchor(tenant.Root, sub))
+	e2e.Must(t, client.IgnoreNotFound(tenant.Delete(t.Context(), e2e.Hierarchy(sub))))
+	setFinalizers(t, tenant, e2e.Hierarchy(sub))
+	e2e.AwaitGone(t, c.Admin, e2e.Hierarchy(sub))
+
+	lift()
+	e2e.AwaitGone(t, c.Admin, e2e.Namespace(leaf), e2e.Namespace(deep), e2e.Namespace(sub))
+}
+
+func TestPolicyStaysWhilePodsRun(t *testing.T) {
+	c := parallel(t)
+	tenant := e2e.NewTenant(t, c)
+	closed := &networkingv1.NetworkPolicy{ObjectMeta: e2e.Meta(tenant.Root, "closed")}
+	e2e.Create(t, c.Admin, closed)
+	sub := e2e.Subnamespace(t, tenant, tenant.Root)
+	e2e.AwaitAdmin(t, tenant.User, sub)
+	pod := &corev1.Pod{ObjectMeta: e2e.Meta(sub, "pinned"), Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "app", Image: "app"}}}}
+	pod.Finalizers = []string{pin}
+	e2e.Eventually(t, "a pod", func() error { return tenant.Create(t.Context(), pod) })
+
+	e2e.Must(t, tenant.Delete(t.Context(), e2e.Anchor(tenant.Root, sub)))
+	e2e.Await(t, c.Admin, e2e.Namespace(sub), terminating)
+	e2e.Refused(t, tenant.Delete(t.Context(), e2e.In(sub, closed)), 403)
+	// The namespace controller sets conditions when it has been through the namespace. Before 1.33 it tries to delete the policy.
+	e2e.Await(t, c.Admin, e2e.Namespace(sub), func(ns *corev1.Namespace) error { return e2e.Equal(len(ns.Status.Conditions) > 0, true) })
+	e2e.Get(t, c.Admin, e2e.In(sub, closed))
+
+	setFinalizers(t, c.Admin, pod)
+	e2e.AwaitGone(t, c.Admin, e2e.Namespace(sub))
 }
 
 func TestAccessIsStillTakenFromATerminatingNamespace(t *testing.T) {

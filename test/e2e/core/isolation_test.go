@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
@@ -195,4 +196,23 @@ func TestIsolationFromTheManagersNeighbours(t *testing.T) {
 		e2e.Refused(t, neighbour.Delete(t.Context(), guarded), 403, "cannot delete object propagated")
 		e2e.Refused(t, e2e.SetParent(t, neighbour, child, ""), 403, notAuthorized+root)
 	}
+}
+
+func TestIsolationFromRewritingManagedFields(t *testing.T) {
+	c := parallel(t)
+	tenant := e2e.NewTenant(t, c)
+	source := e2e.ConfigMap(tenant.Root, "settings", "")
+	e2e.Create(t, c.Admin, source)
+	sub := e2e.Subnamespace(t, tenant, tenant.Root)
+	e2e.AwaitAdmin(t, tenant.User, sub)
+	for _, entries := range []string{
+		`[{}]`,
+		`[{"manager":"x","operation":"Update","apiVersion":"v1","fieldsType":"FieldsV1","fieldsV1":{"f:metadata":{"f:finalizers":{}}}}]`,
+	} {
+		patch := client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"managedFields":`+entries+`}}`))
+		e2e.Refused(t, tenant.Patch(t.Context(), e2e.In(sub, source), patch), 403, "managedFields")
+	}
+	// Other controllers still add and remove their finalizers.
+	setFinalizers(t, tenant, e2e.In(sub, source), pin)
+	setFinalizers(t, tenant, e2e.In(sub, source))
 }

@@ -70,7 +70,8 @@ func TestAccessFollowsTheTree(t *testing.T) {
 	}
 	e2e.Eventually(t, "access", reads)
 
-	e2e.Must(t, e2e.SetParent(t, tenant, middle, ""))
+	e2e.Refused(t, e2e.SetParent(t, tenant, middle, ""), 403, "a root", "create namespaces")
+	e2e.Must(t, e2e.SetParent(t, c.Admin, middle, ""))
 	e2e.Eventually(t, "access to end", func() error { return e2e.Equal(reads() == nil, false) })
 }
 

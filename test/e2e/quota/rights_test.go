@@ -1,6 +1,7 @@
 package quota_test
 
 import (
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -37,7 +38,7 @@ func TestTenantSplitsHerBudgetButCannotLiftIt(t *testing.T) {
 	}
 
 	for _, name := range []corev1.ResourceName{"resourcequotas", "count/resourcequotas"} {
-		e2e.Refused(t, tenant.Create(t.Context(), hrq(team, "crowded", api.Quantities{name: "1"})), http.StatusForbidden, "a limit on ResourceQuotas")
+		e2e.Refused(t, tenant.Create(t.Context(), hrq(team, "crowded", api.Quantities{name: "1"})), http.StatusForbidden, "a limit on resourcequotas")
 	}
 
 	// Nor does a second root help her.
@@ -95,4 +96,27 @@ func TestBackingQuotaIsGuardedFromTheNamespacesOwner(t *testing.T) {
 	e2e.Must(t, c.Admin.Status().Update(t.Context(), lie))
 	full(t, owner, sub, budget)
 	e2e.Await(t, c.Admin, budget, func(q *api.HierarchicalResourceQuota) error { return e2e.Equal(q.Status.Used, secrets(2)) })
+}
+
+func TestQuotasPastTheLimitCannotCrowdOutAnAncestors(t *testing.T) {
+	t.Parallel()
+	c := suite.Cluster(t)
+	tenant := e2e.NewTenant(t, c)
+	sub := child(t, tenant, tenant.Root)
+	large := func(name string) *api.HierarchicalResourceQuota {
+		hard := api.Quantities{}
+		for i := range 100 {
+			hard[corev1.ResourceName(fmt.Sprintf("requests.%s%s/r%d", strings.Repeat("long.", 40), name, i))] = "1"
+		}
+		return hrq(sub, name, hard)
+	}
+	e2e.Create(t, tenant, large("first"))
+	e2e.Refused(t, tenant.Create(t.Context(), large("second")), 403, "at most 32 KiB")
+
+	// One that an earlier release stored is kept, but not enforced.
+	stored := large("second")
+	e2e.Create(t, e2e.Unchecked(t, c), stored)
+	e2e.Await(t, tenant, stored, notReady(api.ReasonTooManyQuotas, "not enforced"))
+	limit(t, c.Admin, hrq(tenant.Root, "none", secrets(0)))
+	e2e.Refused(t, tenant.Create(t.Context(), newSecret(sub)), 403, "exceeded")
 }

@@ -54,6 +54,16 @@ spec:
   # A token controller lists its secrets in a ServiceAccount.
   - name: free
     expression: "['metadata', 'status'] + (request.kind.kind == 'ServiceAccount' && request.kind.group == '' ? ['secrets'] : [])"
+  # The namespace controller has this right, whatever name it runs under. So has the garbage collector, which tenants can aim.
+  - name: emptiesNamespaces
+    expression: >-
+      request.userInfo.username != 'system:serviceaccount:kube-system:generic-garbage-collector' &&
+      authorizer.group('').resource('namespaces').subresource('finalize').check('update').allowed()
+  # Before Kubernetes 1.33, the namespace controller does not wait for pods. It reports what is left, and tries again.
+  - name: protectsPods
+    expression: >-
+      request.kind.kind.endsWith('NetworkPolicy') && !dyn(namespaceObject).?status.?conditions.orValue([]).exists(c,
+      c.type == 'NamespaceContentRemaining' && !c.?message.orValue('').contains(' pods. has '))
   validations:
   - expression: request.operation != 'CREATE' || variables.operator
     reason: Forbidden
@@ -74,8 +84,17 @@ spec:
       key == 'kubectl.kubernetes.io/last-applied-configuration' && variables.operator))
     reason: Forbidden
     messageExpression: {{ printf "'cannot modify ' + %s + %s" .what .remedy | toJson }}
+  # The manager reads managedFields to tell its own fields from those that a webhook or the API server added.
   - expression: >-
-      request.operation != 'DELETE' || namespaceObject == null || has(namespaceObject.metadata.deletionTimestamp) ||
+      request.operation != 'UPDATE' || object.metadata.?managedFields == oldObject.metadata.?managedFields ||
+      oldObject.metadata.?managedFields.orValue([]).all(entry, entry in object.metadata.?managedFields.orValue([]) ||
+      entry.?fieldsV1.orValue({}).all(key, key.substring(2) in variables.free) && entry.?manager.orValue('') != 'espalier') &&
+      has(oldObject.metadata.managedFields) || variables.operator
+    reason: Forbidden
+    messageExpression: {{ printf "'cannot change who manages the fields of ' + %s + '; leave managedFields as they are'" .what | toJson }}
+  - expression: >-
+      request.operation != 'DELETE' || namespaceObject == null ||
+      has(namespaceObject.metadata.deletionTimestamp) && (variables.emptiesNamespaces && !variables.protectsPods || variables.operator) ||
       !('hnc.x-k8s.io/included-namespace' in namespaceObject.metadata.labels) ||
       has(namespaceObject.metadata.annotations) && 'hnc.x-k8s.io/halted' in namespaceObject.metadata.annotations && variables.operator
     reason: Forbidden
