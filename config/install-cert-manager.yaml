@@ -1889,7 +1889,7 @@ metadata:
 webhooks:
 - name: hierarchyconfigurations.hnc.x-k8s.io
   admissionReviewVersions: [v1]
-  sideEffects: None
+  sideEffects: NoneOnDryRun
   clientConfig:
     service:
       name: hnc-webhook-service
@@ -2037,7 +2037,7 @@ webhooks:
     expression: "object.metadata.?labels[?'app.kubernetes.io/name'].orValue('') == 'espalier' \u0026\u0026 authorizer.group('rbac.authorization.k8s.io').resource('roles').check('escalate').allowed()"
 - name: namespaces.hnc.x-k8s.io
   admissionReviewVersions: [v1]
-  sideEffects: None
+  sideEffects: NoneOnDryRun
   clientConfig:
     service:
       name: hnc-webhook-service

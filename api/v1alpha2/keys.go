@@ -91,6 +91,8 @@ const (
 	MutatingWebhooksName   = "hnc-mutating-webhook-configuration"
 	// LabelAggregateToManager is "true" on a ClusterRole whose rules the manager should hold.
 	LabelAggregateToManager = "hnc.x-k8s.io/aggregate-to-manager"
+	// MovesRecordName is the ConfigMap, in the manager's namespace, that holds the changes of parent in flight.
+	MovesRecordName = "hnc-pending-moves"
 	// FieldManager is the manager's name in managedFields.
 	FieldManager = "espalier"
 )

@@ -93,7 +93,7 @@ func newAnchor(f Facts, anchor *api.SubnamespaceAnchor) Verdict {
 			when(mismatch != nil, conflict(api.RefusalClaimMismatch, "the claim does not match: %v", mismatch)),
 			when(!f.Settings.Manages(node), forbidden(api.RefusalUnmanaged, "%q is an unmanaged namespace, so it cannot be claimed", anchor.Name)),
 			haltedParent,
-			move{moved: node.Under(anchor), adopting: node.SubnamespaceOf() == ""}.check(),
+			move{moved: node.Under(anchor), adopting: node.SubnamespaceOf() == "", byClaim: true}.check(),
 		}
 	}
 	if node.Exists() {

@@ -10,6 +10,7 @@ import (
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/internal/addon"
+	"github.com/espalier-k8s/espalier/internal/policy"
 	"github.com/espalier-k8s/espalier/internal/propagate"
 	"github.com/espalier-k8s/espalier/internal/quota"
 	"github.com/espalier-k8s/espalier/internal/tree"
@@ -41,6 +42,8 @@ type Facts struct {
 	Rights       []bool
 	ClusterRoles []*rbacv1.ClusterRole
 	DryRuns      []error
+	// Raced says that Reads.Move could not be recorded, because of another one.
+	Raced bool
 }
 
 // Reads name what must be fetched from the API server before a rule is asked.
@@ -63,6 +66,8 @@ type Reads struct {
 	ClusterRoles []string
 	// DryRuns creates these objects, as the manager, without storing them.
 	DryRuns []Object
+	// Move records a change of parent as in flight, unless the request is a dry run.
+	Move *policy.PendingMove
 }
 
 // Object is a whole object of any kind.

@@ -101,6 +101,8 @@ type world struct {
 	holds        []string
 	// dryRun and listErr are the API server's answers.
 	dryRun, listErr error
+	// racing says that a conflicting move is in flight.
+	racing bool
 	// onRead has the changes that the cache misses until a read of this description.
 	onRead map[string]func(*world)
 
@@ -147,6 +149,7 @@ func (w *world) gather(reads admission.Reads) (admission.Facts, error) {
 		w.catalog = w.catalog.With(propagate.ConfigMaps()).With(propagate.Secrets())
 	}
 	f := w.facts()
+	f.Raced = reads.Move != nil && w.racing
 	for _, key := range reads.Lists {
 		listing := admission.Listing{Kind: key.Kind, Objects: propagate.Objects{}, Err: w.listErr}
 		for namespace, objects := range w.secrets {
@@ -194,6 +197,9 @@ func (w *world) record(reads admission.Reads) {
 	add("get", each(reads.Objects, key)...)
 	add("list", each(reads.Lists, key)...)
 	add("may", each(reads.Rights, describeRight)...)
+	if reads.Move != nil {
+		add("reserve", reads.Move.Child, reads.Move.Parent)
+	}
 	add("clusterroles", reads.ClusterRoles...)
 	add("dry run in", each(reads.DryRuns, admission.Object.GetNamespace)...)
 }

@@ -55,7 +55,8 @@ func TestMoves(t *testing.T) {
 	join, restore, admin := hierarchy("b", "{}", "parent: a"), hierarchy("b", "", "parent: a"), []string{"admin a"}
 	run(t, []testCase{
 		{name: "a root joins", forest: "a b c<b", ask: join, holds: admin,
-			reads: "ancestry b; ancestry a; may admin a; quotas b; subtree b; read configuration; prefetch configmaps/b,configmaps/c,configmaps/a"},
+			reads: "ancestry b; ancestry a; may admin a; quotas b; subtree b; read configuration; prefetch configmaps/b,configmaps/c,configmaps/a; reserve b,a"},
+		{name: "racing", forest: "a b", setup: with(func(w *world) { w.racing = true }), ask: join, holds: admin, status: 409, code: api.RefusalRacingMove},
 		{name: "not an admin of the parent", forest: "a b", ask: join, status: 403, code: api.RefusalNotAdmin, message: `user "ann" is not authorized to modify the subtree of a`,
 			reads: "ancestry b; ancestry a; may admin a"},
 		{name: "within a tree", forest: "r a<r x<r b<x", ask: hierarchy("b", "parent: x", "parent: a"), holds: []string{"admin a", "admin x"},

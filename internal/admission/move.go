@@ -16,6 +16,8 @@ type move struct {
 	creating bool
 	// adopting is set when a full namespace becomes a subnamespace, which the parent's admins can then delete.
 	adopting bool
+	// byClaim is set when the request only stores a claim. The controller makes the move later.
+	byClaim bool
 }
 
 // check validates the move in this order: the new parent, the requester's rights, and the effects on the subtree.
@@ -41,7 +43,14 @@ func (m move) check() Step {
 			reads.Subtree = name
 			v = append(v, when(self.Parent() == "" && f.Quotas != nil, guardRootQuota(name)))
 		}
-		return append(v, afterReading(reads, func(f Facts) Verdict { return m.effects(f, self.Exists()) }))
+		return append(v, afterReading(reads, func(f Facts) Verdict { return m.effects(f, self.Exists()) }), when(self.Exists() && !m.byClaim, m.reserve(f)))
+	})
+}
+
+// reserve comes last, so that only a move that is otherwise admitted can hold up another.
+func (m move) reserve(f Facts) Step {
+	return afterReading(Reads{Move: new(policy.NewPendingMove(f.Node(m.moved.Name), m.moved, f.Now.Time))}, func(f Facts) Verdict {
+		return Verdict{when(f.Raced, conflict(api.RefusalRacingMove, "%v", policy.ErrRacingMove))}
 	})
 }
 
@@ -65,7 +74,8 @@ func (m move) newParent(f Facts) (*tree.Lineage, Verdict) {
 		}
 		return nil, Verdict{missing}
 	case parent.Halted():
-		return &parent, Verdict{operatorOnly(api.RefusalHalted, "%q is halted (%s), and takes no new child", parentName, parent.Halt().Message)}
+		// Give only the reason. The message names ancestors, and the requester may be a stranger to that tree.
+		return &parent, Verdict{operatorOnly(api.RefusalHalted, "%q is halted (%s), and takes no new child", parentName, parent.Break.Reason)}
 	}
 	return &parent, nil
 }

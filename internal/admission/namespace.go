@@ -89,12 +89,13 @@ func newNamespace(f Facts, node tree.Node) Verdict {
 
 // newName validates the name of a namespace that is about to be created, directly or by an anchor.
 func newName(f Facts, name string) Step {
-	if external := f.ExternalBelow(name); external != "" {
-		return conflict(api.RefusalNameTaken, "the name %q is taken by an ancestor of the external namespace %q; choose another", name, external)
+	// Name neither the external namespace nor the orphans in a refusal. They belong to other trees.
+	if f.ExternalBelow(name) != "" {
+		return conflict(api.RefusalNameTaken, "the name %q is taken by an ancestor of an external namespace; choose another", name)
 	}
 	orphans := abridge(policy.Orphans(f, name))
 	return when(orphans != "", operatorOnly(api.RefusalOrphansWaiting,
-		"the orphans %s still name %q as their parent, and would come under whoever takes that name", orphans, name).warn("%q becomes the parent of %s", name, orphans))
+		"orphans still name %q as their parent, and would come under whoever takes that name", name).warn("%q becomes the parent of %s", name, orphans))
 }
 
 func includedLabel(f Facts, oldLabels map[string]string, will tree.Node) Verdict {

@@ -37,7 +37,7 @@ func (everyReplica) NeedLeaderElection() bool { return false }
 
 // wire adds the caches, the controllers and the webhooks to the manager, and returns their readiness check.
 func wire(mgr manager.Manager, o *Options) (healthz.Checker, error) {
-	env, err := newEnv(mgr, o.Settings)
+	env, err := newEnv(mgr, o.Settings, o.Namespace)
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +48,7 @@ func wire(mgr manager.Manager, o *Options) (healthz.Checker, error) {
 	caches := []manager.Runnable{env.View, env.Kinds, addons}
 	controllers := []manager.Runnable{env.Events, config.New(env), hierarchy.New(env), subnamespace.New(env), addon.New(addons)}
 	admission := webhook.Options{
-		View: env.View, Kinds: env.Kinds, Client: env.Write.Client, Metrics: env.Metrics, Addons: addons,
+		View: env.View, Kinds: env.Kinds, Client: env.Write.Client, Moves: env.Moves, Metrics: env.Metrics, Addons: addons,
 		ManagerUser: fmt.Sprintf("system:serviceaccount:%s:%s", o.Namespace, o.ServiceAccount),
 	}
 	var suppliers []propagation.Supplier
@@ -73,7 +73,7 @@ func wire(mgr manager.Manager, o *Options) (healthz.Checker, error) {
 	return env.Kinds.Ready, err
 }
 
-func newEnv(mgr manager.Manager, flags api.ManagerSettings) (*controller.Env, error) {
+func newEnv(mgr manager.Manager, flags api.ManagerSettings, namespace string) (*controller.Env, error) {
 	// These clients read from the API server. The manager's own client would start an informer for each kind.
 	newClient := func(mapper meta.RESTMapper) (client.WithWatch, error) {
 		return client.NewWithWatch(mgr.GetConfig(), client.Options{HTTPClient: mgr.GetHTTPClient(), Scheme: mgr.GetScheme(), Mapper: mapper})
@@ -86,11 +86,13 @@ func newEnv(mgr manager.Manager, flags api.ManagerSettings) (*controller.Env, er
 		return nil, err
 	}
 	v := view.New(live, settings)
+	writer := write.Writer{Client: live, View: v}
 	return &controller.Env{
 		Flags:     flags,
 		View:      v,
 		Kinds:     kinds.NewWatcher(kinds.Options{View: v, Copier: copier, Discovery: discoverer, Client: live, NewClient: newClient}),
-		Write:     write.Writer{Client: live, View: v},
+		Write:     writer,
+		Moves:     &write.Moves{Writer: writer, Namespace: namespace},
 		Scheduler: work.NewScheduler(v.TreeOf, metrics.Registry),
 		Events:    events.NewRecorder(live),
 		Metrics:   metrics.Registry,

@@ -21,6 +21,7 @@ type Env struct {
 	View      *view.View
 	Kinds     *kinds.Watcher
 	Write     write.Writer
+	Moves     *write.Moves
 	Scheduler *work.Scheduler
 	Events    *events.Recorder
 	Metrics   prometheus.Registerer

@@ -55,6 +55,12 @@ func (r *request) gather(reads admission.Reads) (admission.Facts, error) {
 		r.catalog = r.hooks.Kinds.Catalog()
 	}
 	f := r.facts()
+	if reads.Move != nil && !r.isDryRun() {
+		err := r.hooks.Moves.Reserve(r.ctx, *reads.Move)
+		if f.Raced = errors.Is(err, policy.ErrRacingMove); err != nil && !f.Raced {
+			return f, err
+		}
+	}
 	var errLists, errRights, errRoles, errDryRuns error
 	f.Lists, errLists = inParallel(reads.Lists, r.list)
 	f.Rights, errRights = inParallel(reads.Rights, r.holds)

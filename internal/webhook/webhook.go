@@ -28,6 +28,7 @@ import (
 	"github.com/espalier-k8s/espalier/internal/quota"
 	"github.com/espalier-k8s/espalier/internal/tree"
 	"github.com/espalier-k8s/espalier/internal/view"
+	"github.com/espalier-k8s/espalier/internal/write"
 )
 
 // Options are what the webhooks need.
@@ -36,6 +37,7 @@ type Options struct {
 	Kinds *kinds.Watcher
 	// Client must read from the API server, not from a cache.
 	Client client.Client
+	Moves  *write.Moves
 	// ManagerUser is the one user that is never refused.
 	ManagerUser string
 	Metrics     prometheus.Registerer
@@ -117,7 +119,7 @@ func mutateNamespace(r *request, before, after *corev1.Namespace) error {
 }
 
 func charge(r *request, before, after *corev1.ResourceQuota) error {
-	if before == nil || after == nil || !admission.IsCharge(r.UserInfo.Username, r.DryRun != nil && *r.DryRun) {
+	if before == nil || after == nil || !admission.IsCharge(r.UserInfo.Username, r.isDryRun()) {
 		return nil
 	}
 	return admission.Charge(r.hooks.Quotas.Reserve(r.ctx, before, after)).Err
@@ -134,6 +136,8 @@ type request struct {
 	// mutated is the object as a mutating webhook wants it stored.
 	mutated []byte
 }
+
+func (r *request) isDryRun() bool { return r.DryRun != nil && *r.DryRun }
 
 // serve decodes both versions of an object for a handler. before is nil on a create, and after on a delete.
 func serve[T any](w *webhooks, path string, handle func(r *request, before, after *T) error) {

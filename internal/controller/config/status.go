@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/internal/kinds"
@@ -67,7 +66,7 @@ type conditionKey struct{ kind, reason string }
 
 // namespaceProblems sums up the conditions of all namespaces, for the status and for the metric.
 func (c *Controller) namespaceProblems() []tree.Problem {
-	affected := map[conditionKey][]string{}
+	affected := map[conditionKey]int{}
 	// Report every known type and reason, even as zero, and no others. That keeps the metric's labels bounded.
 	for kind, reasons := range map[string][]string{
 		api.ConditionActivitiesHalted: {
@@ -80,14 +79,14 @@ func (c *Controller) namespaceProblems() []tree.Problem {
 		api.ConditionPropagationFailed: rollout.FailureReasons(),
 	} {
 		for _, reason := range reasons {
-			affected[conditionKey{kind, reason}] = nil
+			affected[conditionKey{kind, reason}] = 0
 		}
 	}
 	for _, hierarchy := range c.View.Hierarchies.All() {
 		for _, condition := range hierarchy.Status.Conditions {
 			key := conditionKey{condition.Type, condition.Reason}
-			if names, known := affected[key]; known {
-				affected[key] = append(names, hierarchy.Namespace)
+			if _, known := affected[key]; known {
+				affected[key]++
 			}
 		}
 	}
@@ -95,24 +94,15 @@ func (c *Controller) namespaceProblems() []tree.Problem {
 	for _, key := range slices.SortedFunc(maps.Keys(affected), func(a, b conditionKey) int {
 		return cmp.Or(cmp.Compare(a.kind, b.kind), cmp.Compare(a.reason, b.reason))
 	}) {
-		names := affected[key]
-		c.conditions.WithLabelValues(key.kind, key.reason).Set(float64(len(names)))
-		if len(names) > 0 {
-			problems = append(problems, tree.Problem{Type: api.ConditionNamespace, Reason: key.kind, Message: describeAffected(names, key.reason)})
+		c.conditions.WithLabelValues(key.kind, key.reason).Set(float64(affected[key]))
+		// Give no names, because every signed-in user may read this status.
+		count := fmt.Sprintf("%d namespaces are", affected[key])
+		if affected[key] == 1 {
+			count = "1 namespace is"
+		}
+		if affected[key] > 0 {
+			problems = append(problems, tree.Problem{Type: api.ConditionNamespace, Reason: key.kind, Message: fmt.Sprintf("%s affected by %q; see kubectl hns doctor", count, key.reason)})
 		}
 	}
 	return problems
-}
-
-func describeAffected(names []string, reason string) string {
-	const shown = 3
-	if len(names) == 1 {
-		return fmt.Sprintf("Namespace %q is affected by %q", names[0], reason)
-	}
-	slices.Sort(names)
-	list := `"` + strings.Join(names[:min(len(names), shown)], `", "`) + `"`
-	if len(names) > shown {
-		list += " ..."
-	}
-	return fmt.Sprintf("%d namespaces %s are affected by %q", len(names), list, reason)
 }

@@ -22,6 +22,7 @@ import (
 	"github.com/espalier-k8s/espalier/internal/quota"
 	"github.com/espalier-k8s/espalier/internal/store"
 	"github.com/espalier-k8s/espalier/internal/view"
+	"github.com/espalier-k8s/espalier/internal/work"
 )
 
 // Cache holds the limits and the usage that this replica has seen. It implements quota.UsageReader.
@@ -30,6 +31,8 @@ type Cache struct {
 
 	hrqs     *store.Store[*api.HierarchicalResourceQuota]
 	backings *store.Store[*quota.Backing]
+	// recounts is keyed by a namespace in which a charge was refused.
+	recounts *work.Queue
 	// leader is set once this replica's controller runs.
 	leader atomic.Pointer[Controller]
 
@@ -41,7 +44,7 @@ type Cache struct {
 // NewCache returns a cache for every replica to start. Call it before the view starts.
 func NewCache(env *controller.Env) *Cache {
 	const pageSize = 500
-	c := &Cache{Env: env, quotas: quota.Set{}, usage: quota.NewUsage()}
+	c := &Cache{Env: env, quotas: quota.Set{}, usage: quota.NewUsage(), recounts: env.Scheduler.NewQueue("quota-recounts")}
 	env.Kinds.Require(propagate.MarkQuota, propagate.ResourceQuotas().GroupKind())
 	c.hrqs = view.AddStore(env.View, api.ResourceQuotas, &api.HierarchicalResourceQuota{}, &api.HierarchicalResourceQuotaList{}, c.quotaChanged)
 	c.backings = store.New(store.Feed[*quota.Backing]{
@@ -52,8 +55,9 @@ func NewCache(env *controller.Env) *Cache {
 	return c
 }
 
-// Start watches the backing quotas until ctx ends.
+// Start watches the backing quotas, and has them recounted after refusals, until ctx ends.
 func (c *Cache) Start(ctx context.Context) error {
+	go c.recounts.Run(ctx, c.recount)
 	c.backings.Run(ctx)
 	return nil
 }

@@ -71,6 +71,9 @@ func (r *Reserver) Reserve(ctx context.Context, before, after *corev1.ResourceQu
 	r.mu.Unlock()
 	select {
 	case err := <-t.answer:
+		if _, exceeded := errors.AsType[*quota.ExceededError](err); exceeded {
+			r.noteRefusal(before.Namespace)
+		}
 		return err
 	case <-ctx.Done():
 		return ctx.Err()

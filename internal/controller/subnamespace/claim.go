@@ -3,6 +3,7 @@ package subnamespace
 import (
 	"cmp"
 	"context"
+	"errors"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -51,6 +52,12 @@ func (c *Controller) move(ctx context.Context, anchor *api.SubnamespaceAnchor) (
 	}
 	if cause := policy.RecheckClaim(c.View.Settings(), c.View, anchor, c.View.SubnamespaceRules()); cause != nil {
 		return cause.Error(), nil
+	}
+	// A change of spec.parent may be in flight too. If the two could close a cycle, the next turn sees how that one ended.
+	if err := c.Moves.Reserve(ctx, policy.NewPendingMove(node, node.Under(anchor), c.Clock.Now())); errors.Is(err, policy.ErrRacingMove) {
+		return "", work.ErrStale
+	} else if err != nil {
+		return "", err
 	}
 	return "", c.Write.Annotate(ctx, c.View.Namespaces, node.Namespace, func(annotations map[string]string) {
 		annotations[api.AnnotationClaims] = policy.UseClaim(anchor, node)

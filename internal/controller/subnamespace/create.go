@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
@@ -47,8 +46,8 @@ func (c *Controller) futureLineage(anchor *api.SubnamespaceAnchor) (tree.Lineage
 			fmt.Sprintf("Namespace %q takes no new subnamespace while it is halted or being deleted: %s", anchor.Namespace, lineage.Break.Message)}
 	case len(orphans) > 0 && !mayAdopt && !hadNamespace(anchor):
 		obstacle = readiness{api.AnchorMissing, api.ReasonOrphansWaiting,
-			fmt.Sprintf("Orphans (%s) name %q as their parent; an operator can give them to this anchor by annotating it %s=true",
-				strings.Join(orphans, ", "), anchor.Name, api.AnnotationAdoptOrphans)}
+			fmt.Sprintf("Orphans name %q as their parent; an operator can give them to this anchor by annotating it %s=true",
+				anchor.Name, api.AnnotationAdoptOrphans)}
 	default:
 		return lineage, nil
 	}

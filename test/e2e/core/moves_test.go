@@ -1,7 +1,14 @@
 package core
 
 import (
+	"cmp"
+	"errors"
+	"fmt"
+	"sync"
 	"testing"
+
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/test/e2e"
@@ -84,5 +91,32 @@ func TestAdmissionIsNeverBehindTheLastRequest(t *testing.T) {
 		hc.Spec.Parent = parent
 		e2e.Create(t, c.Admin, e2e.Namespace(parent), e2e.Namespace(child), hc)
 		e2e.Refused(t, e2e.SetParent(t, c.Admin, parent, child), 409, "illegal parent")
+	}
+}
+
+func TestRacingParentsCloseNoCycle(t *testing.T) {
+	c := parallel(t)
+	tenant := e2e.NewTenant(t, c)
+	pair := []string{e2e.Child(t, c, tenant.Root), e2e.Child(t, c, tenant.Root)}
+	setParent := func(namespace, parent string) error {
+		return tenant.Patch(t.Context(), e2e.Hierarchy(namespace), client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"spec":{"parent":%q}}`, parent)))
+	}
+	for _, namespace := range pair {
+		e2e.AwaitAdmin(t, tenant.User, namespace)
+	}
+	for range 10 {
+		var (
+			racers sync.WaitGroup
+			errs   [2]error
+		)
+		for i := range pair {
+			racers.Go(func() { errs[i] = setParent(pair[i], pair[1-i]) })
+		}
+		racers.Wait()
+		if (errs[0] == nil) == (errs[1] == nil) {
+			t.Fatalf("exactly one must be admitted, but the answers are %v", errs)
+		}
+		e2e.Refused(t, cmp.Or(errs[0], errs[1]), 409, "cycle")
+		e2e.Must(t, errors.Join(setParent(pair[0], tenant.Root), setParent(pair[1], tenant.Root)))
 	}
 }

@@ -29,20 +29,17 @@ func TestConfigurationSummarizesNamespaceProblems(t *testing.T) {
 	unchecked := e2e.Unchecked(t, c)
 	inCycle := []string{"Condition=ActivitiesHalted", "Reason=InCycle"}
 	awaitMetric(t, c, 0, "hnc_namespace_conditions", inCycle...)
-	var names []string
 	for range 5 {
 		name := e2e.Root(t, c)
 		e2e.Must(t, e2e.EditHierarchy(t, unchecked, name, func(spec *api.HierarchyConfigurationSpec) {
 			spec.Parent, spec.Labels = name, []api.MetaKVP{{Key: "stray"}}
 		}))
-		names = append(names, name)
 	}
-	slices.Sort(names)
 
 	e2e.Await(t, c.Admin, e2e.Configuration(), func(config *api.HNCConfiguration) error {
 		return errors.Join(
 			e2e.Condition(config.Status.Conditions, api.ConditionNamespace, api.ConditionActivitiesHalted,
-				fmt.Sprintf(`5 namespaces %q, %q, %q ... are affected by "InCycle"`, names[0], names[1], names[2])),
+				`5 namespaces are affected by "InCycle"; see`),
 			e2e.Condition(config.Status.Conditions, api.ConditionNamespace, api.ConditionBadConfiguration, api.ReasonIllegalManagedLabel))
 	})
 	awaitMetric(t, c, 5, "hnc_namespace_conditions", inCycle...)

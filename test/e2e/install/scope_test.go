@@ -96,7 +96,7 @@ func TestNamespacesOptInByLabel(t *testing.T) {
 	e2e.AwaitProblem(t, c, orphan.Name, api.ConditionActivitiesHalted, api.ReasonParentMissing)
 	creator := e2e.NewUser(t, c)
 	e2e.GrantEverywhere(t, c, creator, e2e.Rule("", "namespaces", "create"))
-	e2e.Refused(t, creator.Create(t.Context(), lost), http.StatusForbidden, orphan.Name, "operator")
+	e2e.Refused(t, creator.Create(t.Context(), lost), http.StatusForbidden, "orphans", "operator")
 }
 
 func selectorOnlyGatesJoining(t *testing.T, c *cluster.Cluster) {

@@ -1,6 +1,7 @@
 package quota_test
 
 import (
+	"errors"
 	"net/http"
 	"testing"
 
@@ -86,4 +87,28 @@ func TestBackingQuotasOfHNCAndItsForkAreKept(t *testing.T) {
 	for _, rq := range old {
 		e2e.Must(t, e2e.Equal(e2e.Get(t, c.Admin, rq).UID, rq.UID))
 	}
+}
+
+func TestCreatesThatAnInnerQuotaRefusesCostOthersNothing(t *testing.T) {
+	t.Parallel()
+	c := suite.Cluster(t)
+	tenant := e2e.NewTenant(t, c)
+	inner := child(t, tenant, tenant.Root)
+	below := child(t, tenant, inner)
+	scoped := hrq(inner, "inner", api.Quantities{"pods": "1"})
+	scoped.Spec.Scopes = []corev1.ResourceQuotaScope{corev1.ResourceQuotaScopeNotTerminating}
+	outer := limit(t, c.Admin, hrq(tenant.Root, "outer", api.Quantities{"pods": "50"}))
+	limit(t, tenant, scoped)
+	create := func(namespace string) error {
+		return tenant.Create(t.Context(), &corev1.Pod{ObjectMeta: e2e.Meta(namespace, e2e.Name("pod")), Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "app", Image: "app"}}}})
+	}
+	e2e.Eventually(t, "a pod", func() error { return create(inner) })
+
+	for range 12 {
+		e2e.EventuallyRefused(t, func() error { return create(below) }, 403, exceeded(scoped))
+	}
+	e2e.Await(t, c.Admin, backing(below), func(rq *corev1.ResourceQuota) error {
+		return errors.Join(e2e.Equal(rq.Status.Used.Pods().Value(), 0), e2e.Equal(len(rq.Spec.Hard), 1))
+	})
+	e2e.Await(t, tenant, outer, shows("pods: 1/50"))
 }

@@ -13,7 +13,11 @@ webhooks:
 {{- range $resource := list "hierarchyconfigurations" "subnamespaceanchors" }}
 {{- $client := include "espalier.webhookClient" (list $ (print "/validate-hnc-x-k8s-io-v1alpha2-" $resource)) }}
 - name: {{ $resource }}.hnc.x-k8s.io
+  {{- if eq $resource "hierarchyconfigurations" }}
+  {{- $client | replace "sideEffects: None" "sideEffects: NoneOnDryRun" | nindent 2 }}
+  {{- else }}
   {{- $client | nindent 2 }}
+  {{- end }}
   failurePolicy: Fail
   {{- include "espalier.ownRule" (list $resource "CREATE, UPDATE") | nindent 2 }}
   matchConditions:
@@ -37,7 +41,7 @@ webhooks:
   {{- include "espalier.notManager" . | nindent 2 }}
 {{- include "espalier.addonWebhooks" . }}
 - name: namespaces.hnc.x-k8s.io
-  {{- include "espalier.webhookClient" (list . "/validate-v1-namespace") | nindent 2 }}
+  {{- include "espalier.webhookClient" (list . "/validate-v1-namespace") | replace "sideEffects: None" "sideEffects: NoneOnDryRun" | nindent 2 }}
   failurePolicy: Fail
   rules:
   - apiGroups: [""]
