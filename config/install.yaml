@@ -1464,7 +1464,7 @@ rules:
   resources: [hierarchyconfigurations, hncconfigurations]
   verbs: [create]
 - apiGroups: [hnc.x-k8s.io]
-  resources: [subnamespaceanchors]
+  resources: [subnamespaceanchors, hierarchyconfigurations]
   verbs: [delete]
 - apiGroups: [""]
   resources: [configmaps, secrets, serviceaccounts, limitranges, resourcequotas]
@@ -1505,7 +1505,7 @@ rules:
   verbs: [get, list, watch, patch]
 - apiGroups: [admissionregistration.k8s.io]
   resources: [validatingadmissionpolicybindings]
-  resourceNames: [hnc-copies, hnc-addon-objects]
+  resourceNames: [hnc-copies, hnc-copies-edits, hnc-addon-objects, hnc-addon-objects-edits]
   verbs: [get, list, watch, patch]
 
 ---
@@ -1901,10 +1901,10 @@ webhooks:
   matchConditions:
   - name: not-the-manager
     expression: "request.userInfo.username != \"system:serviceaccount:hnc-system:hnc-controller-manager\""
-# Apart, so that leftovers in an unmanaged namespace can go during an outage.
+# Apart, so that leftovers in an excluded namespace can go during an outage.
 - name: delete.hierarchyconfigurations.hnc.x-k8s.io
   admissionReviewVersions: [v1]
-  sideEffects: None
+  sideEffects: NoneOnDryRun
   clientConfig:
     service:
       name: hnc-webhook-service
@@ -1917,15 +1917,14 @@ webhooks:
     resources: [hierarchyconfigurations]
     operations: [DELETE]
     scope: "*"
-  namespaceSelector:
-    matchLabels:
-      hnc.x-k8s.io/included-namespace: "true"
   matchConditions:
   - name: not-the-manager
     expression: "request.userInfo.username != \"system:serviceaccount:hnc-system:hnc-controller-manager\""
+  - name: in-scope
+    expression: "!(request.namespace in [\"kube-system\",\"kube-public\",\"kube-node-lease\",\"hnc-system\"])"
 - name: subnamespaceanchors.hnc.x-k8s.io
   admissionReviewVersions: [v1]
-  sideEffects: None
+  sideEffects: NoneOnDryRun
   clientConfig:
     service:
       name: hnc-webhook-service
@@ -1941,10 +1940,10 @@ webhooks:
   matchConditions:
   - name: not-the-manager
     expression: "request.userInfo.username != \"system:serviceaccount:hnc-system:hnc-controller-manager\""
-# Apart, so that leftovers in an unmanaged namespace can go during an outage.
+# Apart, so that leftovers in an excluded namespace can go during an outage.
 - name: delete.subnamespaceanchors.hnc.x-k8s.io
   admissionReviewVersions: [v1]
-  sideEffects: None
+  sideEffects: NoneOnDryRun
   clientConfig:
     service:
       name: hnc-webhook-service
@@ -1957,12 +1956,11 @@ webhooks:
     resources: [subnamespaceanchors]
     operations: [DELETE]
     scope: "*"
-  namespaceSelector:
-    matchLabels:
-      hnc.x-k8s.io/included-namespace: "true"
   matchConditions:
   - name: not-the-manager
     expression: "request.userInfo.username != \"system:serviceaccount:hnc-system:hnc-controller-manager\""
+  - name: in-scope
+    expression: "!(request.namespace in [\"kube-system\",\"kube-public\",\"kube-node-lease\",\"hnc-system\"])"
 - name: hncconfigurations.hnc.x-k8s.io
   admissionReviewVersions: [v1]
   sideEffects: None
@@ -2120,12 +2118,11 @@ webhooks:
     resources: [hierarchicalresourcequotas]
     operations: [DELETE]
     scope: "*"
-  namespaceSelector:
-    matchLabels:
-      hnc.x-k8s.io/included-namespace: "true"
   matchConditions:
   - name: not-the-manager
     expression: "request.userInfo.username != \"system:serviceaccount:hnc-system:hnc-controller-manager\""
+  - name: in-scope
+    expression: "!(request.namespace in [\"kube-system\",\"kube-public\",\"kube-node-lease\",\"hnc-system\"])"
 - name: resourcesquotasstatus.hnc.x-k8s.io
   admissionReviewVersions: [v1]
   sideEffects: NoneOnDryRun
@@ -2245,7 +2242,7 @@ spec:
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
-  name: hnc-copies
+  name: hnc-copies-edits
   labels:
     app.kubernetes.io/name: espalier
 spec:
@@ -2256,7 +2253,7 @@ spec:
     - apiGroups: ["*"]
       apiVersions: ["*"]
       resources: ["*/*"]
-      operations: [CREATE, UPDATE, DELETE]
+      operations: [CREATE, UPDATE]
       scope: Namespaced
     namespaceSelector:
       matchLabels:
@@ -2277,16 +2274,6 @@ spec:
   # A token controller lists its secrets in a ServiceAccount.
   - name: free
     expression: "['metadata', 'status'] + (request.kind.kind == 'ServiceAccount' && request.kind.group == '' ? ['secrets'] : [])"
-  # The namespace controller has this right, whatever name it runs under. So has the garbage collector, which tenants can aim.
-  - name: emptiesNamespaces
-    expression: >-
-      request.userInfo.username != 'system:serviceaccount:kube-system:generic-garbage-collector' &&
-      authorizer.group('').resource('namespaces').subresource('finalize').check('update').allowed()
-  # Before Kubernetes 1.33, the namespace controller does not wait for pods. It reports what is left, and tries again.
-  - name: protectsPods
-    expression: >-
-      request.kind.kind.endsWith('NetworkPolicy') && !dyn(namespaceObject).?status.?conditions.orValue([]).exists(c,
-      c.type == 'NamespaceContentRemaining' && !c.?message.orValue('').contains(' pods. has '))
   validations:
   - expression: request.operation != 'CREATE' || variables.operator
     reason: Forbidden
@@ -2315,10 +2302,54 @@ spec:
       has(oldObject.metadata.managedFields) || variables.operator
     reason: Forbidden
     messageExpression: "'cannot change who manages the fields of ' + 'object propagated from namespace \"' + variables.origin + '\"' + '; leave managedFields as they are'"
+
+---
+# Source: espalier/templates/admission/guards.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: hnc-copies
+  labels:
+    app.kubernetes.io/name: espalier
+spec:
+  failurePolicy: Ignore
+  matchConstraints:
+    matchPolicy: Equivalent
+    resourceRules:
+    - apiGroups: ["*"]
+      apiVersions: ["*"]
+      resources: ["*/*"]
+      operations: [DELETE]
+      scope: Namespaced
+    namespaceSelector:
+      matchLabels:
+        hnc.x-k8s.io/included-namespace: "true"
+    objectSelector:
+      matchExpressions:
+      - {key: hnc.x-k8s.io/inherited-from, operator: Exists}
+  matchConditions:
+  - name: not-the-manager
+    expression: "request.userInfo.username != \"system:serviceaccount:hnc-system:hnc-controller-manager\""
+  variables:
+  - name: origin
+    expression: oldObject.metadata.?labels[?'hnc.x-k8s.io/inherited-from'].orValue('')
+  - name: operator
+    expression: >-
+      !(request.userInfo.username in ['system:serviceaccount:kube-system:generic-garbage-collector', 'system:kube-controller-manager']) &&
+      authorizer.group('hnc.x-k8s.io').resource('hncconfigurations').name('config').check('update').allowed()
+  # The namespace controller has this right, whatever name it runs under. So has the garbage collector, which tenants can aim.
+  - name: emptiesNamespaces
+    expression: >-
+      request.userInfo.username != 'system:serviceaccount:kube-system:generic-garbage-collector' &&
+      authorizer.group('').resource('namespaces').subresource('finalize').check('update').allowed()
+  # Before Kubernetes 1.33, the namespace controller does not wait for pods. It reports what is left, and tries again.
+  - name: protectsPods
+    expression: >-
+      request.kind.kind.endsWith('NetworkPolicy') && !dyn(namespaceObject).?status.?conditions.orValue([]).exists(c,
+      c.type == 'NamespaceContentRemaining' && !c.?message.orValue('').contains(' pods. has '))
+  validations:
   - expression: >-
-      request.operation != 'DELETE' || namespaceObject == null ||
       has(namespaceObject.metadata.deletionTimestamp) && (variables.emptiesNamespaces && !variables.protectsPods || variables.operator) ||
-      !('hnc.x-k8s.io/included-namespace' in namespaceObject.metadata.labels) ||
       has(namespaceObject.metadata.annotations) && 'hnc.x-k8s.io/halted' in namespaceObject.metadata.annotations && variables.operator
     reason: Forbidden
     messageExpression: "'cannot delete ' + 'object propagated from namespace \"' + variables.origin + '\"' + '; change its source in that namespace instead'"
@@ -2328,7 +2359,7 @@ spec:
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
-  name: hnc-addon-objects
+  name: hnc-addon-objects-edits
   labels:
     app.kubernetes.io/name: espalier
 spec:
@@ -2339,7 +2370,7 @@ spec:
     - apiGroups: ["*"]
       apiVersions: ["*"]
       resources: ["*/*"]
-      operations: [CREATE, UPDATE, DELETE]
+      operations: [CREATE, UPDATE]
       scope: Namespaced
     namespaceSelector:
       matchLabels:
@@ -2360,16 +2391,6 @@ spec:
   # A token controller lists its secrets in a ServiceAccount.
   - name: free
     expression: "['metadata', 'status'] + (request.kind.kind == 'ServiceAccount' && request.kind.group == '' ? ['secrets'] : [])"
-  # The namespace controller has this right, whatever name it runs under. So has the garbage collector, which tenants can aim.
-  - name: emptiesNamespaces
-    expression: >-
-      request.userInfo.username != 'system:serviceaccount:kube-system:generic-garbage-collector' &&
-      authorizer.group('').resource('namespaces').subresource('finalize').check('update').allowed()
-  # Before Kubernetes 1.33, the namespace controller does not wait for pods. It reports what is left, and tries again.
-  - name: protectsPods
-    expression: >-
-      request.kind.kind.endsWith('NetworkPolicy') && !dyn(namespaceObject).?status.?conditions.orValue([]).exists(c,
-      c.type == 'NamespaceContentRemaining' && !c.?message.orValue('').contains(' pods. has '))
   validations:
   - expression: request.operation != 'CREATE' || variables.operator
     reason: Forbidden
@@ -2398,10 +2419,54 @@ spec:
       has(oldObject.metadata.managedFields) || variables.operator
     reason: Forbidden
     messageExpression: "'cannot change who manages the fields of ' + 'object placed by add-on \"' + variables.origin + '\"' + '; leave managedFields as they are'"
+
+---
+# Source: espalier/templates/admission/guards.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: hnc-addon-objects
+  labels:
+    app.kubernetes.io/name: espalier
+spec:
+  failurePolicy: Ignore
+  matchConstraints:
+    matchPolicy: Equivalent
+    resourceRules:
+    - apiGroups: ["*"]
+      apiVersions: ["*"]
+      resources: ["*/*"]
+      operations: [DELETE]
+      scope: Namespaced
+    namespaceSelector:
+      matchLabels:
+        hnc.x-k8s.io/included-namespace: "true"
+    objectSelector:
+      matchExpressions:
+      - {key: hnc.x-k8s.io/addon, operator: Exists}
+  matchConditions:
+  - name: not-the-manager
+    expression: "request.userInfo.username != \"system:serviceaccount:hnc-system:hnc-controller-manager\""
+  variables:
+  - name: origin
+    expression: oldObject.metadata.?labels[?'hnc.x-k8s.io/addon'].orValue('')
+  - name: operator
+    expression: >-
+      !(request.userInfo.username in ['system:serviceaccount:kube-system:generic-garbage-collector', 'system:kube-controller-manager']) &&
+      authorizer.group('hnc.x-k8s.io').resource('hncconfigurations').name('config').check('update').allowed()
+  # The namespace controller has this right, whatever name it runs under. So has the garbage collector, which tenants can aim.
+  - name: emptiesNamespaces
+    expression: >-
+      request.userInfo.username != 'system:serviceaccount:kube-system:generic-garbage-collector' &&
+      authorizer.group('').resource('namespaces').subresource('finalize').check('update').allowed()
+  # Before Kubernetes 1.33, the namespace controller does not wait for pods. It reports what is left, and tries again.
+  - name: protectsPods
+    expression: >-
+      request.kind.kind.endsWith('NetworkPolicy') && !dyn(namespaceObject).?status.?conditions.orValue([]).exists(c,
+      c.type == 'NamespaceContentRemaining' && !c.?message.orValue('').contains(' pods. has '))
+  validations:
   - expression: >-
-      request.operation != 'DELETE' || namespaceObject == null ||
       has(namespaceObject.metadata.deletionTimestamp) && (variables.emptiesNamespaces && !variables.protectsPods || variables.operator) ||
-      !('hnc.x-k8s.io/included-namespace' in namespaceObject.metadata.labels) ||
       has(namespaceObject.metadata.annotations) && 'hnc.x-k8s.io/halted' in namespaceObject.metadata.annotations && variables.operator
     reason: Forbidden
     messageExpression: "'cannot delete ' + 'object placed by add-on \"' + variables.origin + '\"' + '; ask an operator to change that Addon instead'"
@@ -2411,7 +2476,7 @@ spec:
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
-  name: hnc-backing-quotas
+  name: hnc-backing-quotas-edits
   labels:
     app.kubernetes.io/name: espalier
 spec:
@@ -2422,7 +2487,7 @@ spec:
     - apiGroups: [""]
       apiVersions: ["*"]
       resources: ["resourcequotas/*"]
-      operations: [CREATE, UPDATE, DELETE]
+      operations: [CREATE, UPDATE]
       scope: Namespaced
     namespaceSelector: {}
     objectSelector:
@@ -2443,16 +2508,6 @@ spec:
   # A token controller lists its secrets in a ServiceAccount.
   - name: free
     expression: "['metadata', 'status'] + (request.kind.kind == 'ServiceAccount' && request.kind.group == '' ? ['secrets'] : [])"
-  # The namespace controller has this right, whatever name it runs under. So has the garbage collector, which tenants can aim.
-  - name: emptiesNamespaces
-    expression: >-
-      request.userInfo.username != 'system:serviceaccount:kube-system:generic-garbage-collector' &&
-      authorizer.group('').resource('namespaces').subresource('finalize').check('update').allowed()
-  # Before Kubernetes 1.33, the namespace controller does not wait for pods. It reports what is left, and tries again.
-  - name: protectsPods
-    expression: >-
-      request.kind.kind.endsWith('NetworkPolicy') && !dyn(namespaceObject).?status.?conditions.orValue([]).exists(c,
-      c.type == 'NamespaceContentRemaining' && !c.?message.orValue('').contains(' pods. has '))
   validations:
   - expression: request.operation != 'CREATE' || variables.operator
     reason: Forbidden
@@ -2482,18 +2537,64 @@ spec:
     reason: Forbidden
     messageExpression: "'cannot change who manages the fields of ' + 'a ResourceQuota that backs hierarchical quotas' + '; leave managedFields as they are'"
   - expression: >-
-      request.operation != 'DELETE' || namespaceObject == null ||
-      has(namespaceObject.metadata.deletionTimestamp) && (variables.emptiesNamespaces && !variables.protectsPods || variables.operator) ||
-      !('hnc.x-k8s.io/included-namespace' in namespaceObject.metadata.labels) ||
-      has(namespaceObject.metadata.annotations) && 'hnc.x-k8s.io/halted' in namespaceObject.metadata.annotations && variables.operator
-    reason: Forbidden
-    messageExpression: "'cannot delete ' + 'a ResourceQuota that backs hierarchical quotas' + '; change the HierarchicalResourceQuota instead'"
-  - expression: >-
       request.operation != 'UPDATE' || object.?status == oldObject.?status ||
       request.userInfo.username in ['system:serviceaccount:kube-system:resourcequota-controller', 'system:kube-controller-manager'] ||
       variables.operator
     reason: Forbidden
     message: cannot modify the status of a ResourceQuota that backs hierarchical quotas; Kubernetes counts the usage itself
+
+---
+# Source: espalier/templates/admission/guards.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: hnc-backing-quotas
+  labels:
+    app.kubernetes.io/name: espalier
+spec:
+  failurePolicy: Ignore
+  matchConstraints:
+    matchPolicy: Equivalent
+    resourceRules:
+    - apiGroups: [""]
+      apiVersions: ["*"]
+      resources: ["resourcequotas/*"]
+      operations: [DELETE]
+      scope: Namespaced
+    namespaceSelector:
+      matchLabels:
+        hnc.x-k8s.io/included-namespace: "true"
+    objectSelector:
+      matchExpressions:
+      - {key: hnc.x-k8s.io/hrq, operator: Exists}
+  matchConditions:
+  - name: not-the-manager
+    expression: "request.userInfo.username != \"system:serviceaccount:hnc-system:hnc-controller-manager\""
+  - name: not-a-charge
+    expression: request.userInfo.username != 'system:apiserver'
+  variables:
+  - name: origin
+    expression: oldObject.metadata.?labels[?'hnc.x-k8s.io/hrq'].orValue('')
+  - name: operator
+    expression: >-
+      !(request.userInfo.username in ['system:serviceaccount:kube-system:generic-garbage-collector', 'system:kube-controller-manager']) &&
+      authorizer.group('hnc.x-k8s.io').resource('hncconfigurations').name('config').check('update').allowed()
+  # The namespace controller has this right, whatever name it runs under. So has the garbage collector, which tenants can aim.
+  - name: emptiesNamespaces
+    expression: >-
+      request.userInfo.username != 'system:serviceaccount:kube-system:generic-garbage-collector' &&
+      authorizer.group('').resource('namespaces').subresource('finalize').check('update').allowed()
+  # Before Kubernetes 1.33, the namespace controller does not wait for pods. It reports what is left, and tries again.
+  - name: protectsPods
+    expression: >-
+      request.kind.kind.endsWith('NetworkPolicy') && !dyn(namespaceObject).?status.?conditions.orValue([]).exists(c,
+      c.type == 'NamespaceContentRemaining' && !c.?message.orValue('').contains(' pods. has '))
+  validations:
+  - expression: >-
+      has(namespaceObject.metadata.deletionTimestamp) && (variables.emptiesNamespaces && !variables.protectsPods || variables.operator) ||
+      has(namespaceObject.metadata.annotations) && 'hnc.x-k8s.io/halted' in namespaceObject.metadata.annotations && variables.operator
+    reason: Forbidden
+    messageExpression: "'cannot delete ' + 'a ResourceQuota that backs hierarchical quotas' + '; change the HierarchicalResourceQuota instead'"
 
 ---
 # Source: espalier/templates/manager-fence.yaml
@@ -2513,7 +2614,7 @@ spec:
       matchExpressions:
       - {key: kubernetes.io/metadata.name, operator: In, values: ["kube-system","kube-public","kube-node-lease","hnc-system"]}
     resourceRules:
-    - {apiGroups: ["*"], apiVersions: ["*"], resources: ["*/*"], operations: ["*"], scope: Namespaced}
+    - {apiGroups: ["*"], apiVersions: ["*"], resources: ["*/*"], operations: [CREATE, UPDATE, CONNECT], scope: Namespaced}
     - {apiGroups: [""], apiVersions: ["*"], resources: ["namespaces/*"], operations: ["*"], scope: Cluster}
   matchConditions:
   - name: by-the-manager
@@ -2572,6 +2673,38 @@ spec:
 
 ---
 # Source: espalier/templates/manager-fence.yaml
+# Deletions have a policy of their own, which ignores errors. The API server cannot match a policy in a namespace that
+# was removed by force, and nobody could delete what is left there.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: hnc-manager-fence-deletion
+  labels:
+    app.kubernetes.io/name: espalier
+spec:
+  failurePolicy: Ignore
+  matchConstraints:
+    matchPolicy: Equivalent
+    objectSelector: {}
+    namespaceSelector:
+      matchExpressions:
+      - {key: kubernetes.io/metadata.name, operator: In, values: ["kube-system","kube-public","kube-node-lease","hnc-system"]}
+    resourceRules:
+    - {apiGroups: ["*"], apiVersions: ["*"], resources: ["*/*"], operations: [DELETE], scope: Namespaced}
+  matchConditions:
+  - name: by-the-manager
+    expression: |-
+      request.userInfo.username == "system:serviceaccount:hnc-system:hnc-controller-manager"
+  validations:
+  - expression: |-
+      !(request.namespace in ["kube-system","kube-public","kube-node-lease","hnc-system"])
+    reason: Forbidden
+    message: >-
+      Espalier's manager may not write in an excluded namespace. To have it managed, take it out of the chart values
+      hncExcludeNamespaces and excludedNamespaceRegex.
+
+---
+# Source: espalier/templates/manager-fence.yaml
 # Whoever may rewrite a mutating webhook can rewrite anybody's requests. The manager needs only its CA bundle.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
@@ -2616,6 +2749,19 @@ spec:
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata:
+  name: hnc-copies-edits
+  labels:
+    app.kubernetes.io/name: espalier
+# Where the policy matches every kind, the manager adds matchResources to narrow it to those in use.
+spec:
+  policyName: hnc-copies-edits
+  validationActions: [Deny]
+
+---
+# Source: espalier/templates/admission/guards.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
   name: hnc-copies
   labels:
     app.kubernetes.io/name: espalier
@@ -2629,12 +2775,38 @@ spec:
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata:
+  name: hnc-addon-objects-edits
+  labels:
+    app.kubernetes.io/name: espalier
+# Where the policy matches every kind, the manager adds matchResources to narrow it to those in use.
+spec:
+  policyName: hnc-addon-objects-edits
+  validationActions: [Deny]
+
+---
+# Source: espalier/templates/admission/guards.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
   name: hnc-addon-objects
   labels:
     app.kubernetes.io/name: espalier
 # Where the policy matches every kind, the manager adds matchResources to narrow it to those in use.
 spec:
   policyName: hnc-addon-objects
+  validationActions: [Deny]
+
+---
+# Source: espalier/templates/admission/guards.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: hnc-backing-quotas-edits
+  labels:
+    app.kubernetes.io/name: espalier
+# Where the policy matches every kind, the manager adds matchResources to narrow it to those in use.
+spec:
+  policyName: hnc-backing-quotas-edits
   validationActions: [Deny]
 
 ---
@@ -2660,6 +2832,18 @@ metadata:
     app.kubernetes.io/name: espalier
 spec:
   policyName: hnc-manager-fence
+  validationActions: [Deny]
+
+---
+# Source: espalier/templates/manager-fence.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: hnc-manager-fence-deletion
+  labels:
+    app.kubernetes.io/name: espalier
+spec:
+  policyName: hnc-manager-fence-deletion
   validationActions: [Deny]
 
 ---

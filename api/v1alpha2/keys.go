@@ -91,7 +91,7 @@ const (
 	MutatingWebhooksName   = "hnc-mutating-webhook-configuration"
 	// LabelAggregateToManager is "true" on a ClusterRole whose rules the manager should hold.
 	LabelAggregateToManager = "hnc.x-k8s.io/aggregate-to-manager"
-	// MovesRecordName is the ConfigMap, in the manager's namespace, that holds the changes of parent in flight.
+	// MovesRecordName is the ConfigMap, in the manager's namespace, that holds the changes of parent and the deletions in flight.
 	MovesRecordName = "hnc-pending-moves"
 	// FieldManager is the manager's name in managedFields.
 	FieldManager = "espalier"

@@ -17,7 +17,7 @@ const (
 	RefusalPlacement metav1.CauseType = "hnc.x-k8s.io/Placement"
 	// RefusalIllegalParent means that the parent would close a cycle, or that the namespace cannot have this parent.
 	RefusalIllegalParent metav1.CauseType = "hnc.x-k8s.io/IllegalParent"
-	// RefusalRacingMove means that another change of parent is under way, and that the two together could close a cycle.
+	// RefusalRacingMove means that a change of parent or a deletion must wait for another one that is under way.
 	RefusalRacingMove metav1.CauseType = "hnc.x-k8s.io/RacingMove"
 	// RefusalParentMissing means that the new parent does not exist, or is being deleted.
 	RefusalParentMissing metav1.CauseType = "hnc.x-k8s.io/ParentMissing"

@@ -20,8 +20,9 @@ func MutateAnchor(f Facts, anchor *api.SubnamespaceAnchor, isNew bool, fieldMana
 		return nil
 	}
 	// The API server warns about a finalizer with no slash in its name, and kubectl would print that warning at
-	// every creation. So for kubectl the controller adds the finalizer, before it creates the namespace.
-	if !slices.Contains(meta.Finalizers, api.FinalizerAnchor) && (!isNew || !strings.HasPrefix(fieldManager, "kubectl")) {
+	// every creation. So for kubectl the controller adds the finalizer, before it creates the namespace. If the namespace
+	// is there already, its cascade relies on the finalizer from now on.
+	if !slices.Contains(meta.Finalizers, api.FinalizerAnchor) && (!isNew || !strings.HasPrefix(fieldManager, "kubectl") || f.Node(meta.Name).SubnamespaceOf() == meta.Namespace) {
 		meta.Finalizers = append(meta.Finalizers, api.FinalizerAnchor)
 	}
 	// Validation admits this annotation only from an operator.

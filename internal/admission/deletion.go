@@ -1,6 +1,8 @@
 package admission
 
 import (
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/internal/policy"
 	"github.com/espalier-k8s/espalier/internal/tree"
@@ -40,11 +42,18 @@ func namespaceDeletion(f Facts, name string) Verdict {
 
 // subtreeDeletion validates what a deletion does to a namespace's descendants. The format takes the name and the blockers.
 func subtreeDeletion(name string, blockers func(tree.Graph, string) []string, format string) Verdict {
-	return Verdict{afterReading(Reads{Subtree: name}, func(f Facts) Verdict {
+	check := func(f Facts) Verdict {
 		if children := blockers(f, name); len(children) > 0 {
 			return Verdict{forbidden(api.RefusalCascadeNotAllowed, format+", or run: kubectl hns set %[1]s --allowCascadingDeletion", name, abridge(children))}
 		}
 		return Verdict{Orphaning(name, policy.Deletion(f, name).Orphaned)}
+	}
+	return Verdict{afterReading(Reads{Subtree: name}, func(f Facts) Verdict {
+		checked := tree.Subtree(f, name)
+		return append(check(f), reserve(policy.NewPendingDeletion(f.Node(name), f.Now.Time)), then(func(f Facts) Verdict {
+			// Reserving reads the namespaces that have just moved into the subtree.
+			return Verdict{when(!sets.New(checked...).HasAll(tree.Subtree(f, name)...), then(check))}
+		}))
 	})}
 }
 

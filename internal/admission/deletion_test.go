@@ -14,7 +14,10 @@ const cascade = "allowCascadingDeletion: true"
 func TestAnchorDeletion(t *testing.T) {
 	remove, claimed := anchor("a", "b", "{}", ""), anchor("a", "b", `spec: {claim: {uid: uid-b}}`, "")
 	run(t, []testCase{
-		{name: "leaf", forest: "a b<<a going<<b!", ask: remove, reads: "ancestry b; subtree b"},
+		{name: "leaf", forest: "a b<<a going<<b!", ask: remove, reads: "ancestry b; subtree b; reserve b"},
+		{name: "a move is in flight", forest: "a b<<a", setup: with(func(w *world) { w.racing = true }), ask: remove, status: 409, code: api.RefusalRacingMove},
+		{name: "a child has just arrived", forest: "a b<<a c<a", setup: with(spec("a", cascade), stale("reserve b", spec("c", "parent: b"))), ask: remove,
+			status: 403, code: api.RefusalWouldOrphan},
 		{name: "not a leaf", forest: "a b<<a c<b", ask: remove, holds: []string{operator}, status: 403, code: api.RefusalCascadeNotAllowed,
 			message: `the subnamespace "b" is not a leaf (it holds c), and allowCascadingDeletion is set neither on it nor above; ` +
 				"remove its children first, or run: kubectl hns set b --allowCascadingDeletion"},
@@ -37,7 +40,7 @@ func TestNamespaceDeletion(t *testing.T) {
 		return func(w *world) admission.Verdict { return admission.Namespace(w.facts(), w.Node(name).Namespace, nil) }
 	}
 	run(t, []testCase{
-		{name: "leaf", forest: "a", ask: remove("a"), reads: "ancestry a; subtree a"},
+		{name: "leaf", forest: "a", ask: remove("a"), reads: "ancestry a; subtree a; reserve a"},
 		{name: "unmanaged", forest: "out b<<out", ask: remove("out"), reads: "ancestry out"},
 		{name: "terminating", forest: "a! b<<a", ask: remove("a")},
 		{name: "subnamespace", forest: "a b<<a", ask: remove("b"), status: 403, code: api.RefusalUndeletable, message: "kubectl delete subns b -n a"},

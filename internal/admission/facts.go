@@ -66,7 +66,7 @@ type Reads struct {
 	ClusterRoles []string
 	// DryRuns creates these objects, as the manager, without storing them.
 	DryRuns []Object
-	// Move records a change of parent as in flight, unless the request is a dry run.
+	// Move records a change of parent or a deletion as in flight, unless the request is a dry run.
 	Move *policy.PendingMove
 }
 

@@ -43,13 +43,13 @@ func (m move) check() Step {
 			reads.Subtree = name
 			v = append(v, when(self.Parent() == "" && f.Quotas != nil, guardRootQuota(name)))
 		}
-		return append(v, afterReading(reads, func(f Facts) Verdict { return m.effects(f, self.Exists()) }), when(self.Exists() && !m.byClaim, m.reserve(f)))
+		return append(v, afterReading(reads, func(f Facts) Verdict { return m.effects(f, self.Exists()) }), when(self.Exists() && !m.byClaim, reserve(policy.NewPendingMove(self, m.moved, f.Now.Time))))
 	})
 }
 
-// reserve comes last, so that only a move that is otherwise admitted can hold up another.
-func (m move) reserve(f Facts) Step {
-	return afterReading(Reads{Move: new(policy.NewPendingMove(f.Node(m.moved.Name), m.moved, f.Now.Time))}, func(f Facts) Verdict {
+// reserve comes last, so that only a move or a deletion that is otherwise admitted can hold up another.
+func reserve(change policy.PendingMove) Step {
+	return afterReading(Reads{Move: &change}, func(f Facts) Verdict {
 		return Verdict{when(f.Raced, conflict(api.RefusalRacingMove, "%v", policy.ErrRacingMove))}
 	})
 }

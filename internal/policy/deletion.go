@@ -43,10 +43,13 @@ func Orphans(graph tree.Graph, name string) []string {
 // Cascading lists the namespaces in a subtree that are being deleted, and still have a subnamespace to delete.
 func Cascading(graph tree.Graph, top string) []string {
 	return slices.DeleteFunc(tree.Subtree(graph, top), func(name string) bool {
-		node := graph.Node(name)
-		deleting := node.Terminating() || deletedWithAnchor(node) && node.Anchor.DeletionTimestamp != nil
-		return !deleting || !slices.ContainsFunc(activeChildren(graph, name), func(child string) bool { return deletedWithAnchor(graph.Node(child)) })
+		return !Deleting(graph.Node(name)) || !slices.ContainsFunc(activeChildren(graph, name), func(child string) bool { return deletedWithAnchor(graph.Node(child)) })
 	})
+}
+
+// Deleting reports whether a namespace is terminating, or is about to be because its anchor was deleted.
+func Deleting(node tree.Node) bool {
+	return node.Terminating() || deletedWithAnchor(node) && node.Anchor.DeletionTimestamp != nil
 }
 
 func deletedWithAnchor(node tree.Node) bool { return node.Anchor != nil && !Retains(node.Anchor) }

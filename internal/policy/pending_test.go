@@ -25,7 +25,7 @@ func TestRacingMovesNeverCloseACycle(t *testing.T) {
 			if len(inFlight) == 0 || dice.IntN(3) > 0 {
 				node := world.Node(names[dice.IntN(len(names))])
 				move := policy.NewPendingMove(node, node.WithSpec(api.HierarchyConfigurationSpec{Parent: append(names, "r")[dice.IntN(len(names)+1)]}), time.Time{})
-				if next, err := pending.With(world, move); err == nil {
+				if next, err := pending.With(world, move, time.Time{}); err == nil {
 					pending, inFlight = next, append(inFlight, move)
 				} else {
 					refused++
@@ -48,16 +48,32 @@ func TestRacingMovesNeverCloseACycle(t *testing.T) {
 	}
 }
 
-func TestAMoveThatIsNeverStoredStopsBlockingOthers(t *testing.T) {
-	world, start := treetest.Parse(t, "r a<r b<r"), time.Unix(0, 0)
-	move := func(child, parent string, after time.Duration) policy.PendingMove {
-		return policy.NewPendingMove(world.Node(child), world.Node(child).WithSpec(api.HierarchyConfigurationSpec{Parent: parent}), start.Add(after))
+func TestWhatAPendingWriteHoldsUp(t *testing.T) {
+	world, start := treetest.Parse(t, "r a<r b<r s<<r t<<s going<<r! below<<going"), time.Unix(0, 0)
+	move := func(child, parent string) policy.PendingMove {
+		return policy.NewPendingMove(world.Node(child), world.Node(child).WithSpec(api.HierarchyConfigurationSpec{Parent: parent}), start)
 	}
-	pending := policy.PendingMoves{move("a", "b", 0)}
-	if _, err := pending.With(world, move("b", "a", time.Minute)); !errors.Is(err, policy.ErrRacingMove) {
-		t.Errorf("after a minute: got %v", err)
-	}
-	if next, err := pending.With(world, move("b", "a", 3*time.Minute)); err != nil || len(next) != 1 {
-		t.Errorf("after three minutes: got %v, %v", next, err)
+	deletion := func(name string) policy.PendingMove { return policy.NewPendingDeletion(world.Node(name), start) }
+	for _, tc := range []struct {
+		name    string
+		pending policy.PendingMoves
+		next    policy.PendingMove
+		after   time.Duration
+		refused bool
+	}{
+		{"a cycle", policy.PendingMoves{move("a", "b")}, move("b", "a"), time.Minute, true},
+		{"a write that was never stored", policy.PendingMoves{move("a", "b")}, move("b", "a"), 3 * time.Minute, false},
+		{"a move below a deletion", policy.PendingMoves{deletion("s")}, move("a", "t"), 0, true},
+		{"a move below a stored deletion", nil, move("a", "below"), 0, true},
+		{"a deletion above a move", policy.PendingMoves{move("a", "t")}, deletion("s"), 0, true},
+		{"a deletion beside a move", policy.PendingMoves{move("a", "b")}, deletion("s"), 0, false},
+		{"two deletions", policy.PendingMoves{deletion("t")}, deletion("s"), 0, false},
+		{"a retry", policy.PendingMoves{move("a", "b")}, move("a", "b"), 0, false},
+		{"too many for one child", policy.PendingMoves{move("a", "b"), move("a", "s"), move("a", "t"), move("a", "x")}, move("a", "r"), 0, true},
+	} {
+		now := start.Add(tc.after)
+		if _, err := tc.pending.Unexpired(now).With(world, tc.next, now); errors.Is(err, policy.ErrRacingMove) != tc.refused {
+			t.Errorf("%s: got %v", tc.name, err)
+		}
 	}
 }

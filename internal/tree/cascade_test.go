@@ -38,3 +38,25 @@ func TestWhatACascadeMayRestOn(t *testing.T) {
 		}
 	}
 }
+
+func TestALeftoverHierarchyGivesNoParent(t *testing.T) {
+	const born = 1000
+	for _, tc := range []struct {
+		name    string
+		created int64
+		deleted *metav1.Time
+		want    string
+	}{
+		{"made afterwards", born + 1, nil, "a"},
+		{"made by an API server whose clock is behind", born - 10, nil, "a"},
+		{"made long before", born - 61, nil, ""},
+		{"made before, and deleted", born - 10, new(metav1.Unix(born-1, 0)), ""},
+		{"made afterwards, and deleted", born, new(metav1.Unix(born+1, 0)), "a"},
+	} {
+		node := treetest.Parse(t, "a b<a").Node("b")
+		node.Namespace.CreationTimestamp, node.Hierarchy.CreationTimestamp, node.Hierarchy.DeletionTimestamp = metav1.Unix(born, 0), metav1.Unix(tc.created, 0), tc.deleted
+		if got := node.Parent(); got != tc.want {
+			t.Errorf("%s: the parent is %q", tc.name, got)
+		}
+	}
+}

@@ -4,6 +4,7 @@ package tree
 
 import (
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -70,12 +71,23 @@ func (n Node) Parent() string {
 	return n.Spec().Parent
 }
 
-// Spec returns the HierarchyConfiguration's spec, or an empty one if there is no such object.
+// Spec returns the HierarchyConfiguration's spec, or an empty one if the namespace has none of its own.
 func (n Node) Spec() api.HierarchyConfigurationSpec {
-	if n.Hierarchy == nil {
+	if n.Hierarchy == nil || n.HasLeftoverHierarchy() {
 		return api.HierarchyConfigurationSpec{}
 	}
 	return n.Hierarchy.Spec
+}
+
+// HasLeftoverHierarchy reports whether the HierarchyConfiguration belonged to an earlier namespace of this name,
+// which was removed by force. The manager deletes such an object when that namespace goes. In case it was not running then,
+// one that is older than the namespace counts too, with a minute to spare for the API servers' clocks.
+func (n Node) HasLeftoverHierarchy() bool {
+	if n.Hierarchy == nil || n.Hierarchy.CreationTimestamp.IsZero() {
+		return false
+	}
+	return !n.Exists() || n.Hierarchy.CreationTimestamp.Add(time.Minute).Before(n.Namespace.CreationTimestamp.Time) ||
+		n.Hierarchy.DeletionTimestamp != nil && n.Hierarchy.CreationTimestamp.Before(&n.Namespace.CreationTimestamp)
 }
 
 // Declared returns the managed labels and annotations that start at this namespace, valid or not.

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"sync"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -18,8 +19,8 @@ import (
 
 const movesKey = "moves.json"
 
-// Moves records the changes of parent in flight in a ConfigMap. All replicas change it by compare-and-swap,
-// so that of two changes which together would close a cycle, the second sees the first.
+// Moves records the changes of parent and the deletions in flight in a ConfigMap. All replicas change it by compare-and-swap,
+// so that of two changes which together would close a cycle or leave orphans, the second sees the first.
 type Moves struct {
 	Writer
 
@@ -37,7 +38,7 @@ func (m *Moves) Reserve(ctx context.Context, move policy.PendingMove) error {
 		if err := m.swap(ctx, move); err == nil {
 			return nil
 		} else if !work.Stale(err) || ctx.Err() != nil {
-			return fmt.Errorf("recording the change of parent in ConfigMap %s/%s: %w", m.Namespace, api.MovesRecordName, err)
+			return fmt.Errorf("recording the change in ConfigMap %s/%s: %w", m.Namespace, api.MovesRecordName, err)
 		}
 	}
 }
@@ -50,15 +51,16 @@ func (m *Moves) swap(ctx context.Context, move policy.PendingMove) error {
 	var pending policy.PendingMoves
 	// No entry matters for more than two minutes, so a record that cannot be read is replaced.
 	_ = json.Unmarshal([]byte(stored.Data[movesKey]), &pending)
+	pending = pending.Unexpired(time.Now())
 	// Read the tree after the record, because a move leaves the record when it shows in the tree.
-	for read := sets.New[string](); !read.IsSuperset(pending.Above(m.View, move)); {
-		unread := pending.Above(m.View, move).Difference(read)
+	for read := sets.New[string](); !read.IsSuperset(pending.Concerned(m.View, move)); {
+		unread := pending.Concerned(m.View, move).Difference(read)
 		if _, err := m.View.Refresh(ctx, "", unread.UnsortedList()...); err != nil {
 			return err
 		}
 		read = read.Union(unread)
 	}
-	pending, err := pending.With(m.View, move)
+	pending, err := pending.With(m.View, move, time.Now())
 	if err != nil {
 		return err
 	}

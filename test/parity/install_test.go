@@ -72,14 +72,16 @@ func (in install) calls(t *testing.T, name string, r request) bool {
 	return newEvaluator(t, r, nil).meets(hook.MatchConditions)
 }
 
-// refuses reports whether a policy matches a request, and one of its validations fails.
+// refuses reports whether a policy matches a request, and one of its validations fails. It covers both halves of a split policy.
 func (in install) refuses(t *testing.T, name string, r request) bool {
 	t.Helper()
-	spec, found := in.policies[name]
-	if !found {
+	if _, found := in.policies[name]; !found {
 		t.Fatalf("the chart has no policy %s", name)
 	}
-	e := newEvaluator(t, r, spec.Variables)
-	return r.matches(t, spec.MatchConstraints) && e.meets(spec.MatchConditions) &&
-		slices.ContainsFunc(spec.Validations, func(v admissionv1.Validation) bool { return !e.holds(v.Expression) })
+	return slices.ContainsFunc([]string{name, name + "-edits", name + "-deletion"}, func(part string) bool {
+		spec, found := in.policies[part]
+		e := newEvaluator(t, r, spec.Variables)
+		return found && r.matches(t, spec.MatchConstraints) && e.meets(spec.MatchConditions) &&
+			slices.ContainsFunc(spec.Validations, func(v admissionv1.Validation) bool { return !e.holds(v.Expression) })
+	})
 }

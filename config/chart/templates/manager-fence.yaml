@@ -22,7 +22,7 @@ spec:
       - {key: kubernetes.io/metadata.name, operator: In, values: {{ $excluded }}}
     {{- end }}
     resourceRules:
-    - {apiGroups: ["*"], apiVersions: ["*"], resources: ["*/*"], operations: ["*"], scope: Namespaced}
+    - {apiGroups: ["*"], apiVersions: ["*"], resources: ["*/*"], operations: [CREATE, UPDATE, CONNECT], scope: Namespaced}
     - {apiGroups: [""], apiVersions: ["*"], resources: ["namespaces/*"], operations: ["*"], scope: Cluster}
   matchConditions:
   - name: by-the-manager
@@ -95,6 +95,50 @@ metadata:
     {{- include "espalier.labels" . | nindent 4 }}
 spec:
   policyName: hnc-manager-fence
+  validationActions: [Deny]
+---
+# Deletions have a policy of their own, which ignores errors. The API server cannot match a policy in a namespace that
+# was removed by force, and nobody could delete what is left there.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: hnc-manager-fence-deletion
+  labels:
+    {{- include "espalier.labels" . | nindent 4 }}
+spec:
+  failurePolicy: Ignore
+  matchConstraints:
+    matchPolicy: Equivalent
+    objectSelector: {}
+    namespaceSelector:
+      matchExpressions:
+      {{- if $pattern }}
+      - {key: kubernetes.io/metadata.name, operator: Exists}
+      {{- else }}
+      - {key: kubernetes.io/metadata.name, operator: In, values: {{ $excluded }}}
+      {{- end }}
+    resourceRules:
+    - {apiGroups: ["*"], apiVersions: ["*"], resources: ["*/*"], operations: [DELETE], scope: Namespaced}
+  matchConditions:
+  - name: by-the-manager
+    expression: |-
+      request.userInfo.username == {{ include "espalier.managerUser" . | toJson }}
+  validations:
+  - expression: |-
+      !(request.namespace in {{ $excluded }}{{ with $pattern }} || request.namespace.matches({{ printf "^(?:%s)$" . | toJson }}){{ end }})
+    reason: Forbidden
+    message: >-
+      Espalier's manager may not write in an excluded namespace. To have it managed, take it out of the chart values
+      hncExcludeNamespaces and excludedNamespaceRegex.
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: hnc-manager-fence-deletion
+  labels:
+    {{- include "espalier.labels" . | nindent 4 }}
+spec:
+  policyName: hnc-manager-fence-deletion
   validationActions: [Deny]
 ---
 # Whoever may rewrite a mutating webhook can rewrite anybody's requests. The manager needs only its CA bundle.

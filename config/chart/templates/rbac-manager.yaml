@@ -18,7 +18,7 @@ rules:
   resources: [hierarchyconfigurations, hncconfigurations]
   verbs: [create]
 - apiGroups: [hnc.x-k8s.io]
-  resources: [subnamespaceanchors]
+  resources: [subnamespaceanchors, hierarchyconfigurations]
   verbs: [delete]
 - apiGroups: [""]
   resources: [configmaps, secrets, serviceaccounts, limitranges, resourcequotas]
@@ -59,7 +59,7 @@ rules:
   verbs: [get, list, watch, patch]
 - apiGroups: [admissionregistration.k8s.io]
   resources: [validatingadmissionpolicybindings]
-  resourceNames: [hnc-copies, hnc-addon-objects]
+  resourceNames: [hnc-copies, hnc-copies-edits, hnc-addon-objects, hnc-addon-objects-edits]
   verbs: [get, list, watch, patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1

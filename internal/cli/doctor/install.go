@@ -135,9 +135,12 @@ func (d *doctor) checkAdmission(ctx context.Context) (string, error) {
 }
 
 func (d *doctor) checkPolicies(ctx context.Context) error {
-	names := []string{"hnc-copies", "hnc-addon-objects", "hnc-addon-roles", "hnc-manager-fence", "hnc-manager-bundle-only"}
+	names := []string{
+		"hnc-copies", "hnc-copies-edits", "hnc-addon-objects", "hnc-addon-objects-edits", "hnc-addon-roles",
+		"hnc-manager-fence", "hnc-manager-fence-deletion", "hnc-manager-bundle-only",
+	}
 	if d.Flags.On("enable-hrq", true) {
-		names = append(names, "hnc-backing-quotas")
+		names = append(names, "hnc-backing-quotas", "hnc-backing-quotas-edits")
 	}
 	for _, name := range names {
 		policy, policyErr := installation.Get[admissionv1.ValidatingAdmissionPolicy](ctx, d.Client, "", name)

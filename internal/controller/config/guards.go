@@ -46,9 +46,12 @@ func (c *Controller) updateGuards(ctx context.Context, set *kinds.Set) error {
 	}
 	// The policy on add-ons' Roles skips RoleBindings that are marked as copies, so tenants must never be able to set that mark.
 	alwaysOnCreation := sets.New(propagate.RoleBindings().GroupResource())
+	uncertain := func(schema.GroupResource) bool { return set.Uncertain }
 	return errors.Join(
-		c.updateBinding(ctx, copiesBinding, propagating, alwaysOnCreation, hidden),
-		c.updateBinding(ctx, addonsBinding, placed, nil, func(schema.GroupResource) bool { return set.Uncertain }),
+		c.updateBinding(ctx, copiesBinding+"-edits", propagating, alwaysOnCreation, hidden),
+		c.updateBinding(ctx, copiesBinding, propagating, nil, hidden),
+		c.updateBinding(ctx, addonsBinding, placed, nil, uncertain),
+		c.updateBinding(ctx, addonsBinding+"-edits", placed, nil, uncertain),
 		c.updateWebhook(ctx, propagating),
 	)
 }

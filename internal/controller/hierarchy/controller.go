@@ -3,6 +3,7 @@
 package hierarchy
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -71,6 +72,9 @@ type desired struct {
 }
 
 func (c *Controller) reconcile(ctx context.Context, turn work.Turn) error {
+	if node := c.View.Node(turn.Key); node.HasLeftoverHierarchy() {
+		return c.deleteLeftover(ctx, node.Hierarchy)
+	}
 	want := c.desire(turn.Key)
 	if want.needsLiveRead() {
 		// Namespaces, anchors and HierarchyConfigurations have separate watches, and any of them can be behind.
@@ -92,6 +96,27 @@ func (c *Controller) reconcile(ctx context.Context, turn work.Turn) error {
 		return err
 	}
 	return c.writeStatus(ctx, stored, want)
+}
+
+// deleteLeftover deletes the HierarchyConfiguration of an earlier namespace, which would put the next of that name in the old tree.
+func (c *Controller) deleteLeftover(ctx context.Context, leftover *api.HierarchyConfiguration) error {
+	c.Reports.SetHierarchyError(leftover.Namespace, nil)
+	if !c.View.Settings().Scope.AdmitsName(leftover.Namespace) {
+		return nil
+	}
+	err := cmp.Or(c.View.Hierarchies.Refresh(ctx, leftover.Namespace, leftover.Name), c.View.Namespaces.Refresh(ctx, "", leftover.Namespace))
+	switch node := c.View.Node(leftover.Namespace); {
+	case err != nil || node.Hierarchy != leftover || !node.HasLeftoverHierarchy():
+		return cmp.Or(err, work.ErrStale)
+	case leftover.DeletionTimestamp == nil:
+		return c.Write.Delete(ctx, leftover)
+	case !node.Exists():
+		// Kubernetes refuses every edit in a namespace that does not exist.
+		return nil
+	}
+	released := leftover.DeepCopy()
+	released.Finalizers = nil
+	return c.Write.Patch(ctx, c.View.Hierarchies, leftover, released)
 }
 
 func (c *Controller) desire(name string) desired {

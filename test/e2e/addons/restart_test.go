@@ -60,7 +60,7 @@ func TestRestartTakesBackWhatWasDroppedAndWritesNothingElse(t *testing.T) {
 		return nil
 	})
 	for _, write := range managerWrites(t, c)[earlier:] {
-		if write.Namespace != changing && write.Name != trimmed.Name && write.Name != api.ConfigurationName && write.Name != "hnc-addon-objects" {
+		if write.Namespace != changing && write.Name != trimmed.Name && write.Name != api.ConfigurationName && !strings.HasPrefix(write.Name, "hnc-addon-objects") {
 			t.Errorf("the restart sent %v", write)
 		}
 	}

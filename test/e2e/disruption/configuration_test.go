@@ -29,11 +29,13 @@ func TestConfigurationSummarizesNamespaceProblems(t *testing.T) {
 	unchecked := e2e.Unchecked(t, c)
 	inCycle := []string{"Condition=ActivitiesHalted", "Reason=InCycle"}
 	awaitMetric(t, c, 0, "hnc_namespace_conditions", inCycle...)
+	var names []string
 	for range 5 {
 		name := e2e.Root(t, c)
 		e2e.Must(t, e2e.EditHierarchy(t, unchecked, name, func(spec *api.HierarchyConfigurationSpec) {
 			spec.Parent, spec.Labels = name, []api.MetaKVP{{Key: "stray"}}
 		}))
+		names = append(names, name)
 	}
 
 	e2e.Await(t, c.Admin, e2e.Configuration(), func(config *api.HNCConfiguration) error {

@@ -12,9 +12,9 @@
   {{- $client | nindent 2 }}
   failurePolicy: Fail
   {{- include "espalier.ownRule" (list "hierarchicalresourcequotas" "DELETE") | nindent 2 }}
-  {{- include "espalier.managedOnly" . | nindent 2 }}
   matchConditions:
   {{- include "espalier.notManager" . | nindent 2 }}
+  {{- include "espalier.inScopeOnly" . | nindent 2 }}
 - name: resourcesquotasstatus.hnc.x-k8s.io
   {{- include "espalier.webhookClient" (list . "/validate-hnc-x-k8s-io-v1alpha2-resourcequotasstatus") | replace "sideEffects: None" "sideEffects: NoneOnDryRun" | nindent 2 }}
   failurePolicy: Fail

@@ -27,6 +27,12 @@ rules:
   scope: "*"
 {{- end }}
 
+{{/* A match condition that leaves out excluded namespaces. Unlike a namespaceSelector, it works where the namespace is gone. */}}
+{{- define "espalier.inScopeOnly" -}}
+- name: in-scope
+  expression: {{ include "espalier.inScope" . | replace "request.name" "request.namespace" | toJson }}
+{{- end }}
+
 {{- define "espalier.managedOnly" -}}
 namespaceSelector:
   matchLabels:

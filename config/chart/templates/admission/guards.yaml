@@ -12,26 +12,31 @@
     "what" "'a ResourceQuota that backs hierarchical quotas'"
     "remedy" "'; change the HierarchicalResourceQuota instead'") }}
 {{- end }}
-{{- range $guards }}
+{{- /* Deletions have a policy of their own, which ignores errors. The API server cannot match a policy in a namespace that
+was removed by force, and nobody could delete what is left there. No input of a tenant's can make that policy fail. */}}
+{{- range $guard := $guards }}
+{{- range $deletion := list false true }}
+{{- with $guard }}
+{{- $name := print .name (ternary "" "-edits" $deletion) }}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
-  name: {{ .name }}
+  name: {{ $name }}
   labels:
     {{- include "espalier.labels" $ | nindent 4 }}
 spec:
-  failurePolicy: Fail
+  failurePolicy: {{ ternary "Ignore" "Fail" $deletion }}
   matchConstraints:
     matchPolicy: Equivalent
     resourceRules:
     - apiGroups: [{{ ternary "*" "" (eq .resources "*/*") | quote }}]
       apiVersions: ["*"]
       resources: [{{ .resources | quote }}]
-      operations: [CREATE, UPDATE, DELETE]
+      operations: [{{ ternary "DELETE" "CREATE, UPDATE" $deletion }}]
       scope: Namespaced
     {{- /* A forged backing quota would count against a tree from anywhere. */}}
-    {{- if .quota }}
+    {{- if and .quota (not $deletion) }}
     namespaceSelector: {}
     {{- else }}
     {{- include "espalier.managedOnly" $ | nindent 4 }}
@@ -51,9 +56,7 @@ spec:
   - name: operator
     expression: >-
       {{- include "espalier.isOperator" $ | nindent 6 }}
-  # A token controller lists its secrets in a ServiceAccount.
-  - name: free
-    expression: "['metadata', 'status'] + (request.kind.kind == 'ServiceAccount' && request.kind.group == '' ? ['secrets'] : [])"
+  {{- if $deletion }}
   # The namespace controller has this right, whatever name it runs under. So has the garbage collector, which tenants can aim.
   - name: emptiesNamespaces
     expression: >-
@@ -64,6 +67,16 @@ spec:
     expression: >-
       request.kind.kind.endsWith('NetworkPolicy') && !dyn(namespaceObject).?status.?conditions.orValue([]).exists(c,
       c.type == 'NamespaceContentRemaining' && !c.?message.orValue('').contains(' pods. has '))
+  validations:
+  - expression: >-
+      has(namespaceObject.metadata.deletionTimestamp) && (variables.emptiesNamespaces && !variables.protectsPods || variables.operator) ||
+      has(namespaceObject.metadata.annotations) && 'hnc.x-k8s.io/halted' in namespaceObject.metadata.annotations && variables.operator
+    reason: Forbidden
+    messageExpression: {{ printf "'cannot delete ' + %s + %s" .what .remedy | toJson }}
+  {{- else }}
+  # A token controller lists its secrets in a ServiceAccount.
+  - name: free
+    expression: "['metadata', 'status'] + (request.kind.kind == 'ServiceAccount' && request.kind.group == '' ? ['secrets'] : [])"
   validations:
   - expression: request.operation != 'CREATE' || variables.operator
     reason: Forbidden
@@ -92,13 +105,6 @@ spec:
       has(oldObject.metadata.managedFields) || variables.operator
     reason: Forbidden
     messageExpression: {{ printf "'cannot change who manages the fields of ' + %s + '; leave managedFields as they are'" .what | toJson }}
-  - expression: >-
-      request.operation != 'DELETE' || namespaceObject == null ||
-      has(namespaceObject.metadata.deletionTimestamp) && (variables.emptiesNamespaces && !variables.protectsPods || variables.operator) ||
-      !('hnc.x-k8s.io/included-namespace' in namespaceObject.metadata.labels) ||
-      has(namespaceObject.metadata.annotations) && 'hnc.x-k8s.io/halted' in namespaceObject.metadata.annotations && variables.operator
-    reason: Forbidden
-    messageExpression: {{ printf "'cannot delete ' + %s + %s" .what .remedy | toJson }}
   {{- if .quota }}
   - expression: >-
       request.operation != 'UPDATE' || object.?status == oldObject.?status ||
@@ -107,15 +113,18 @@ spec:
     reason: Forbidden
     message: cannot modify the status of a ResourceQuota that backs hierarchical quotas; Kubernetes counts the usage itself
   {{- end }}
+  {{- end }}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata:
-  name: {{ .name }}
+  name: {{ $name }}
   labels:
     {{- include "espalier.labels" $ | nindent 4 }}
 # Where the policy matches every kind, the manager adds matchResources to narrow it to those in use.
 spec:
-  policyName: {{ .name }}
+  policyName: {{ $name }}
   validationActions: [Deny]
+{{- end }}
+{{- end }}
 {{- end }}

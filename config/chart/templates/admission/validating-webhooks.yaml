@@ -11,25 +11,21 @@ metadata:
   {{- end }}
 webhooks:
 {{- range $resource := list "hierarchyconfigurations" "subnamespaceanchors" }}
-{{- $client := include "espalier.webhookClient" (list $ (print "/validate-hnc-x-k8s-io-v1alpha2-" $resource)) }}
+{{- $client := include "espalier.webhookClient" (list $ (print "/validate-hnc-x-k8s-io-v1alpha2-" $resource)) | replace "sideEffects: None" "sideEffects: NoneOnDryRun" }}
 - name: {{ $resource }}.hnc.x-k8s.io
-  {{- if eq $resource "hierarchyconfigurations" }}
-  {{- $client | replace "sideEffects: None" "sideEffects: NoneOnDryRun" | nindent 2 }}
-  {{- else }}
   {{- $client | nindent 2 }}
-  {{- end }}
   failurePolicy: Fail
   {{- include "espalier.ownRule" (list $resource "CREATE, UPDATE") | nindent 2 }}
   matchConditions:
   {{- include "espalier.notManager" $ | nindent 2 }}
-# Apart, so that leftovers in an unmanaged namespace can go during an outage.
+# Apart, so that leftovers in an excluded namespace can go during an outage.
 - name: delete.{{ $resource }}.hnc.x-k8s.io
   {{- $client | nindent 2 }}
   failurePolicy: Fail
   {{- include "espalier.ownRule" (list $resource "DELETE") | nindent 2 }}
-  {{- include "espalier.managedOnly" $ | nindent 2 }}
   matchConditions:
   {{- include "espalier.notManager" $ | nindent 2 }}
+  {{- include "espalier.inScopeOnly" $ | nindent 2 }}
 {{- end }}
 - name: hncconfigurations.hnc.x-k8s.io
   {{- include "espalier.webhookClient" (list . "/validate-hnc-x-k8s-io-v1alpha2-hncconfigurations") | nindent 2 }}
