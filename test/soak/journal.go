@@ -75,7 +75,9 @@ func (j *journal) summary() string {
 	for _, operation := range slices.Sorted(maps.Keys(j.sent)) {
 		fmt.Fprintf(&text, "%6d requests, %6d stored: %s\n", j.sent[operation], j.stored[operation], operation)
 	}
-	fmt.Fprintf(&text, "%6d refused by a hierarchical quota\n", j.overQuota)
+	if j.overQuota > 0 {
+		fmt.Fprintf(&text, "%6d refused by a hierarchical quota\n", j.overQuota)
+	}
 	for _, name := range slices.Sorted(maps.Keys(j.faults)) {
 		fmt.Fprintf(&text, "%6d times: %s\n", j.faults[name], name)
 	}

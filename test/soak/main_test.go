@@ -19,6 +19,7 @@ var (
 )
 
 func TestPromisesHoldUnderRandomRequestsAndFaults(t *testing.T) {
+	t.Parallel()
 	t.Logf("seed %d", *seed)
 	local := e2e.Start(t, clusterOptions())
 	changes, err := os.Create(filepath.Join(local.LogDir(), "changes.log"))
@@ -40,4 +41,18 @@ func TestPromisesHoldUnderRandomRequestsAndFaults(t *testing.T) {
 		t.Fatalf("the operations were:\n%s\nseed %d failed: %v\nTo try it again: make soak SEED=%[2]d", r.journal, *seed, err)
 	}
 	t.Logf("seed %d, with %d replicas started:\n%s", *seed, len(local.History()), r.journal.summary())
+}
+
+func TestAHostileTenantStaysInHerTree(t *testing.T) {
+	t.Parallel()
+	t.Logf("seed %d", *seed)
+	local := e2e.Start(t, clusterOptions())
+	h, err := newHostileRun(local, *seed)
+	e2e.Must(t, err)
+	err = h.soak(t.Context(), plan{duration: *duration, operations: *bound}, func(line string) { t.Log(line) })
+	e2e.Must(t, os.WriteFile(filepath.Join(local.LogDir(), "operations.log"), []byte(h.journal.String()), 0o600))
+	if err != nil {
+		t.Fatalf("seed %d failed: %v\nTo try it again: make soak-hostile SEED=%[1]d", *seed, err)
+	}
+	t.Logf("seed %d, with %d replicas started:\n%s", *seed, len(local.History()), h.journal.summary())
 }
