@@ -31,7 +31,7 @@ type Cache struct {
 
 	hrqs     *store.Store[*api.HierarchicalResourceQuota]
 	backings *store.Store[*quota.Backing]
-	// recounts is keyed by a namespace in which a charge was refused.
+	// recounts is keyed by a backing quota that may have been charged for a refused request.
 	recounts *work.Queue
 	// leader is set once this replica's controller runs.
 	leader atomic.Pointer[Controller]

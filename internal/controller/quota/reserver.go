@@ -72,7 +72,7 @@ func (r *Reserver) Reserve(ctx context.Context, before, after *corev1.ResourceQu
 	select {
 	case err := <-t.answer:
 		if _, exceeded := errors.AsType[*quota.ExceededError](err); exceeded {
-			r.noteRefusal(before.Namespace)
+			r.noteRefusal(before)
 		}
 		return err
 	case <-ctx.Done():

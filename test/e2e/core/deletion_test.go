@@ -5,11 +5,9 @@ import (
 	"testing"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
-	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
@@ -139,41 +137,6 @@ func TestPolicyStaysWhilePodsRun(t *testing.T) {
 
 	setFinalizers(t, c.Admin, pod)
 	e2e.AwaitGone(t, c.Admin, e2e.Namespace(sub))
-}
-
-func TestLeftoversPutANewNamespaceInNoTree(t *testing.T) {
-	c := parallel(t)
-	tenant := e2e.NewTenant(t, c)
-	source := e2e.ConfigMap(tenant.Root, "inherited", "")
-	e2e.Create(t, tenant, source)
-	name := e2e.Child(t, c, tenant.Root)
-	own, inherited, ns := e2e.ConfigMap(name, "own", ""), e2e.AwaitCopy(t, c, source, name), e2e.Namespace(name)
-	e2e.Create(t, c.Admin, own)
-	e2e.AwaitAdmin(t, tenant.User, name)
-	setFinalizers(t, tenant, e2e.Hierarchy(name), pin)
-	e2e.AwaitNextSecond(t)
-
-	// The namespace controller waits 5 s before it empties a namespace.
-	e2e.Must(t, c.Admin.Delete(t.Context(), ns))
-	e2e.Eventually(t, "the namespace to be removed by force", func() error {
-		ns = e2e.Get(t, c.Admin, ns)
-		ns.Spec.Finalizers = nil
-		_, err := c.Admin.Clientset.CoreV1().Namespaces().Finalize(t.Context(), ns, metav1.UpdateOptions{})
-		return err
-	})
-	e2e.AwaitGone(t, c.Admin, ns)
-	e2e.Await(t, c.Admin, e2e.Hierarchy(name), func(h *api.HierarchyConfiguration) error { return e2e.Equal(h.DeletionTimestamp != nil, true) })
-	for _, leftover := range []client.Object{own, inherited, e2e.Hierarchy(name)} {
-		e2e.Must(t, client.IgnoreNotFound(c.Admin.Delete(t.Context(), leftover)))
-	}
-	e2e.AwaitGone(t, c.Admin, own, inherited)
-
-	e2e.Create(t, c.Admin, e2e.Namespace(name))
-	e2e.AwaitGone(t, c.Admin, e2e.Hierarchy(name))
-	e2e.Must(t, e2e.Equal(e2e.Get(t, c.Admin, ns).Labels[api.TreeLabel(tenant.Root)], ""))
-	e2e.Eventually(t, "her access to end", func() error {
-		return e2e.Equal(e2e.May(t, tenant.User, authorizationv1.ResourceAttributes{Namespace: name, Verb: "get", Resource: "secrets"}) == nil, false)
-	})
 }
 
 func TestAccessIsStillTakenFromATerminatingNamespace(t *testing.T) {

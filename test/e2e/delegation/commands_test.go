@@ -86,6 +86,7 @@ func TestSetKeepsItsWording(t *testing.T) {
 	c, ana := parallel(t)
 	ops, lab := e2e.Root(t, c), create(t, ana.User, ana.Root, "lab")
 	e2e.GrantAdmin(t, c, ana.User, ops)
+	e2e.GrantEverywhere(t, c, ana.User, e2e.Rule("", "namespaces", "create"))
 	names := strings.NewReplacer("OPS", ops, "SHOP", ana.Root, "LAB", lab)
 	for _, flag := range []string{"--dry-run=server", "--dry-run=client", "--dry-run=true"} {
 		e2e.Must(t, e2e.Contains(succeeds(t, ana.User, "set", ops, "-p", lab, flag).Stdout, "Dry run: nothing was changed."))

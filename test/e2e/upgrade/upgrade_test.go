@@ -3,6 +3,7 @@
 package upgrade
 
 import (
+	"bytes"
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/pem"
@@ -73,7 +74,7 @@ func nothingIsRewritten(t *testing.T, c *cluster.Cluster, state []object) {
 	})
 	e2e.Eventually(t, "every object to be as it was stored", func() (err error) {
 		for _, was := range state {
-			if diff := cmp.Diff(lasting(was), lasting(e2e.Get(t, c.Admin, was))); diff != "" {
+			if diff := cmp.Diff(lasting(reworded(t, was)), lasting(e2e.Get(t, c.Admin, was))); diff != "" {
 				err = errors.Join(err, fmt.Errorf("%s (-stored +now):\n%s", e2e.ID(was), diff))
 			}
 		}
@@ -90,6 +91,17 @@ func expected(write cluster.Write) bool {
 		return true
 	}
 	return false
+}
+
+// reworded is the object as today's manager words it. The HNCConfiguration's status no longer names namespaces.
+func reworded(t *testing.T, was object) object {
+	t.Helper()
+	text, err := was.MarshalJSON()
+	e2e.Must(t, err)
+	now := was.DeepCopy()
+	e2e.Must(t, now.UnmarshalJSON(bytes.Replace(text,
+		[]byte(`Namespace \"annex\" is affected by \"ParentMissing\"`), []byte(`1 namespace is affected by \"ParentMissing\"; see kubectl hns doctor`), 1)))
+	return now
 }
 
 // lasting is the whole object, except for the traces that Flush leaves on the HNCConfiguration.
