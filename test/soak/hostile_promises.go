@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
@@ -17,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+	"github.com/espalier-k8s/espalier/test/e2e"
 	"github.com/espalier-k8s/espalier/test/soak/model"
 )
 
@@ -155,6 +157,9 @@ func (h *hostileRun) checkGoing(ctx context.Context, namespace string) error {
 func (h *hostileRun) letGo(ctx context.Context, namespace string) error {
 	admin := h.local.Admin
 	err := admin.DeleteAllOf(ctx, &corev1.Pod{}, client.InNamespace(namespace), client.GracePeriodSeconds(0))
+	// The namespace controller sleeps for half the pods' grace period, unless the namespace changes.
+	touch := client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"metadata":{"annotations":{%q:"%d"}}}`, stampKey, time.Now().Unix()/5))
+	err = errors.Join(err, admin.Patch(ctx, e2e.Namespace(namespace), touch))
 	for _, kind := range hostileKinds() {
 		var stored unstructured.UnstructuredList
 		template := unstructured.Unstructured{Object: scene{hostileRun: h, there: namespace}.expand(kind.template).(map[string]any)}
