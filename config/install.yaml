@@ -2297,8 +2297,9 @@ spec:
   # The manager reads managedFields to tell its own fields from those that a webhook or the API server added.
   - expression: >-
       request.operation != 'UPDATE' || object.metadata.?managedFields == oldObject.metadata.?managedFields ||
-      oldObject.metadata.?managedFields.orValue([]).all(entry, entry in object.metadata.?managedFields.orValue([]) ||
-      entry.?fieldsV1.orValue({}).all(key, key.substring(2) in variables.free) && entry.?manager.orValue('') != 'espalier') &&
+      oldObject.metadata.?managedFields.orValue([]).all(entry, entry.?fieldsV1.orValue({}).all(key,
+      key.substring(2) in variables.free && (key != 'f:metadata' || entry.?manager.orValue('') != 'espalier') ||
+      object.metadata.?managedFields.orValue([]).exists(kept, kept.?manager == entry.?manager && kept.?fieldsV1[?key] == entry.fieldsV1[?key]))) &&
       has(oldObject.metadata.managedFields) || variables.operator
     reason: Forbidden
     messageExpression: "'cannot change who manages the fields of ' + 'object propagated from namespace \"' + variables.origin + '\"' + '; leave managedFields as they are'"
@@ -2414,8 +2415,9 @@ spec:
   # The manager reads managedFields to tell its own fields from those that a webhook or the API server added.
   - expression: >-
       request.operation != 'UPDATE' || object.metadata.?managedFields == oldObject.metadata.?managedFields ||
-      oldObject.metadata.?managedFields.orValue([]).all(entry, entry in object.metadata.?managedFields.orValue([]) ||
-      entry.?fieldsV1.orValue({}).all(key, key.substring(2) in variables.free) && entry.?manager.orValue('') != 'espalier') &&
+      oldObject.metadata.?managedFields.orValue([]).all(entry, entry.?fieldsV1.orValue({}).all(key,
+      key.substring(2) in variables.free && (key != 'f:metadata' || entry.?manager.orValue('') != 'espalier') ||
+      object.metadata.?managedFields.orValue([]).exists(kept, kept.?manager == entry.?manager && kept.?fieldsV1[?key] == entry.fieldsV1[?key]))) &&
       has(oldObject.metadata.managedFields) || variables.operator
     reason: Forbidden
     messageExpression: "'cannot change who manages the fields of ' + 'object placed by add-on \"' + variables.origin + '\"' + '; leave managedFields as they are'"
@@ -2531,8 +2533,9 @@ spec:
   # The manager reads managedFields to tell its own fields from those that a webhook or the API server added.
   - expression: >-
       request.operation != 'UPDATE' || object.metadata.?managedFields == oldObject.metadata.?managedFields ||
-      oldObject.metadata.?managedFields.orValue([]).all(entry, entry in object.metadata.?managedFields.orValue([]) ||
-      entry.?fieldsV1.orValue({}).all(key, key.substring(2) in variables.free) && entry.?manager.orValue('') != 'espalier') &&
+      oldObject.metadata.?managedFields.orValue([]).all(entry, entry.?fieldsV1.orValue({}).all(key,
+      key.substring(2) in variables.free && (key != 'f:metadata' || entry.?manager.orValue('') != 'espalier') ||
+      object.metadata.?managedFields.orValue([]).exists(kept, kept.?manager == entry.?manager && kept.?fieldsV1[?key] == entry.fieldsV1[?key]))) &&
       has(oldObject.metadata.managedFields) || variables.operator
     reason: Forbidden
     messageExpression: "'cannot change who manages the fields of ' + 'a ResourceQuota that backs hierarchical quotas' + '; leave managedFields as they are'"

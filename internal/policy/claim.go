@@ -33,8 +33,7 @@ func CheckClaim(anchor *api.SubnamespaceAnchor, node tree.Node) error {
 	case claim.UID != current.UID:
 		return fmt.Errorf("spec.claim.uid is not the UID of namespace %q, so the claim was written for another of that name; make a new claim", node.Name)
 	case claim.FromParent != current.FromParent:
-		return fmt.Errorf("spec.claim.fromParent is %q, but the parent of %q is now %q; make a new claim if it should still move",
-			claim.FromParent, node.Name, current.FromParent)
+		return fmt.Errorf("spec.claim.fromParent is %q, but %q now has another parent; make a new claim if it should still move", claim.FromParent, node.Name)
 	case claim.Repeat != current.Repeat:
 		return fmt.Errorf("a claim acts only once, and %q has followed %d from %q to %q; to move it that way now, set spec.claim.repeat to %d",
 			node.Name, current.Repeat, claim.FromParent, anchor.Namespace, current.Repeat)

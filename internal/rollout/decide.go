@@ -17,6 +17,8 @@ type Plan struct {
 	Waits []string
 	// Failures are known before any write, such as a kind that cannot be listed.
 	Failures []Failure
+	// InUse says that a RoleBinding already gives somebody access to the namespace.
+	InUse bool
 }
 
 // Decision is what to do next in a namespace.
@@ -58,7 +60,7 @@ func Decide(plan Plan, history History, now time.Time) Decision {
 			case record.persistent(step):
 				decision.retry(record)
 				failure := failureOf(step, api.ReasonWriteRefused, record.Err)
-				failure.BlocksGrants = unsafeWithout(step, record.Result)
+				failure.BlocksGrants = unsafeWithout(step, record.Result, plan.InUse)
 				report.Failures = append(report.Failures, failure)
 			default:
 				decision.retry(record)
@@ -75,9 +77,10 @@ func Decide(plan Plan, history History, now time.Time) Decision {
 }
 
 // unsafeWithout reports whether access must wait for a write, however long it keeps failing. That is so for an object
-// that restricts tenants. It is also so for a full quota and a write conflict, or a tenant could avoid an object by causing one.
-func unsafeWithout(step propagate.Step, result Result) bool {
-	return (step.Want != nil && step.Kind.Restricts()) || result.ByQuota || result.Outcome == Stale
+// that restricts tenants. It is also so for a full quota and a write conflict, or a tenant could get a namespace without
+// the object by causing one. Once she is inside, waiting would only let her keep the platform's Roles and RoleBindings out.
+func unsafeWithout(step propagate.Step, result Result, inUse bool) bool {
+	return (step.Want != nil && step.Kind.Restricts()) || !inUse && (result.ByQuota || result.Outcome == Stale)
 }
 
 // addIfFirst collects the due steps that come first within their phase. The others wait for the next call of Decide.

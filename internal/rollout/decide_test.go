@@ -129,6 +129,7 @@ func TestTheOrderOfOneTurn(t *testing.T) {
 		name, steps string
 		waits       []string
 		known       []rollout.Failure
+		inUse       bool
 		results     results
 		want        string
 		// failures is how many the report holds, or -1 if there must be no report.
@@ -152,13 +153,16 @@ func TestTheOrderOfOneTurn(t *testing.T) {
 		{name: "so does a lost race", steps: "labels data bind", results: results{"labels": result(rollout.Stale)}, want: "labels, data", failures: -1},
 		{name: "refused data does not", steps: "data bind", results: results{"data": refused}, want: "data, bind", failures: 1},
 		{name: "unless a quota refused it", steps: "data bind", results: results{"data": {Outcome: rollout.Refused, ByQuota: true}}, want: "data", failures: 1},
+		{name: "a tenant who is inside cannot keep Roles out with a quota", steps: "data role bind", inUse: true,
+			results: results{"data": {Outcome: rollout.Refused, ByQuota: true}}, want: "data, role+bind", failures: 1},
+		{name: "a refused NetworkPolicy holds them even then", steps: "netpol bind", inUse: true, results: results{"netpol": refused}, want: "netpol", failures: 1},
 		{name: "a refused NetworkPolicy does", steps: "netpol bind", results: results{"netpol": refused}, want: "netpol", failures: 1},
 		{name: "a collision is only reported", steps: "collision bind", want: "bind", failures: 1},
 		{name: "policy that cannot be listed holds the grants", steps: "swap", known: []rollout.Failure{{BlocksGrants: true}}, want: "shrink swap", failures: 1},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			n := newNamespace(strings.Fields(tc.steps))
-			n.plan.Waits, n.plan.Failures = tc.waits, tc.known
+			n.plan.Waits, n.plan.Failures, n.plan.InUse = tc.waits, tc.known, tc.inUse
 			batches, last := n.turn(func(step propagate.Step) rollout.Result { return tc.results[label(step)] })
 			if diff := cmp.Diff(tc.want, strings.Join(batches, ", ")); diff != "" {
 				t.Error(diff)

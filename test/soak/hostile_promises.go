@@ -118,13 +118,22 @@ func checkPlace(namespaces map[string]namespaceFacts, name string) error {
 }
 
 func (h *hostileRun) checkPolicy(ctx context.Context, namespace string) (err error) {
+	var bindings rbacv1.RoleBindingList
+	if err := h.local.Admin.List(ctx, &bindings, client.InNamespace(namespace)); err != nil {
+		return err
+	}
+	// Her quota can hold back all access to a new namespace, her own too. Roles wait with it.
+	closed := !slices.ContainsFunc(bindings.Items, func(b rbacv1.RoleBinding) bool { return len(b.Subjects) > 0 })
 	for name, version := range h.policies {
 		for i, want := range policy(namespace, name, version) {
+			if _, isRole := want.(*rbacv1.Role); isRole && closed {
+				continue
+			}
 			got := []client.Object{&networkingv1.NetworkPolicy{}, &corev1.LimitRange{}, &rbacv1.Role{}}[i]
 			if readErr := h.local.Admin.Get(ctx, client.ObjectKeyFromObject(want), got); readErr != nil {
 				err = errors.Join(err, fmt.Errorf("in %s: %w", namespace, readErr))
 			} else if originOf(got) != department || !equality.Semantic.DeepEqual(contentOf(got), contentOf(want)) {
-				err = errors.Join(err, fmt.Errorf("%T %s/%s is not version %d from the department: %+v", got, namespace, name, version, got))
+				err = errors.Join(err, fmt.Errorf("%T %s/%s is not version %d from the department: %+v", got, namespace, name, version, contentOf(got)))
 			}
 		}
 	}

@@ -45,6 +45,7 @@ func (t *turn) replan() {
 	t.noteUnknownSources()
 	for _, watched := range t.kinds.Watched {
 		if watched.Synced() {
+			t.plan.InUse = t.plan.InUse || watched.Kind == propagate.RoleBindings() && grantsAccess(watched, t.Key)
 			steps := propagate.Plan(to, watched.Rule, watched, suppliesFor(watched, supplies)...)
 			t.plan.Steps = append(t.plan.Steps, t.spareRestored(watched, steps)...)
 		}
@@ -56,6 +57,15 @@ func (t *turn) replan() {
 			return !step.Kind.GivesAccess() || step.Action != propagate.Delete && step.Action != propagate.Update
 		})
 	}
+}
+
+func grantsAccess(bindings kinds.Watched, namespace string) bool {
+	for binding := range bindings.In(namespace) {
+		if !binding.Empty {
+			return true
+		}
+	}
+	return false
 }
 
 func (t *turn) askSuppliers() (supplies []propagate.Supply) {

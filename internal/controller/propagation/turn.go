@@ -86,8 +86,9 @@ func (t *turn) run(ctx context.Context, steps []propagate.Step) {
 			break
 		}
 	}
-	// The writes may have ended a wait, and the second half of a split update needs the object's new version.
-	if len(t.plan.Waits) > 0 || slices.ContainsFunc(steps, func(step propagate.Step) bool { return step.Action == rollout.Shrink }) {
+	// The writes may have ended a wait, and a revocation may have ended all access. The second half
+	// of a split update also needs the object's new version.
+	if len(t.plan.Waits) > 0 || slices.ContainsFunc(steps, func(step propagate.Step) bool { return rollout.PhaseOf(step) == rollout.Revoke }) {
 		t.replan()
 	}
 }

@@ -179,11 +179,15 @@ func TestATenantCannotBlockPolicyByTakingItsName(t *testing.T) {
 	sub := e2e.Subnamespace(t, tenant, tenant.Root)
 	e2e.AwaitAdmin(t, tenant.User, sub)
 	hers, source := role(sub, "auditor", "secrets"), role(tenant.Root, "auditor", "pods")
+	hers.Finalizers = []string{pin}
+	hers.Rules[0].Resources = []string{"pods"}
 	e2e.Create(t, tenant, hers)
 	e2e.Refused(t, c.Admin.Create(t.Context(), source), 409, api.AnnotationOverwrite)
 
 	e2e.Create(t, c.Admin, annotated(source, api.AnnotationOverwrite, "true"))
-	e2e.AwaitCopy(t, c, source, sub, func(placed *rbacv1.Role) error { return e2e.Equal(placed.Rules, source.Rules) })
+	e2e.AwaitCopy(t, c, source, sub, func(placed *rbacv1.Role) error { return e2e.Equal(placed.Labels[api.LabelInheritedFrom], tenant.Root) })
+	// Her managedFields entry still names the rules, and must not keep her from removing her finalizer.
+	setFinalizers(t, tenant, hers)
 	awaitEvent(t, c, hers, api.EventOverwritten, tenant.Root)
 }
 
