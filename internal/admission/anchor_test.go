@@ -76,7 +76,7 @@ func TestClaims(t *testing.T) {
 		{name: "without the old tree", forest: "a b<<a x", ask: claim, holds: []string{"admin x"}, status: 403, code: api.RefusalNotAdmin, message: "the tree that it leaves"},
 		{name: "adoption", forest: "b x", ask: adopt, holds: []string{"admin x", "admin b"}},
 		{name: "adoption without the namespace", forest: "b x", ask: adopt, holds: []string{"admin x"}, status: 403, code: api.RefusalNotAdmin, message: "the namespace itself"},
-		{name: "moved since", forest: "c b<<c x", ask: claim, holds: both, status: 409, code: api.RefusalClaimMismatch, message: `is now "c"`},
+		{name: "moved since", forest: "c b<<c x", ask: claim, holds: both, status: 409, code: api.RefusalClaimMismatch, message: "now has another parent"},
 		{name: "missing", forest: "x", ask: claim, holds: both, status: 409, code: api.RefusalClaimMismatch, message: "does not exist"},
 		{name: "not selected", forest: "b x", setup: with(unselected("b")), ask: adopt, status: 403, code: api.RefusalUnmanaged, message: "cannot be claimed"},
 		{name: "halted parent", forest: "a b<<a x<gone", ask: claim, holds: append(both, operator), status: 403, code: api.RefusalHalted, message: "no new subnamespace"},

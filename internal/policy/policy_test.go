@@ -158,7 +158,7 @@ func TestAClaimActsOnce(t *testing.T) {
 	}
 	first := claim("west")
 	follow(first)
-	expectError(t, policy.CheckClaim(first, world.Node("app")), `the parent of "app" is now "west"`)
+	expectError(t, policy.CheckClaim(first, world.Node("app")), `"app" now has another parent`)
 	follow(claim("east"))
 	expectError(t, policy.CheckClaim(first, world.Node("app")), "set spec.claim.repeat to 1")
 	follow(claim("west"))
@@ -175,7 +175,7 @@ func TestAnAdmittedClaimIsCheckedAgain(t *testing.T) {
 		pending            bool
 	}{
 		{name: "still holds", forest: "east west app<<east", pending: true},
-		{name: "moved since", forest: "north west app<<north", want: `is now "north"`},
+		{name: "moved since", forest: "north west app<<north", want: "now has another parent"},
 		{name: "would close a cycle", forest: "east app<<east west<app", want: "would be halted", pending: true},
 		{name: "breaks a new rule", forest: "east west app<<east", cluster: &api.SubnamespaceRules{NamePattern: "x"}, want: "breaks namePattern", pending: true},
 	} {
