@@ -38,7 +38,7 @@ func TestTenantSplitsHerBudgetButCannotLiftIt(t *testing.T) {
 	}
 
 	for _, name := range []corev1.ResourceName{"resourcequotas", "count/resourcequotas"} {
-		e2e.Refused(t, tenant.Create(t.Context(), hrq(team, "crowded", api.Quantities{name: "1"})), http.StatusForbidden, "a limit on count/resourcequotas")
+		e2e.Refused(t, tenant.Create(t.Context(), hrq(team, "crowded", api.Quantities{name: "1"})), http.StatusForbidden, "a limit on "+string(name))
 	}
 
 	// Nor does a second root help her.

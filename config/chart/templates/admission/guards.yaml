@@ -62,11 +62,13 @@ spec:
     expression: >-
       request.userInfo.username != 'system:serviceaccount:kube-system:generic-garbage-collector' &&
       authorizer.group('').resource('namespaces').subresource('finalize').check('update').allowed()
-  # Before Kubernetes 1.33, the namespace controller does not wait for pods. It reports what is left, and tries again.
+  # The namespace controller does not wait for pods before Kubernetes 1.33, nor after an error. So its first attempt is refused.
+  # It then reports what failed and what is left, and its next attempt is admitted if neither includes pods.
   - name: protectsPods
     expression: >-
-      request.kind.kind.endsWith('NetworkPolicy') && !dyn(namespaceObject).?status.?conditions.orValue([]).exists(c,
-      c.type == 'NamespaceContentRemaining' && !c.?message.orValue('').contains(' pods. has '))
+      request.kind.kind.endsWith('NetworkPolicy') && [dyn(namespaceObject).?status.?conditions.orValue([])].exists(conditions,
+      !conditions.exists(c, c.type == 'NamespaceDeletionContentFailure' && c.status == 'True') ||
+      conditions.exists(c, c.?message.orValue('').matches(' pods[.] has |failed to delete pods |/pods[\"?]')))
   validations:
   - expression: >-
       has(namespaceObject.metadata.deletionTimestamp) && (variables.emptiesNamespaces && !variables.protectsPods || variables.operator) ||
