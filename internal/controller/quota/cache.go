@@ -13,6 +13,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -33,6 +34,8 @@ type Cache struct {
 	backings *store.Store[*quota.Backing]
 	// recounts is keyed by a backing quota that may have been charged for a refused request.
 	recounts *work.Queue
+	// lastRefusals holds the time of each namespace's last refusal, for recountDelay.
+	lastRefusals *cache.LRUExpireCache
 	// leader is set once this replica's controller runs.
 	leader atomic.Pointer[Controller]
 
@@ -43,8 +46,9 @@ type Cache struct {
 
 // NewCache returns a cache for every replica to start. Call it before the view starts.
 func NewCache(env *controller.Env) *Cache {
-	const pageSize = 500
+	const pageSize, refusingNamespaces = 500, 1024
 	c := &Cache{Env: env, quotas: quota.Set{}, usage: quota.NewUsage(), recounts: env.Scheduler.NewQueue("quota-recounts")}
+	c.lastRefusals = cache.NewLRUExpireCache(refusingNamespaces)
 	env.Kinds.Require(propagate.MarkQuota, propagate.ResourceQuotas().GroupKind())
 	c.hrqs = view.AddStore(env.View, api.ResourceQuotas, &api.HierarchicalResourceQuota{}, &api.HierarchicalResourceQuotaList{}, c.quotaChanged)
 	c.backings = store.New(store.Feed[*quota.Backing]{

@@ -15,7 +15,7 @@ import (
 	"github.com/espalier-k8s/espalier/internal/work"
 )
 
-// recountDelay lets one recount serve a burst of refusals. Its writes can make a create fail with a conflict, so it is rare.
+// recountDelay is how long after the last refusal a recount comes. Its writes can make a create fail with a conflict.
 const recountDelay = 3 * time.Second
 
 // noteRefusal asks for a recount. The API server charges a namespace's quotas one by one, and does not undo
@@ -23,6 +23,7 @@ const recountDelay = 3 * time.Second
 func (c *Cache) noteRefusal(refused *corev1.ResourceQuota) {
 	for _, backing := range c.Backings(refused.Namespace) {
 		if backing.Name != refused.Name {
+			c.lastRefusals.Add(refused.Namespace, c.Clock.Now(), recountDelay)
 			c.recounts.AddAfter(work.Bulk, backing.Key().String(), recountDelay)
 		}
 	}
@@ -33,6 +34,11 @@ func (c *Cache) noteRefusal(refused *corev1.ResourceQuota) {
 func (c *Cache) recount(ctx context.Context, turn work.Turn) error {
 	namespace, name, _ := strings.Cut(turn.Key, "/")
 	if c.backings.Get(namespace, name) == nil {
+		return nil
+	}
+	if last, recent := c.lastRefusals.Get(namespace); recent {
+		at, _ := last.(time.Time)
+		c.recounts.AddAfter(work.Bulk, turn.Key, max(recountDelay-c.Clock.Since(at), time.Millisecond))
 		return nil
 	}
 	patch := fmt.Appendf(nil, `{"spec":{"hard":{"count/recounts.%s":"%d"}}}`, api.Group, c.Clock.Now().Unix())

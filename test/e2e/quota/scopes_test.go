@@ -47,7 +47,8 @@ func TestScopedQuotasOfOneNameStayApart(t *testing.T) {
 	hour := new(int64(3600))
 	e2e.Create(t, c.Admin, newPod(root, hour), newPod(dev, hour), newPod(root, nil), newPod(team, nil), newPod(dev, nil), newPod(dev, nil))
 	e2e.Refused(t, c.Admin.Create(t.Context(), newPod(team, hour)), http.StatusForbidden, exceeded(jobs))
-	e2e.Refused(t, c.Admin.Create(t.Context(), newPod(team, nil)), http.StatusForbidden, exceeded(servers))
+	// Use another namespace, because the recount after that refusal can meet a create there with a conflict.
+	e2e.Refused(t, c.Admin.Create(t.Context(), newPod(dev, nil)), http.StatusForbidden, exceeded(servers))
 	e2e.Await(t, c.Admin, jobs, shows("pods: 2/2"))
 	e2e.Await(t, c.Admin, servers, shows("pods: 3/3"))
 
