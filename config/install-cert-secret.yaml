@@ -2297,9 +2297,12 @@ spec:
   # The manager reads managedFields to tell its own fields from those that a webhook or the API server added.
   - expression: >-
       request.operation != 'UPDATE' || object.metadata.?managedFields == oldObject.metadata.?managedFields ||
-      oldObject.metadata.?managedFields.orValue([]).all(entry, entry.?fieldsV1.orValue({}).all(key,
+      [oldObject.metadata.?managedFields.orValue([]), object.metadata.?managedFields.orValue([])].all(entries,
+      entries.all(entry, entry.?fieldsV1.orValue({}).all(key,
       key.substring(2) in variables.free && (key != 'f:metadata' || entry.?manager.orValue('') != 'espalier') ||
-      object.metadata.?managedFields.orValue([]).exists(kept, kept.?manager == entry.?manager && kept.?fieldsV1[?key] == entry.fieldsV1[?key]))) &&
+      [oldObject, object].all(version, version.metadata.?managedFields.orValue([]).exists(other,
+      other.?manager == entry.?manager && other.?fieldsV1[?key] == entry.fieldsV1[?key] &&
+      (entry.?manager.orValue('') != 'espalier' || other.?time == entry.?time)))))) &&
       has(oldObject.metadata.managedFields) || variables.operator
     reason: Forbidden
     messageExpression: "'cannot change who manages the fields of ' + 'object propagated from namespace \"' + variables.origin + '\"' + '; leave managedFields as they are'"
@@ -2417,9 +2420,12 @@ spec:
   # The manager reads managedFields to tell its own fields from those that a webhook or the API server added.
   - expression: >-
       request.operation != 'UPDATE' || object.metadata.?managedFields == oldObject.metadata.?managedFields ||
-      oldObject.metadata.?managedFields.orValue([]).all(entry, entry.?fieldsV1.orValue({}).all(key,
+      [oldObject.metadata.?managedFields.orValue([]), object.metadata.?managedFields.orValue([])].all(entries,
+      entries.all(entry, entry.?fieldsV1.orValue({}).all(key,
       key.substring(2) in variables.free && (key != 'f:metadata' || entry.?manager.orValue('') != 'espalier') ||
-      object.metadata.?managedFields.orValue([]).exists(kept, kept.?manager == entry.?manager && kept.?fieldsV1[?key] == entry.fieldsV1[?key]))) &&
+      [oldObject, object].all(version, version.metadata.?managedFields.orValue([]).exists(other,
+      other.?manager == entry.?manager && other.?fieldsV1[?key] == entry.fieldsV1[?key] &&
+      (entry.?manager.orValue('') != 'espalier' || other.?time == entry.?time)))))) &&
       has(oldObject.metadata.managedFields) || variables.operator
     reason: Forbidden
     messageExpression: "'cannot change who manages the fields of ' + 'object placed by add-on \"' + variables.origin + '\"' + '; leave managedFields as they are'"
@@ -2537,9 +2543,12 @@ spec:
   # The manager reads managedFields to tell its own fields from those that a webhook or the API server added.
   - expression: >-
       request.operation != 'UPDATE' || object.metadata.?managedFields == oldObject.metadata.?managedFields ||
-      oldObject.metadata.?managedFields.orValue([]).all(entry, entry.?fieldsV1.orValue({}).all(key,
+      [oldObject.metadata.?managedFields.orValue([]), object.metadata.?managedFields.orValue([])].all(entries,
+      entries.all(entry, entry.?fieldsV1.orValue({}).all(key,
       key.substring(2) in variables.free && (key != 'f:metadata' || entry.?manager.orValue('') != 'espalier') ||
-      object.metadata.?managedFields.orValue([]).exists(kept, kept.?manager == entry.?manager && kept.?fieldsV1[?key] == entry.fieldsV1[?key]))) &&
+      [oldObject, object].all(version, version.metadata.?managedFields.orValue([]).exists(other,
+      other.?manager == entry.?manager && other.?fieldsV1[?key] == entry.fieldsV1[?key] &&
+      (entry.?manager.orValue('') != 'espalier' || other.?time == entry.?time)))))) &&
       has(oldObject.metadata.managedFields) || variables.operator
     reason: Forbidden
     messageExpression: "'cannot change who manages the fields of ' + 'a ResourceQuota that backs hierarchical quotas' + '; leave managedFields as they are'"

@@ -26,6 +26,7 @@ const (
 	ReasonIllegalManagedAnnotation = "IllegalManagedAnnotation"
 	ReasonOverriddenByAncestor     = "OverriddenByAncestor"
 	ReasonIllegalNamePattern       = "IllegalNamePattern"
+	ReasonTooLarge                 = "TooLarge"
 )
 
 // Reasons for PropagationFailed.

@@ -78,9 +78,16 @@ const (
 	// MaxSelectorBytes and MaxSelectorItems bound a selector annotation, whose items are separated by commas.
 	MaxSelectorBytes = 4 << 10
 	MaxSelectorItems = 128
+	// MaxSourceLabels is the most labels on a source.
+	MaxSourceLabels = 256
 	// MaxMetadataBytes bounds a source's labels. It also bounds the labels, finalizers, owners and hnc.x-k8s.io annotations
-	// of an anchor, a HierarchyConfiguration or a hierarchical quota, taken together.
+	// of an anchor, a HierarchyConfiguration or a hierarchical quota, taken together, where each entry counts 64 bytes more.
 	MaxMetadataBytes = 8 << 10
+	// OrdinaryNamespaceBytes and OrdinarySourceBytes are the memory that a namespace and a source may take in a replica
+	// without counting against MaxTreeExcessBytes. That bounds what all those in one tree take beyond it.
+	OrdinaryNamespaceBytes = 16 << 10
+	OrdinarySourceBytes    = 2 << 10
+	MaxTreeExcessBytes     = 16 << 20
 	// MaxPatternSteps bounds a namePattern once its repetitions are written out. "[a-z]{1,63}" has 126 steps.
 	MaxPatternSteps = 2000
 )

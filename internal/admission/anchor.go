@@ -11,6 +11,7 @@ import (
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/internal/policy"
+	"github.com/espalier-k8s/espalier/internal/tree"
 )
 
 // MutateAnchor returns the metadata to store, or nil for no change. It adds the finalizer, which saves the controller a write.
@@ -102,13 +103,15 @@ func newAnchor(f Facts, anchor *api.SubnamespaceAnchor) Verdict {
 			"%q is an existing namespace; choose another name, or take it over with kubectl hns adopt or kubectl hns move", anchor.Name)}
 	}
 	after := f.with(node.Under(anchor))
-	return Verdict{haltedParent, newName(f, anchor.Name), {Warnings: after.trace(anchor.Name).Overrides()}, placement(after, anchor.Name)}
+	return Verdict{haltedParent, newName(f, anchor.Name), {Warnings: after.trace(anchor.Name).Overrides()}, placement(after, anchor.Name), treeLimit(f, after, anchor.Name)}
 }
 
 func anchorUpdate(f Facts, anchor *api.SubnamespaceAnchor, dropsFinalizer bool) Verdict {
 	node := f.Node(anchor.Name)
 	if node.SubnamespaceOf() != anchor.Namespace || !node.Active() || !f.Settings.Manages(node) {
-		return nil
+		// The anchor has no namespace to change, but every replica holds it.
+		added := declaredBytes(tree.Node{Anchor: anchor}) - declaredBytes(tree.Node{Anchor: f.Anchor(anchor.Namespace, anchor.Name)})
+		return Verdict{when(added > 0, then(func(f Facts) Verdict { return f.roomInTree(anchor.Namespace, added) }))}
 	}
 	if dropsFinalizer {
 		return Verdict{operatorOnly(api.RefusalOperatorOnly, "without the finalizer %s, the subnamespace would outlive its anchor", api.FinalizerAnchor)}

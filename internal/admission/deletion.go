@@ -50,8 +50,7 @@ func subtreeDeletion(name string, blockers func(tree.Graph, string) []string, fo
 	}
 	return Verdict{afterReading(Reads{Subtree: name}, func(f Facts) Verdict {
 		checked := tree.Subtree(f, name)
-		return append(check(f), reserve(policy.NewPendingDeletion(f.Node(name), f.Now.Time)), then(func(f Facts) Verdict {
-			// Reserving reads the namespaces that have just moved into the subtree.
+		return append(check(f), reserve(policy.NewPendingDeletion(f.Node(name), f.Now.Time), func(f Facts) Verdict {
 			return Verdict{when(!sets.New(checked...).HasAll(tree.Subtree(f, name)...), then(check))}
 		}))
 	})}

@@ -1,6 +1,7 @@
 package admission
 
 import (
+	"iter"
 	"slices"
 
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -20,9 +21,10 @@ import (
 type Facts struct {
 	tree.Graph
 
-	// These four are lookups in the forest that a graph does not have.
+	// These are lookups in the forest that a graph does not have.
 	Names          func() []string
 	Anchor         func(namespace, name string) *api.SubnamespaceAnchor
+	AnchorsIn      func(namespace string) iter.Seq[*api.SubnamespaceAnchor]
 	ExternalBelow  func(name string) string
 	FewDescendants func(name string, most int) (descendants []string, few bool)
 
@@ -44,6 +46,8 @@ type Facts struct {
 	DryRuns      []error
 	// Raced says that Reads.Move could not be recorded, because of another one.
 	Raced bool
+	// RelatedMoves are in flight above or below Reads.Move.
+	RelatedMoves policy.PendingMoves
 }
 
 // Reads name what must be fetched from the API server before a rule is asked.

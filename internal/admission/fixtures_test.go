@@ -3,6 +3,7 @@ package admission_test
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 	"testing"
@@ -103,6 +104,8 @@ type world struct {
 	dryRun, listErr error
 	// racing says that a conflicting move is in flight.
 	racing bool
+	// related are the moves in flight above or below.
+	related policy.PendingMoves
 	// onRead has the changes that the cache misses until a read of this description.
 	onRead map[string]func(*world)
 
@@ -128,7 +131,7 @@ func (w *world) Writable(namespace string) bool { return namespace != "out" }
 func (w *world) facts() admission.Facts {
 	configMaps, _ := propagate.NewRule(propagate.ConfigMaps(), api.ResourceSpec{})
 	return admission.Facts{
-		Graph: w.Forest, Names: w.Names, Anchor: w.anchor, ExternalBelow: w.ExternalBelow, FewDescendants: w.FewDescendants,
+		Graph: w.Forest, Names: w.Names, Anchor: w.anchor, AnchorsIn: w.anchorsIn, ExternalBelow: w.ExternalBelow, FewDescendants: w.FewDescendants,
 		Settings: w.Settings, SubnamespaceRules: w.rules, Addons: w, Quotas: w.quotas, User: "ann", Now: metav1.Unix(100, 0), Catalog: w.catalog,
 		Watched: []admission.WatchedKind{{Rule: configMaps, Cache: w.configMaps}},
 	}
@@ -143,13 +146,25 @@ func (w *world) anchor(namespace, name string) *api.SubnamespaceAnchor {
 	return nil
 }
 
+func (w *world) anchorsIn(namespace string) iter.Seq[*api.SubnamespaceAnchor] {
+	return func(yield func(*api.SubnamespaceAnchor) bool) {
+		for _, name := range w.AnchorNames() {
+			if anchor := w.anchor(namespace, name); anchor != nil && !yield(anchor) {
+				return
+			}
+		}
+	}
+}
+
 func (w *world) gather(reads admission.Reads) (admission.Facts, error) {
 	w.record(reads)
 	if reads.Catalog {
 		w.catalog = w.catalog.With(propagate.ConfigMaps()).With(propagate.Secrets())
 	}
 	f := w.facts()
-	f.Raced = reads.Move != nil && w.racing
+	if reads.Move != nil {
+		f.Raced, f.RelatedMoves = w.racing, w.related
+	}
 	for _, key := range reads.Lists {
 		listing := admission.Listing{Kind: key.Kind, Objects: propagate.Objects{}, Err: w.listErr}
 		for namespace, objects := range w.secrets {

@@ -79,7 +79,7 @@ func changedEntries(to tree.Node) Step {
 		oldLabels, _ := f.Node(to.Name).Declared()
 		labels, _ := to.Declared()
 		// Selectors match labels, so new labels can bring new objects.
-		return Verdict{{Warnings: f.with(to).trace(to.Name).Overrides()}, when(!slices.Equal(oldLabels, labels), subtreeCollisions(to))}
+		return Verdict{treeLimit(f, f.with(to), to.Name), {Warnings: f.with(to).trace(to.Name).Overrides()}, when(!slices.Equal(oldLabels, labels), subtreeCollisions(to))}
 	})
 }
 

@@ -7,6 +7,7 @@ import (
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/internal/admission"
+	"github.com/espalier-k8s/espalier/internal/policy"
 )
 
 // hierarchy is a write to a namespace's HierarchyConfiguration. Either spec is YAML, or "" for no object.
@@ -57,6 +58,10 @@ func TestMoves(t *testing.T) {
 		{name: "a root joins", forest: "a b c<b", ask: join, holds: admin,
 			reads: "ancestry b; ancestry a; may admin a; quotas b; subtree b; read configuration; prefetch configmaps/b,configmaps/c,configmaps/a; reserve b,a"},
 		{name: "racing", forest: "a b", setup: with(func(w *world) { w.racing = true }), ask: join, holds: admin, status: 409, code: api.RefusalRacingMove},
+		{name: "too deep if a move in flight is stored", forest: "r a b c<<b", ask: join, holds: admin, status: 403, code: api.RefusalPlacement, message: "maxDepth is 2",
+			setup: with(spec("r", "subnamespaces: {maxDepth: 2}"), func(w *world) { w.related = policy.PendingMoves{{Child: "a", Parent: "r"}} })},
+		{name: "too deep after a move that was just stored", forest: "r a b c<<b", ask: join, holds: admin, status: 403, code: api.RefusalPlacement,
+			setup: with(spec("r", "subnamespaces: {maxDepth: 2}"), stale("reserve b,a", spec("a", "parent: r")))},
 		{name: "not an admin of the parent", forest: "a b", ask: join, status: 403, code: api.RefusalNotAdmin, message: `user "ann" is not authorized to modify the subtree of a`,
 			reads: "ancestry b; ancestry a; may admin a"},
 		{name: "within a tree", forest: "r a<r x<r b<x", ask: hierarchy("b", "parent: x", "parent: a"), holds: []string{"admin a", "admin x"},

@@ -43,15 +43,27 @@ func (m move) check() Step {
 			reads.Subtree = name
 			v = append(v, when(self.Parent() == "" && f.Quotas != nil, guardRootQuota(name)))
 		}
-		return append(v, afterReading(reads, func(f Facts) Verdict { return m.effects(f, self.Exists()) }), when(self.Exists() && !m.byClaim, reserve(policy.NewPendingMove(self, m.moved, f.Now.Time))))
+		return append(v, afterReading(reads, func(f Facts) Verdict { return m.effects(f, self.Exists()) }),
+			when(self.Exists() && !m.byClaim, reserve(policy.NewPendingMove(self, m.moved, f.Now.Time), m.placementAfterRaces)))
 	})
 }
 
 // reserve comes last, so that only a move or a deletion that is otherwise admitted can hold up another.
-func reserve(change policy.PendingMove) Step {
+// Reserving can reveal the moves that came just before, so recheck is asked afterwards.
+func reserve(change policy.PendingMove, recheck func(Facts) Verdict) Step {
 	return afterReading(Reads{Move: &change}, func(f Facts) Verdict {
-		return Verdict{when(f.Raced, conflict(api.RefusalRacingMove, "%v", policy.ErrRacingMove))}
+		if f.Raced {
+			return Verdict{conflict(api.RefusalRacingMove, "%v", policy.ErrRacingMove)}
+		}
+		return recheck(f)
 	})
+}
+
+// placementAfterRaces checks the rules on names and depth whether or not the related moves are stored.
+func (m move) placementAfterRaces(f Facts) Verdict {
+	v := Verdict{placement(f.with(m.moved), m.moved.Name)}
+	f.Graph = f.RelatedMoves.Stored(f.Graph)
+	return append(v, when(len(f.RelatedMoves) > 0, placement(f.with(m.moved), m.moved.Name)))
 }
 
 // newParent validates the new parent and returns its lineage. That is nil if there is no usable parent.
@@ -94,7 +106,7 @@ func (m move) effects(f Facts, exists bool) Verdict {
 	if misplaced.Err != nil && !exists {
 		misplaced = misplaced.unless(policy.OperatorRight()).warn("%v", misplaced.Err)
 	}
-	v := Verdict{misplaced, subtreeCollisions(m.moved), {Warnings: after.trace(name).Overrides()}}
+	v := Verdict{misplaced, treeLimit(f, after, name), subtreeCollisions(m.moved), {Warnings: after.trace(name).Overrides()}}
 	if exists && f.Quotas != nil {
 		alreadyCountedIn, newPath := append(quota.Path(f.trace(name)), name), quota.Path(after.trace(name))
 		v = append(v, Step{Warnings: quota.MoveWarnings(f.Quotas, tree.Subtree(f, name), alreadyCountedIn, newPath)})

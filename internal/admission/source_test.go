@@ -35,7 +35,7 @@ func TestSources(t *testing.T) {
 		{name: "bad selector", forest: "a", ask: write(nil, bad), status: 400, code: api.RefusalBadSelector, message: api.AnnotationSelect},
 		{name: "a long selector", forest: "a", ask: write(nil, long), status: 403, code: api.RefusalTooLarge, message: "at most 128 items", reads: "none"},
 		{name: "a stored long selector", forest: "a", ask: write(long, long)},
-		{name: "large labels", forest: "a", ask: write(x("a"), labelled), status: 403, code: api.RefusalTooLarge, message: "at most 8 KiB"},
+		{name: "large labels", forest: "a", ask: write(x("a"), labelled), status: 403, code: api.RefusalTooLarge, message: "of 8 KiB together"},
 		{name: "data asks to overwrite", forest: "a", ask: write(nil, x("a", api.AnnotationOverwrite, "true")), status: 400, code: api.RefusalBadSelector, message: "may hold data"},
 		{name: "a stored bad selector", forest: "a", ask: write(bad, bad)},
 		{name: "a small subtree is read live", forest: "a b<a", setup: with(stale("prefetch configmaps/b/x", configMap("b"))), ask: write(nil, x("a")), holds: []string{operator},

@@ -23,6 +23,17 @@ type Report struct {
 	Parent string
 	// AddonRevision is the revision of the add-ons that the plan was made from.
 	AddonRevision uint64
+	// TooLarge names the namespace's own sources that were stored past a limit, or is "".
+	TooLarge string
+}
+
+// Problems returns the conditions of the namespace's HierarchyConfiguration.
+func (r Report) Problems() []tree.Problem {
+	problems := r.Report.Problems()
+	if r.TooLarge != "" {
+		problems = append(problems, tree.Problem{Type: api.ConditionBadConfiguration, Reason: api.ReasonTooLarge, Message: r.TooLarge})
+	}
+	return problems
 }
 
 // Reports holds the latest report on each namespace. Only the leader has any.
@@ -68,7 +79,7 @@ func (r *Reports) Set(namespace string, report Report) {
 	}
 	r.mu.Unlock()
 	if old.UID != report.UID || old.Parent != report.Parent || old.Waiting != report.Waiting ||
-		old.AddonRevision != report.AddonRevision || !slices.Equal(old.Failures, report.Failures) {
+		old.AddonRevision != report.AddonRevision || old.TooLarge != report.TooLarge || !slices.Equal(old.Failures, report.Failures) {
 		r.changes.Publish(namespace)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
@@ -13,12 +14,12 @@ import (
 )
 
 // ErrRacingMove refuses a change of parent, or a deletion, that is not safe until an earlier one has ended.
-var ErrRacingMove = errors.New("another change of parent or a deletion is under way, and the two together could close a cycle or leave orphans; try again")
+var ErrRacingMove = errors.New("another change of parent or a deletion is under way, and the two together could close a cycle, leave orphans or pass a limit on depth; try again")
 
 const (
 	// pendingFor is how long an admitted write may still be stored. The API server gives up after 34 s, and clocks can differ.
 	pendingFor = 2 * time.Minute
-	// keptFor is how long a stored move stays on record. A deletion that is being admitted may have read its subtree before.
+	// keptFor is how long a stored move stays on record. A request that is being admitted may have read the tree before it was stored.
 	keptFor = 20 * time.Second
 	// maxPendingPerChild keeps a tenant from filling the record with writes that a later admission step refuses.
 	maxPendingPerChild = 4
@@ -96,18 +97,37 @@ func (p PendingMoves) above(nodes tree.Nodes, start string) sets.Set[string] {
 	return found
 }
 
-// Concerned returns the namespaces that With needs live. For a deletion, those are the ones that move into its subtree.
+// Concerned returns the namespaces that With needs live: those above the new parent, and those that move into the child's subtree.
 func (p PendingMoves) Concerned(nodes tree.Nodes, move PendingMove) sets.Set[string] {
-	if move.Parent != "" {
-		return p.above(nodes, move.Parent)
-	}
-	arriving := sets.New[string]()
+	concerned := p.above(nodes, move.Parent)
 	for _, other := range p {
 		if p.above(nodes, other.Parent).Has(move.Child) {
-			arriving.Insert(other.Child)
+			concerned.Insert(other.Child)
 		}
 	}
-	return arriving
+	return concerned
+}
+
+// Related returns the changes of parent that may still be stored, and that would then put more levels above or below the move.
+func (p PendingMoves) Related(nodes tree.Nodes, move PendingMove) PendingMoves {
+	concerned := p.Concerned(nodes, move)
+	return slices.DeleteFunc(slices.Clone(p), func(other PendingMove) bool {
+		return other.Parent == "" || other.Child == move.Child || !concerned.Has(other.Child) || other.settled(nodes)
+	})
+}
+
+// Stored returns the graph as it would be if all these changes of parent were stored.
+func (p PendingMoves) Stored(graph tree.Graph) tree.Graph {
+	moved := make([]tree.Node, len(p))
+	for i, move := range p {
+		node := graph.Node(move.Child)
+		spec := node.Spec()
+		spec.Parent = move.Parent
+		if moved[i] = node.WithSpec(spec); move.Resource == resourceNamespaces {
+			moved[i] = moved[i].Under(&api.SubnamespaceAnchor{ObjectMeta: metav1.ObjectMeta{Namespace: move.Parent}})
+		}
+	}
+	return tree.With(graph, moved...)
 }
 
 // Unexpired drops the entries that no longer matter.
@@ -115,7 +135,7 @@ func (p PendingMoves) Unexpired(now time.Time) PendingMoves {
 	return slices.DeleteFunc(slices.Clone(p), func(m PendingMove) bool { return now.After(m.Expires) })
 }
 
-// With adds a move. The namespaces that it concerns must have been read live, after p was.
+// With adds a move. The namespaces that it concerns must have just been read live.
 func (p PendingMoves) With(nodes tree.Nodes, move PendingMove, now time.Time) (PendingMoves, error) {
 	if p.conflicts(nodes, move) {
 		return nil, ErrRacingMove
@@ -125,7 +145,7 @@ func (p PendingMoves) With(nodes tree.Nodes, move PendingMove, now time.Time) (P
 		settled := other.settled(nodes)
 		repeated := other.Child == move.Child && other.Parent == move.Parent && other.Resource == move.Resource && other.Base <= move.Base
 		switch {
-		case repeated, settled && other.Parent == "":
+		case repeated:
 			continue
 		case settled && other.Expires.After(now.Add(keptFor)):
 			other.Expires = now.Add(keptFor)
@@ -146,8 +166,16 @@ func (p PendingMoves) conflicts(nodes tree.Nodes, move PendingMove) bool {
 			return p.above(nodes, other.Parent).Has(move.Child) && !other.settled(nodes)
 		})
 	}
-	above := p.above(nodes, move.Parent)
-	return above.Has(move.Child) ||
+	above, related := p.above(nodes, move.Parent), p.Related(nodes, move)
+	// The caller checks the rules on depth with none of the related moves stored, and with all. That covers every outcome
+	// if there is one, or if each gives another root a parent, which can only make the tree deeper.
+	roots := sets.New[string]()
+	for _, other := range related {
+		if nodes.Node(other.Child).Parent() == "" {
+			roots.Insert(other.Child)
+		}
+	}
+	return above.Has(move.Child) || len(related) > max(1, roots.Len()) ||
 		slices.ContainsFunc(p, func(other PendingMove) bool {
 			return other.Parent == "" && above.Has(other.Child) && !other.settled(nodes)
 		}) ||

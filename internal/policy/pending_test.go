@@ -49,7 +49,7 @@ func TestRacingMovesNeverCloseACycle(t *testing.T) {
 }
 
 func TestWhatAPendingWriteHoldsUp(t *testing.T) {
-	world, start := treetest.Parse(t, "r a<r b<r s<<r t<<s going<<r! below<<going"), time.Unix(0, 0)
+	world, start := treetest.Parse(t, "r a<r b<r s<<r t<<s going<<r! below<<going x y"), time.Unix(0, 0)
 	move := func(child, parent string) policy.PendingMove {
 		return policy.NewPendingMove(world.Node(child), world.Node(child).WithSpec(api.HierarchyConfigurationSpec{Parent: parent}), start)
 	}
@@ -68,6 +68,9 @@ func TestWhatAPendingWriteHoldsUp(t *testing.T) {
 		{"a deletion above a move", policy.PendingMoves{move("a", "t")}, deletion("s"), 0, true},
 		{"a deletion beside a move", policy.PendingMoves{move("a", "b")}, deletion("s"), 0, false},
 		{"two deletions", policy.PendingMoves{deletion("t")}, deletion("s"), 0, false},
+		{"one related move", policy.PendingMoves{move("b", "t")}, move("a", "b"), 0, false},
+		{"roots that join above and below", policy.PendingMoves{move("r", "x"), move("y", "a")}, move("a", "b"), 0, false},
+		{"related moves with too many outcomes", policy.PendingMoves{move("b", "t"), move("y", "a")}, move("a", "b"), 0, true},
 		{"a retry", policy.PendingMoves{move("a", "b")}, move("a", "b"), 0, false},
 		{"too many for one child", policy.PendingMoves{move("a", "b"), move("a", "s"), move("a", "t"), move("a", "x")}, move("a", "r"), 0, true},
 	} {

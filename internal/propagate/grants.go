@@ -1,11 +1,13 @@
 package propagate
 
 import (
+	"encoding/binary"
 	"encoding/json"
 	"hash/fnv"
 	"maps"
 	"slices"
 	"strings"
+	"unique"
 
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -15,6 +17,33 @@ import (
 // Grant is a hash of one rule of a Role, or of one subject of a RoleBinding together with its role.
 // An edited rule has another hash, so it counts as one right removed and one added.
 type Grant uint64
+
+// Grants are all the grants of one object. A source and its copies share the memory, however many there are.
+type Grants struct{ shared unique.Handle[string] }
+
+// NewGrants returns the zero value for no grants.
+func NewGrants(grants ...Grant) Grants {
+	if len(grants) == 0 {
+		return Grants{}
+	}
+	// Numbers of a fixed size always encode.
+	packed, _ := binary.Append(nil, binary.LittleEndian, grants)
+	return Grants{unique.Make(string(packed))}
+}
+
+func (g Grants) packed() string {
+	if g == (Grants{}) {
+		return ""
+	}
+	return g.shared.Value()
+}
+
+func (g Grants) list() (grants []Grant) {
+	for packed := range slices.Chunk([]byte(g.packed()), binary.Size(Grant(0))) {
+		grants = append(grants, Grant(binary.LittleEndian.Uint64(packed)))
+	}
+	return grants
+}
 
 // RemovesRights reports whether the step rewrites a Role or RoleBinding so that it may grant less.
 func (s Step) RemovesRights() bool {
@@ -26,7 +55,9 @@ func (s Step) AddsRights() bool {
 	return s.Want != nil && (s.Have == nil || !subset(s.Want.Grants, s.Have.Grants))
 }
 
-func subset(part, whole []Grant) bool { return len(part) == 0 || sets.New(whole...).HasAll(part...) }
+func subset(part, whole Grants) bool {
+	return part == whole || sets.New(whole.list()...).HasAll(part.list()...)
+}
 
 func grantsOf(kind Kind, body *unstructured.Unstructured) (grants []Grant) {
 	for _, entry := range mapsIn(body.Object[kind.GrantsField()]) {

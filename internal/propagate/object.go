@@ -58,7 +58,7 @@ type Object struct {
 	Origin Origin
 	// Digest is that of the object itself if Espalier placed it. For a source, it is the digest that its copies should have.
 	Digest Digest
-	Grants []Grant
+	Grants Grants
 	// Source is set on a user's own object.
 	Source *Source
 	// RestoredAt is the creation time, in Unix seconds, of a marked object that the manager did not create.
@@ -97,7 +97,7 @@ func (i *Identity) GetResourceVersion() string { return i.ResourceVersion }
 
 // Source holds what decides which namespaces get a copy of a user's own object.
 type Source struct {
-	// Exception says why it never propagates; the other fields are then unset.
+	// Exception says why it never propagates; the other fields but Bytes are then unset.
 	Exception   string
 	Selectors   Selectors
 	SelectorErr error
@@ -106,6 +106,8 @@ type Source struct {
 	TooLarge error
 	// Overwrite says that its copies may displace a descendant's own object.
 	Overwrite bool
+	// Bytes estimates the memory that its labels, selectors and grants take.
+	Bytes int
 	// Earlier are the digests that its copies had before its last few edits.
 	Earlier []Digest
 }
@@ -130,7 +132,7 @@ func (c Copier) Summarize(kind Kind, body *unstructured.Unstructured) *Object {
 	object := &Object{
 		Identity:      IdentityOf(body),
 		Origin:        originOf(kind, objectLabels),
-		Grants:        grantsOf(kind, body),
+		Grants:        NewGrants(grantsOf(kind, body)...),
 		HasFinalizers: len(body.GetFinalizers()) > 0,
 		Terminating:   body.GetDeletionTimestamp() != nil,
 		Empty:         empty(kind, body),
@@ -143,11 +145,12 @@ func (c Copier) Summarize(kind Kind, body *unstructured.Unstructured) *Object {
 		}
 		return object
 	}
-	object.Source = &Source{Exception: c.exception(kind, body)}
+	object.Source = &Source{Exception: c.exception(kind, body), Bytes: len(object.Grants.packed())}
 	if object.Source.Exception == "" {
 		if object.Source.TooLarge = checkSize(objectLabels, annotations); object.Source.TooLarge == nil {
 			object.Source.Labels = objectLabels
 			object.Source.Selectors, object.Source.SelectorErr = ParseSelectors(annotations)
+			object.Source.Bytes += tree.MapBytes(objectLabels) + selectorBytes(annotations)
 		}
 		object.Source.Overwrite, _ = ParseOverwrite(kind.GroupKind(), annotations)
 		object.Digest = DigestOf(c.Copy(kind, body))

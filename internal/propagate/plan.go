@@ -16,7 +16,7 @@ type Want struct {
 	Name   string
 	Origin Origin
 	Digest Digest
-	Grants []Grant
+	Grants Grants
 	// Overwrite says that admission lets it displace a user's own object.
 	Overwrite bool
 	// Source is set for a copy, and Body for a supplied object.
@@ -28,7 +28,7 @@ type Want struct {
 func Supplied(kind Kind, body *unstructured.Unstructured) Want {
 	return Want{
 		Kind: kind, Name: body.GetName(), Origin: originOf(kind, body.GetLabels()),
-		Digest: DigestOf(body), Grants: grantsOf(kind, body), Body: body,
+		Digest: DigestOf(body), Grants: NewGrants(grantsOf(kind, body)...), Body: body,
 	}
 }
 

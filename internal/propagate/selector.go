@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+	"github.com/espalier-k8s/espalier/internal/tree"
 )
 
 // Selectors are a source's parsed annotations. If it has several, a namespace must match them all.
@@ -61,10 +62,20 @@ func checkSize(objectLabels, annotations map[string]string) error {
 	for key, text := range objectLabels {
 		size += len(key) + len(text)
 	}
-	if size > api.MaxMetadataBytes {
-		return fmt.Errorf("the labels of an object that propagates can have at most %d KiB; move some into annotations", api.MaxMetadataBytes>>10)
+	if size > api.MaxMetadataBytes || len(objectLabels) > api.MaxSourceLabels {
+		return fmt.Errorf("an object that propagates can have at most %d labels, of %d KiB together; move some into annotations", api.MaxSourceLabels, api.MaxMetadataBytes>>10)
 	}
 	return nil
+}
+
+// selectorBytes estimates the memory that the parsed selectors take. Their text counts twice, because an error quotes it twice.
+func selectorBytes(annotations map[string]string) (size int) {
+	for _, key := range selectorKeys() {
+		for item := range strings.FieldsFuncSeq(annotations[key], func(r rune) bool { return r == ',' }) {
+			size += tree.EntryBytes(item, item)
+		}
+	}
+	return size
 }
 
 // ParseOverwrite reads the annotation that lets an object displace a namespace's own.

@@ -24,10 +24,10 @@ func sample(name string) (propagate.Step, effect) {
 	step := func(action propagate.Action, kind propagate.Kind, have, want []propagate.Grant) propagate.Step {
 		s := propagate.Step{Action: action, Kind: kind, Name: name}
 		if action != propagate.Create {
-			s.Have = &propagate.Object{Identity: propagate.Identity{Name: name}, Grants: have}
+			s.Have = &propagate.Object{Identity: propagate.Identity{Name: name}, Grants: propagate.NewGrants(have...)}
 		}
 		if action != propagate.Delete {
-			s.Want = &propagate.Want{Name: name, Grants: want}
+			s.Want = &propagate.Want{Name: name, Grants: propagate.NewGrants(want...)}
 		}
 		return s
 	}

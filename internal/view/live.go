@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -15,11 +16,17 @@ import (
 	"github.com/espalier-k8s/espalier/internal/tree"
 )
 
-// parallelReads bounds the namespaces that one decision reads at once.
-const parallelReads = 8
+const (
+	// parallelReads bounds the namespaces that one decision reads at once.
+	parallelReads = 8
+	// readsCountFor is how long one live read of a namespace can stand in for another. The record of pending moves
+	// relies on this being well below the time for which it keeps a stored move.
+	readsCountFor   = 10 * time.Second
+	rememberedReads = 4096
+)
 
 // Live is a namespace that has just been read from the API server, with all its ancestors. Only Refresh and
-// RefreshWithCRD return one, so a function that takes a Live cannot be called with cached data.
+// its variants return one, so a function that takes a Live cannot be called with cached data.
 type Live struct {
 	view *View
 	name string
@@ -40,13 +47,19 @@ type graph = tree.Graph
 // Refresh reads a namespace, any others, and all their ancestors live, with their HierarchyConfigurations and anchors.
 // Afterwards the view is at least as current about them as the API server was when the call began.
 func (v *View) Refresh(ctx context.Context, name string, others ...string) (Live, error) {
-	return Live{v, name}, v.refreshUpTo(ctx, math.MaxInt, append([]string{name}, others...))
+	return v.RefreshSince(ctx, time.Now, name, others...)
 }
 
-// RefreshWithCRD is Refresh, and also reads the HierarchyConfiguration CRD. Use it before acting on the absence of a parent,
+// RefreshSince is Refresh, but skips the namespaces that any caller has read after the moment that since returns. So a change
+// to a large subtree reads each ancestor once, and not once for each descendant. The moment may advance during the call.
+func (v *View) RefreshSince(ctx context.Context, since func() time.Time, name string, others ...string) (Live, error) {
+	return Live{v, name}, v.refreshUpTo(ctx, since, math.MaxInt, append([]string{name}, others...))
+}
+
+// RefreshWithCRD is RefreshSince, and also reads the HierarchyConfiguration CRD. Use it before acting on the absence of a parent,
 // because deleting that CRD makes every parent link disappear.
-func (v *View) RefreshWithCRD(ctx context.Context, name string, others ...string) (Live, error) {
-	live, err := v.Refresh(ctx, name, others...)
+func (v *View) RefreshWithCRD(ctx context.Context, since func() time.Time, name string, others ...string) (Live, error) {
+	live, err := v.RefreshSince(ctx, since, name, others...)
 	if err == nil {
 		_, err = v.RefreshCRD(ctx, api.ResourceHierarchies)
 	}
@@ -55,20 +68,20 @@ func (v *View) RefreshWithCRD(ctx context.Context, name string, others ...string
 
 // RefreshNear reads only the nearest ancestors and the root, so that its cost does not grow with the depth.
 // Use it only where acting on a slightly older tree does no harm.
-func (v *View) RefreshNear(ctx context.Context, names ...string) error {
+func (v *View) RefreshNear(ctx context.Context, since func() time.Time, names ...string) error {
 	const nearLevels = 3
-	return v.refreshUpTo(ctx, nearLevels, names)
+	return v.refreshUpTo(ctx, since, nearLevels, names)
 }
 
-func (v *View) refreshUpTo(ctx context.Context, levels int, names []string) error {
+func (v *View) refreshUpTo(ctx context.Context, since func() time.Time, levels int, names []string) error {
 	for read := sets.New[string](); ; {
 		// Read the cached ancestors in parallel. Another round is needed only if that reveals a different parent.
-		unread, walked := sets.New[string](), sets.New("")
+		unread, walked, moment := sets.New[string](), sets.New(""), since()
 		for _, name := range names {
 			for level := 0; !walked.Has(name); level++ {
 				parent := v.Node(name).Parent()
 				walked.Insert(name)
-				if !read.Has(name) && (level < levels || parent == "") {
+				if !read.Has(name) && (level < levels || parent == "") && !v.readSince(name, moment) {
 					unread.Insert(name)
 				}
 				name = parent
@@ -77,20 +90,36 @@ func (v *View) refreshUpTo(ctx context.Context, levels int, names []string) erro
 		if unread.Len() == 0 {
 			return nil
 		}
-		if err := v.refreshNodes(ctx, unread); err != nil {
+		if err := v.refreshNodes(ctx, moment, unread); err != nil {
 			return err
 		}
 		read = read.Union(unread)
 	}
 }
 
-func (v *View) refreshNodes(ctx context.Context, names sets.Set[string]) error {
+func (v *View) readSince(name string, moment time.Time) bool {
+	cached, _ := v.reads.Get(name)
+	began, found := cached.(time.Time)
+	return found && !began.Before(moment)
+}
+
+func (v *View) refreshNodes(ctx context.Context, since time.Time, names sets.Set[string]) error {
 	var reads errgroup.Group
 	reads.SetLimit(parallelReads)
 	for name := range names {
 		// Users type spec.parent, so it may not be a name that can be requested.
 		if len(validation.IsDNS1123Label(name)) == 0 {
-			reads.Go(func() error { return v.refreshNode(ctx, name) })
+			reads.Go(func() error {
+				if v.readSince(name, since) {
+					return nil
+				}
+				began := time.Now()
+				err := v.refreshNode(ctx, name)
+				if err == nil {
+					v.reads.Add(name, began, readsCountFor-time.Since(began))
+				}
+				return err
+			})
 		}
 	}
 	return reads.Wait()
@@ -138,7 +167,7 @@ func (v *View) RefreshBelow(ctx context.Context, name string) (LiveSubtree, erro
 			stale.Insert(member)
 		}
 	}
-	return LiveSubtree{v}, v.refreshNodes(ctx, stale)
+	return LiveSubtree{v}, v.refreshNodes(ctx, time.Now(), stale)
 }
 
 // staleHierarchies names the namespaces whose HierarchyConfiguration is not as the view has it.

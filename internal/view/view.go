@@ -13,6 +13,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
@@ -35,6 +36,8 @@ type View struct {
 	client client.WithWatch
 	crds   *store.Store[*metav1.PartialObjectMetadata]
 	stores []runningStore
+	// reads holds the time at which the latest live read of each namespace began.
+	reads *cache.LRUExpireCache
 
 	// mu guards the two fields below. It is never held during a request or a notification.
 	mu       sync.RWMutex
@@ -49,7 +52,7 @@ type runningStore interface {
 
 // New returns a view that fills once it is started. The client must read from the API server, not from a cache.
 func New(live client.WithWatch, settings tree.Settings) *View {
-	v := &View{client: live, settings: settings, forest: tree.NewForest(settings.Scope)}
+	v := &View{client: live, settings: settings, forest: tree.NewForest(settings.Scope), reads: cache.NewLRUExpireCache(rememberedReads)}
 	v.Namespaces = AddStore(v, "namespaces", &corev1.Namespace{}, &corev1.NamespaceList{}, v.namespaceChanged)
 	v.Hierarchies = AddStore(v, api.ResourceHierarchies, &api.HierarchyConfiguration{}, &api.HierarchyConfigurationList{}, v.hierarchyChanged)
 	v.Anchors = AddStore(v, api.ResourceAnchors, &api.SubnamespaceAnchor{}, &api.SubnamespaceAnchorList{}, v.anchorChanged)

@@ -30,7 +30,8 @@ const parallelReads = 8
 func (r *request) facts() admission.Facts {
 	w := r.hooks
 	f := admission.Facts{
-		Graph: w.View, Names: w.View.Names, Anchor: w.View.Anchors.Get, Settings: w.View.Settings(), SubnamespaceRules: w.View.SubnamespaceRules(),
+		Graph: w.View, Names: w.View.Names, Anchor: w.View.Anchors.Get, AnchorsIn: w.View.Anchors.In,
+		Settings: w.View.Settings(), SubnamespaceRules: w.View.SubnamespaceRules(),
 		Addons: w.Addons, Quotas: w.Quotas, Copier: w.Kinds.Copier, Catalog: r.catalog, User: r.UserInfo.Username, Now: metav1.Now(),
 		ExternalBelow: func(name string) string {
 			return view.Read(w.View, func(forest *tree.Forest) string { return forest.ExternalBelow(name) })
@@ -56,7 +57,8 @@ func (r *request) gather(reads admission.Reads) (admission.Facts, error) {
 	}
 	f := r.facts()
 	if reads.Move != nil && !r.isDryRun() {
-		err := r.hooks.Moves.Reserve(r.ctx, *reads.Move)
+		var err error
+		f.RelatedMoves, err = r.hooks.Moves.Reserve(r.ctx, *reads.Move, r.arrival)
 		if f.Raced = errors.Is(err, policy.ErrRacingMove); err != nil && !f.Raced {
 			return f, err
 		}
@@ -75,8 +77,8 @@ func (r *request) refreshCaches(reads admission.Reads) error {
 	var group errgroup.Group
 	group.SetLimit(parallelReads)
 	v, ctx := r.hooks.View, r.ctx
-	group.Go(func() error { return errorOf(v.Refresh(ctx, "", reads.Ancestry...)) })
-	group.Go(func() error { return v.RefreshNear(ctx, reads.NearAncestry...) })
+	group.Go(func() error { return errorOf(v.RefreshSince(ctx, r.arrival, "", reads.Ancestry...)) })
+	group.Go(func() error { return v.RefreshNear(ctx, r.arrival, reads.NearAncestry...) })
 	if reads.Subtree != "" {
 		group.Go(func() error { return errorOf(v.RefreshBelow(ctx, reads.Subtree)) })
 	}

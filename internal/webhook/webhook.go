@@ -130,12 +130,15 @@ type request struct {
 	ctrladmission.Request
 
 	ctx      context.Context
+	arrived  time.Time
 	hooks    *webhooks
 	catalog  propagate.Catalog
 	warnings []string
 	// mutated is the object as a mutating webhook wants it stored.
 	mutated []byte
 }
+
+func (r *request) arrival() time.Time { return r.arrived }
 
 func (r *request) isDryRun() bool { return r.DryRun != nil && *r.DryRun }
 
@@ -157,10 +160,10 @@ func serve[T any](w *webhooks, path string, handle func(r *request, before, afte
 		return handle(r, before, after)
 	}
 	w.server.Register(path, &ctrladmission.Webhook{Handler: ctrladmission.HandlerFunc(func(ctx context.Context, req ctrladmission.Request) ctrladmission.Response {
-		start, r := time.Now(), &request{Request: req, ctx: ctx, hooks: w}
+		r := &request{Request: req, ctx: ctx, arrived: time.Now(), hooks: w}
 		response, result := r.respond(answer(r))
 		w.results.WithLabelValues(name, result).Inc()
-		w.latency.WithLabelValues(name).Observe(time.Since(start).Seconds())
+		w.latency.WithLabelValues(name).Observe(time.Since(r.arrived).Seconds())
 		return response
 	})})
 }

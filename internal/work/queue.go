@@ -53,6 +53,13 @@ func (t Turn) ShouldYield() bool {
 	return revocationWaits || t.queue.scheduler.crowded(t.Lane)
 }
 
+// LastAsked returns when a turn was last asked for this key. Every change that the turn acts on came before that moment.
+func (t Turn) LastAsked() time.Time {
+	t.queue.mu.Lock()
+	defer t.queue.mu.Unlock()
+	return t.queue.items[t.Key].lastAsked
+}
+
 // Handler does a turn's work. After an error the key gets another turn.
 type Handler func(ctx context.Context, turn Turn) error
 
@@ -72,7 +79,7 @@ type Queue struct {
 type item struct {
 	key, tree        string
 	lane             Lane
-	since            time.Time
+	since, lastAsked time.Time
 	pending, running bool
 	failures         int
 }
@@ -127,9 +134,10 @@ func (q *Queue) Add(lane Lane, keys ...string) {
 			it = &item{key: key}
 			q.items[key] = it
 		}
+		it.lastAsked = time.Now()
 		switch {
 		case !it.pending:
-			it.since = time.Now()
+			it.since = it.lastAsked
 		case it.lane <= lane:
 			continue
 		default:

@@ -30,44 +30,48 @@ type Moves struct {
 	mu sync.Mutex
 }
 
-// Reserve records a move before its write is admitted or sent. It returns policy.ErrRacingMove if the move must not go ahead.
-func (m *Moves) Reserve(ctx context.Context, move policy.PendingMove) error {
+// Reserve records a move before its write is admitted or sent. It returns policy.ErrRacingMove if the move must not go ahead,
+// and otherwise the moves in flight above or below it. since returns when the caller began to read the tree for this move.
+func (m *Moves) Reserve(ctx context.Context, move policy.PendingMove, since func() time.Time) (policy.PendingMoves, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for {
-		if err := m.swap(ctx, move); err == nil {
-			return nil
+		if pending, err := m.swap(ctx, move, since); err == nil {
+			return pending.Related(m.View, move), nil
 		} else if !work.Stale(err) || ctx.Err() != nil {
-			return fmt.Errorf("recording the change in ConfigMap %s/%s: %w", m.Namespace, api.MovesRecordName, err)
+			return nil, fmt.Errorf("recording the change in ConfigMap %s/%s: %w", m.Namespace, api.MovesRecordName, err)
 		}
 	}
 }
 
-func (m *Moves) swap(ctx context.Context, move policy.PendingMove) error {
+func (m *Moves) swap(ctx context.Context, move policy.PendingMove, since func() time.Time) (policy.PendingMoves, error) {
 	stored := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: m.Namespace, Name: api.MovesRecordName}}
 	if err := m.Client.Get(ctx, client.ObjectKeyFromObject(stored), stored); client.IgnoreNotFound(err) != nil {
-		return err
+		return nil, err
 	}
 	var pending policy.PendingMoves
 	// No entry matters for more than two minutes, so a record that cannot be read is replaced.
 	_ = json.Unmarshal([]byte(stored.Data[movesKey]), &pending)
 	pending = pending.Unexpired(time.Now())
-	// Read the tree after the record, because a move leaves the record when it shows in the tree.
-	for read := sets.New[string](); !read.IsSuperset(pending.Concerned(m.View, move)); {
+	// A stored change stays on record for longer than a read counts. So the caller's reads need not be made again under the lock.
+	for read := sets.New[string](); ; {
 		unread := pending.Concerned(m.View, move).Difference(read)
-		if _, err := m.View.Refresh(ctx, "", unread.UnsortedList()...); err != nil {
-			return err
+		if unread.Len() == 0 {
+			break
+		}
+		if _, err := m.View.RefreshSince(ctx, since, "", unread.UnsortedList()...); err != nil {
+			return nil, err
 		}
 		read = read.Union(unread)
 	}
 	pending, err := pending.With(m.View, move, time.Now())
 	if err != nil {
-		return err
+		return nil, err
 	}
 	// These fields always encode.
 	text, _ := json.Marshal(pending)
 	if stored.Data = map[string]string{movesKey: string(text)}; stored.ResourceVersion == "" {
-		return m.Client.Create(ctx, stored)
+		return pending, m.Client.Create(ctx, stored)
 	}
-	return m.Client.Update(ctx, stored)
+	return pending, m.Client.Update(ctx, stored)
 }

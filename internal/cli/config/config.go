@@ -50,6 +50,11 @@ func findEntry(s *cmdutil.Session, config *api.HNCConfiguration, catalog propaga
 }
 
 func saveConfiguration(ctx context.Context, writer client.Client, before, after *api.HNCConfiguration) error {
+	// The manager keeps writing counts into the status. Only a change to the spec needs the command to start again.
+	current := &api.HNCConfiguration{}
+	if writer.Get(ctx, client.ObjectKeyFromObject(before), current) == nil && current.UID == before.UID && current.Generation == before.Generation {
+		before.ResourceVersion, after.ResourceVersion = current.ResourceVersion, current.ResourceVersion
+	}
 	if err := cmdutil.Save(ctx, writer, before, after); err != nil {
 		return cmdutil.Failf("\nCould not update the HNC Configuration: %w", err)
 	}

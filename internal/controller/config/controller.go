@@ -20,6 +20,8 @@ const (
 	keyGuards = "guards"
 	// countsDelay batches the changes of a fan-out into a few writes of the status.
 	countsDelay = 2 * time.Second
+	// countsRest is the pause after a write that changed the counts. Each write can make an operator's own edit conflict.
+	countsRest = 10 * time.Second
 	// recheckEvery is how soon we undo an edit to a guard's list of kinds, or to the status.
 	recheckEvery = 5 * time.Second
 )
@@ -30,6 +32,9 @@ type Controller struct {
 
 	queue      *work.Queue
 	conditions *prometheus.GaugeVec
+	// counted is the set of kinds whose counts were written at countedAt. Only the status's turn uses the two.
+	counted   *kinds.Set
+	countedAt time.Time
 }
 
 // New returns a controller for the leader to start.

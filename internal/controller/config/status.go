@@ -7,6 +7,8 @@ import (
 	"maps"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/api/equality"
+
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/internal/kinds"
 	"github.com/espalier-k8s/espalier/internal/policy"
@@ -26,13 +28,22 @@ func (c *Controller) writeStatus(ctx context.Context, stored *api.HNCConfigurati
 		Settings:           c.Flags.DeepCopy(),
 		Conditions:         tree.Conditions(problems, stored.Status.Conditions, stored.Generation, c.Clock.Now()),
 	}
+	if set == c.counted && c.Clock.Since(c.countedAt) < countsRest {
+		next.Status.Resources = stored.Status.Resources
+		return c.Write.Status(ctx, c.View.Configurations, stored, next)
+	}
 	for _, rule := range set.Rules {
 		next.Status.Resources = append(next.Status.Resources, c.count(rule, set))
 	}
 	slices.SortFunc(next.Status.Resources, func(a, b api.ResourceStatus) int {
 		return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Resource, b.Resource))
 	})
-	return c.Write.Status(ctx, c.View.Configurations, stored, next)
+	changed := !equality.Semantic.DeepEqual(next.Status.Resources, stored.Status.Resources)
+	err := c.Write.Status(ctx, c.View.Configurations, stored, next)
+	if err == nil && changed {
+		c.counted, c.countedAt = set, c.Clock.Now()
+	}
+	return err
 }
 
 func (c *Controller) count(rule propagate.Rule, set *kinds.Set) api.ResourceStatus {
@@ -74,7 +85,7 @@ func (c *Controller) namespaceProblems() []tree.Problem {
 		},
 		api.ConditionBadConfiguration: {
 			api.ReasonAnchorMissing, api.ReasonIllegalManagedLabel, api.ReasonIllegalManagedAnnotation,
-			api.ReasonOverriddenByAncestor, api.ReasonIllegalNamePattern,
+			api.ReasonOverriddenByAncestor, api.ReasonIllegalNamePattern, api.ReasonTooLarge,
 		},
 		api.ConditionPropagationFailed: rollout.FailureReasons(),
 	} {

@@ -78,7 +78,7 @@ func (c *Controller) reconcile(ctx context.Context, turn work.Turn) error {
 	want := c.desire(turn.Key)
 	if want.needsLiveRead() {
 		// Namespaces, anchors and HierarchyConfigurations have separate watches, and any of them can be behind.
-		if _, err := c.View.RefreshWithCRD(ctx, turn.Key); err != nil {
+		if _, err := c.View.RefreshWithCRD(ctx, turn.LastAsked, turn.Key); err != nil {
 			return err
 		}
 		want = c.desire(turn.Key)
@@ -133,13 +133,13 @@ func (c *Controller) desire(name string) desired {
 	deletedAlone := self.Hierarchy != nil && self.Hierarchy.DeletionTimestamp != nil && self.Active()
 	want.needsFinalizer = !deletedAlone && view.Read(c.View, func(f *tree.Forest) bool { return f.HoldsAnchors(name) })
 	want.children = c.View.Children(name)
-	want.problems = append(lineage.Problems(), policy.PatternProblems(want.spec.Subnamespaces, "No subnamespace can be made below")...)
+	want.problems = slices.Concat(lineage.Problems(), self.SizeProblems(), policy.PatternProblems(want.spec.Subnamespaces, "No subnamespace can be made below"))
 	if report, found := c.Reports.Get(self); found {
 		want.problems = append(want.problems, report.Problems()...)
 	} else if self.Hierarchy != nil {
 		// A new leader has no report yet. Keep the stored failures until the propagation controller has made one.
 		for _, condition := range self.Hierarchy.Status.Conditions {
-			if condition.Type == api.ConditionPropagationFailed {
+			if condition.Type == api.ConditionPropagationFailed || condition.Reason == api.ReasonTooLarge && len(self.SizeProblems()) == 0 {
 				want.problems = append(want.problems, tree.Problem{Type: condition.Type, Reason: condition.Reason, Message: condition.Message})
 			}
 		}

@@ -31,8 +31,10 @@ type checkedStep struct {
 // destructive reports whether the step loses something that we could not put back if the cache was wrong.
 func (t *turn) destructive(step propagate.Step) bool {
 	switch step.Action {
-	case propagate.Delete, propagate.Overwrite:
+	case propagate.Delete:
 		return true
+	case propagate.Overwrite:
+		return !step.Have.Untouched(step.Kind)
 	case propagate.Update, rollout.Shrink:
 		return step.Have.Origin != step.Want.Origin
 	case rollout.Relabel:
@@ -101,7 +103,7 @@ func (t *turn) refreshLineage(ctx context.Context) (view.Live, error) {
 	if t.checks.lineage != nil {
 		return *t.checks.lineage, nil
 	}
-	live, err := t.View.RefreshWithCRD(ctx, t.Key)
+	live, err := t.View.RefreshWithCRD(ctx, t.LastAsked, t.Key)
 	if err = cmp.Or(err, t.View.Configurations.Refresh(ctx, "", api.ConfigurationName)); err != nil {
 		return live, err
 	}

@@ -45,12 +45,12 @@ func (c *Controller) reconcile(ctx context.Context, queued work.Turn) error {
 		return nil
 	}
 	defer func() { c.keepMemory(t.Key, t.memory, t.plan.Steps) }()
-	t.warnOfOwnObjects()
+	tooLarge := t.warnOfOwnObjects()
 	for {
 		decision := rollout.Decide(t.plan.Plan, t.memory.history, t.now)
 		switch {
 		case len(decision.Steps) == 0:
-			t.finish(decision)
+			t.finish(decision, tooLarge)
 			return nil
 		case t.Lane == work.Revoke && decision.Phase != rollout.Revoke:
 			// Leave the rest to the bulk lane, so that other namespaces' revocations do not wait for it.
@@ -126,7 +126,7 @@ func (t *turn) record(step propagate.Step, err error) {
 }
 
 // finish asks for the turns that are due later, and publishes the report.
-func (t *turn) finish(decision rollout.Decision) {
+func (t *turn) finish(decision rollout.Decision, tooLarge string) {
 	if !decision.RetryAt.IsZero() {
 		lane := work.Retry
 		if decision.RetryIsUrgent {
@@ -138,7 +138,9 @@ func (t *turn) finish(decision rollout.Decision) {
 	}
 	// Nothing is planned while our CRD is being deleted, so an empty plan then proves nothing.
 	if self := t.plan.namespace.Self(); decision.Report != nil && self.Active() && !t.plan.namespace.HaltedFor(api.ReasonDeletingCRD) {
-		t.Reports.Set(t.Key, controller.Report{Report: *decision.Report, UID: self.Namespace.UID, Parent: self.Parent(), AddonRevision: t.plan.addonRevision})
+		t.Reports.Set(t.Key, controller.Report{
+			Report: *decision.Report, UID: self.Namespace.UID, Parent: self.Parent(), AddonRevision: t.plan.addonRevision, TooLarge: tooLarge,
+		})
 	}
 }
 

@@ -2,6 +2,7 @@ package propagation
 
 import (
 	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -9,6 +10,7 @@ import (
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/internal/propagate"
 	"github.com/espalier-k8s/espalier/internal/rollout"
+	"github.com/espalier-k8s/espalier/internal/tree"
 )
 
 // warning identifies a Warning event about a user's own object.
@@ -38,7 +40,9 @@ func (t *turn) warnOfFailure(step propagate.Step, err error) {
 }
 
 // warnOfOwnObjects records an event for each of the namespace's own objects that is in the way of a copy, or that cannot be copied.
-func (t *turn) warnOfOwnObjects() {
+// It returns a message about those that are too large.
+func (t *turn) warnOfOwnObjects() string {
+	var tooLarge []string
 	earlier := t.memory.warned
 	t.memory.warned = nil
 	isNew := func(object *propagate.Object, message string) bool {
@@ -58,8 +62,13 @@ func (t *turn) warnOfOwnObjects() {
 			if reason, message := whyNotCopied(object, watched.Rule); message != "" && isNew(object, message) {
 				t.Events.Warn(reference(watched.Kind, object.Namespace, object.Name, object), reason, message)
 			}
+			if object.Source != nil && object.Source.TooLarge != nil {
+				tooLarge = append(tooLarge, fmt.Sprintf("%s %q gets no new copies, because %v", watched.Kind.Name, object.Name, object.Source.TooLarge))
+			}
 		}
 	}
+	slices.Sort(tooLarge)
+	return tree.Abridge(tooLarge, 3, ". ")
 }
 
 func whyNotCopied(object *propagate.Object, rule propagate.Rule) (api.EventReason, string) {

@@ -69,6 +69,10 @@ func (t *turn) place(ctx context.Context, objects write.Objects, step propagate.
 		return err
 	}
 	usersOwn := have.Source != nil && !t.Kinds.Copier.Summarize(step.Kind, actual).Untouched(step.Kind)
+	if usersOwn && have.Untouched(step.Kind) {
+		// It has been edited since the plan was made, so overwriting it now needs live reads.
+		return work.ErrStale
+	}
 	if usersOwn {
 		// Log the object before the write, so that a crash cannot lose it. Policy kinds hold no secrets.
 		logged := actual.DeepCopy()

@@ -7,12 +7,14 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/internal/controller"
 	"github.com/espalier-k8s/espalier/internal/propagate"
 	"github.com/espalier-k8s/espalier/internal/quota"
 	"github.com/espalier-k8s/espalier/internal/rollout"
+	"github.com/espalier-k8s/espalier/internal/tree"
 )
 
 func (c *Controller) report(ctx context.Context, hrq *api.HierarchicalResourceQuota) error {
@@ -36,6 +38,13 @@ func (c *Controller) report(ctx context.Context, hrq *api.HierarchicalResourceQu
 	if last := meta.FindStatusCondition(status.Conditions, api.ConditionReady); reason != api.ReasonProgressing ||
 		last == nil || last.ObservedGeneration != hrq.Generation {
 		controller.SetReady(&status.Conditions, hrq.Generation, reason, message)
+	}
+	if tree.MetadataBytes(hrq) > api.MaxMetadataBytes {
+		meta.SetStatusCondition(&status.Conditions, metav1.Condition{
+			Type: api.ConditionBadConfiguration, Status: metav1.ConditionTrue, Reason: api.ReasonTooLarge, Message: "It works, but " + tree.MetadataLimit("the quota"),
+		})
+	} else {
+		meta.RemoveStatusCondition(&status.Conditions, api.ConditionBadConfiguration)
 	}
 	return c.Write.Status(ctx, c.cache.hrqs, hrq, next)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -40,7 +41,9 @@ func (c *Controller) claim(ctx context.Context, anchor *api.SubnamespaceAnchor) 
 func (c *Controller) move(ctx context.Context, anchor *api.SubnamespaceAnchor) (rejection string, err error) {
 	c.moveMu.Lock()
 	defer c.moveMu.Unlock()
-	_, err = c.View.RefreshWithCRD(ctx, anchor.Name, anchor.Namespace)
+	began := time.Now()
+	since := func() time.Time { return began }
+	_, err = c.View.RefreshWithCRD(ctx, since, anchor.Name, anchor.Namespace)
 	// Read the anchor last, because the claim may have been withdrawn.
 	if err = cmp.Or(err, c.View.Anchors.Refresh(ctx, anchor.Namespace, anchor.Name)); err != nil {
 		return "", err
@@ -50,14 +53,19 @@ func (c *Controller) move(ctx context.Context, anchor *api.SubnamespaceAnchor) (
 	if node.SubnamespaceOf() == anchor.Namespace || current == nil || current.ResourceVersion != anchor.ResourceVersion {
 		return "", work.ErrStale
 	}
-	if cause := policy.RecheckClaim(c.View.Settings(), c.View, anchor, c.View.SubnamespaceRules()); cause != nil {
+	recheck := func(graph tree.Graph) error {
+		return policy.RecheckClaim(c.View.Settings(), graph, anchor, c.View.SubnamespaceRules())
+	}
+	if cause := recheck(c.View); cause != nil {
 		return cause.Error(), nil
 	}
-	// A change of spec.parent may be in flight too. If the two could close a cycle, the next turn sees how that one ended.
-	if err := c.Moves.Reserve(ctx, policy.NewPendingMove(node, node.Under(anchor), c.Clock.Now())); errors.Is(err, policy.ErrRacingMove) {
-		return "", work.ErrStale
-	} else if err != nil {
+	// A change of spec.parent may be in flight too. If the two could clash, the next turn sees how that one ended.
+	related, err := c.Moves.Reserve(ctx, policy.NewPendingMove(node, node.Under(anchor), c.Clock.Now()), since)
+	if err != nil && !errors.Is(err, policy.ErrRacingMove) {
 		return "", err
+	}
+	if err != nil || cmp.Or(recheck(c.View), recheck(related.Stored(c.View))) != nil {
+		return "", work.ErrStale
 	}
 	return "", c.Write.Annotate(ctx, c.View.Namespaces, node.Namespace, func(annotations map[string]string) {
 		annotations[api.AnnotationClaims] = policy.UseClaim(anchor, node)

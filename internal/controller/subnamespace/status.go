@@ -23,7 +23,7 @@ type readiness struct {
 func (c *Controller) reportReadiness(ctx context.Context, anchor *api.SubnamespaceAnchor) error {
 	lineage := c.View.Trace(anchor.Name)
 	if lineage.Halted() {
-		if _, err := c.View.RefreshWithCRD(ctx, anchor.Name); err != nil {
+		if _, err := c.View.RefreshWithCRD(ctx, time.Now, anchor.Name); err != nil {
 			return err
 		}
 		lineage = c.View.Trace(anchor.Name)

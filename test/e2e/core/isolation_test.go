@@ -212,6 +212,12 @@ func TestIsolationFromRewritingManagedFields(t *testing.T) {
 		patch := client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"managedFields":`+entries+`}}`))
 		e2e.Refused(t, tenant.Patch(t.Context(), e2e.In(sub, source), patch), 403, "managedFields")
 	}
+	for _, operation := range []string{
+		`"add","path":"/metadata/managedFields/0/time","value":"2020-01-01T00:00:00Z"},{"op":"add","path":"/metadata/finalizers","value":["example.com/pin"]`,
+		`"add","path":"/metadata/managedFields/-","value":{"manager":"x","operation":"Update","apiVersion":"v1","fieldsType":"FieldsV1","fieldsV1":{"f:immutable":{}}}`,
+	} {
+		e2e.Refused(t, tenant.Patch(t.Context(), e2e.In(sub, source), client.RawPatch(types.JSONPatchType, []byte(`[{"op":`+operation+`}]`))), 403, "managedFields")
+	}
 	// Other controllers still add and remove their finalizers.
 	setFinalizers(t, tenant, e2e.In(sub, source), pin)
 	setFinalizers(t, tenant, e2e.In(sub, source))

@@ -3,14 +3,8 @@ package core
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"sync"
 	"testing"
-
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/util/retry"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/test/e2e"
@@ -101,10 +95,7 @@ func TestRacingParentsCloseNoCycle(t *testing.T) {
 	tenant := e2e.NewTenant(t, c)
 	pair := []string{e2e.Child(t, c, tenant.Root), e2e.Child(t, c, tenant.Root)}
 	setParent := func(namespace, parent string) error {
-		// On a busy machine a webhook can time out, which is no answer. Send the request again then.
-		return retry.OnError(retry.DefaultRetry, apierrors.IsInternalError, func() error {
-			return tenant.Patch(t.Context(), e2e.Hierarchy(namespace), client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"spec":{"parent":%q}}`, parent)))
-		})
+		return tenant.Patch(t.Context(), e2e.Hierarchy(namespace), mergePatch(`{"spec":{"parent":%q}}`, parent))
 	}
 	for _, namespace := range pair {
 		e2e.AwaitAdmin(t, tenant.User, namespace)

@@ -2,6 +2,7 @@ package core
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -112,6 +113,26 @@ func TestStoredBadSelectorGoesNowhere(t *testing.T) {
 	e2e.Subnamespace(t, tenant, tenant.Root)
 	e2e.Must(t, setValue(t, tenant, source, "still editable"))
 	e2e.Must(t, tenant.Delete(t.Context(), source))
+}
+
+func TestWhatWasStoredPastALimitGetsACondition(t *testing.T) {
+	c := parallel(t)
+	root, unchecked := e2e.Root(t, c), e2e.Unchecked(t, c)
+	sub := e2e.Subnamespace(t, c.Admin, root)
+	source := e2e.ConfigMap(root, "wordy", "")
+	e2e.Create(t, c.Admin, source)
+	placed := e2e.AwaitCopy(t, c, source, sub)
+
+	e2e.Must(t, setAnnotation(t, unchecked, source, api.AnnotationSelect, strings.Repeat("a,", api.MaxSelectorItems)+"a"))
+	e2e.Must(t, setAnnotation(t, unchecked, e2e.Anchor(root, sub), api.Group+"/note", strings.Repeat("x", api.MaxMetadataBytes)))
+	e2e.AwaitProblem(t, c, root, api.ConditionBadConfiguration, api.ReasonTooLarge, `ConfigMap "wordy" gets no new copies`)
+	e2e.AwaitProblem(t, c, sub, api.ConditionBadConfiguration, api.ReasonTooLarge, "the anchor")
+	e2e.Must(t, e2e.Unchanged(t, c, placed))
+
+	e2e.Must(t, removeAnnotation(t, c.Admin, source, api.AnnotationSelect))
+	e2e.Must(t, removeAnnotation(t, c.Admin, e2e.Anchor(root, sub), api.Group+"/note"))
+	e2e.AwaitHealthy(t, c, root)
+	e2e.AwaitHealthy(t, c, sub)
 }
 
 func TestStoredSelectorsMustAllAgree(t *testing.T) {
