@@ -1406,6 +1406,10 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              namespaceDetached:
+                description: NamespaceDetached is true once this anchor's namespace
+                  has stopped being its subnamespace. It will not be created again.
+                type: boolean
               namespaceLost:
                 description: NamespaceLost is true while the state is Missing because
                   this anchor's namespace was deleted. It will be created again.
@@ -1821,7 +1825,7 @@ metadata:
   name: hnc-mutating-webhook-configuration
   labels:
     app.kubernetes.io/name: espalier
-# Both fail open: the controllers do the same a moment later, and validation refuses what must not wait.
+# All fail open: the controllers do the same a moment later, and validation refuses what must not wait.
 webhooks:
 - name: namespacelabel.hnc.x-k8s.io
   admissionReviewVersions: [v1]
@@ -1842,13 +1846,13 @@ webhooks:
   matchConditions:
   - name: not-the-manager
     expression: "request.userInfo.username != \"system:serviceaccount:hnc-system:hnc-controller-manager\""
-  - name: new-or-losing-its-label
+  - name: new-or-changing-our-keys
     expression: >-
       request.operation == 'CREATE' ||
       oldObject.metadata.?labels[?'hnc.x-k8s.io/included-namespace'].hasValue() &&
       !object.metadata.?labels[?'hnc.x-k8s.io/included-namespace'].hasValue()
   - name: in-scope
-    expression: "!(request.name in [\"kube-system\",\"kube-public\",\"kube-node-lease\",\"hnc-system\"])"
+    expression: "request.?name.orValue('') == '' || !(request.name in [\"kube-system\",\"kube-public\",\"kube-node-lease\",\"hnc-system\"])"
 - name: finalizer.subnamespaceanchors.hnc.x-k8s.io
   admissionReviewVersions: [v1]
   sideEffects: None
@@ -1872,7 +1876,61 @@ webhooks:
   - name: not-the-manager
     expression: "request.userInfo.username != \"system:serviceaccount:hnc-system:hnc-controller-manager\""
   - name: new-or-losing-its-finalizer
-    expression: request.operation == 'CREATE' || !('hnc.x-k8s.io' in object.metadata.?finalizers.orValue([]))
+    expression: request.operation == 'CREATE' || !object.metadata.?finalizers.orValue([]).exists(name, name in ['hnc.x-k8s.io', 'hnc.x-k8s.io/subnamespace'])
+- name: inherited-from.derived.hnc.x-k8s.io
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  clientConfig:
+    service:
+      name: hnc-webhook-service
+      namespace: "hnc-system"
+      path: /mutate-derived-objects
+  failurePolicy: Ignore
+  timeoutSeconds: 3
+  rules:
+  - apiGroups: ["*"]
+    apiVersions: ["*"]
+    resources: ["*"]
+    operations: [CREATE, UPDATE]
+    scope: Namespaced
+  namespaceSelector:
+    matchLabels:
+      hnc.x-k8s.io/included-namespace: "true"
+  objectSelector:
+    matchExpressions:
+    - {key: hnc.x-k8s.io/inherited-from, operator: Exists}
+  matchConditions:
+  - name: owned-and-newly-marked-by-others
+    expression: >-
+      request.userInfo.username != "system:serviceaccount:hnc-system:hnc-controller-manager" && request.resource.group != 'discovery.k8s.io' &&
+      has(object.metadata.ownerReferences) && (oldObject == null || !oldObject.metadata.?labels[?'hnc.x-k8s.io/inherited-from'].hasValue())
+- name: addon.derived.hnc.x-k8s.io
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  clientConfig:
+    service:
+      name: hnc-webhook-service
+      namespace: "hnc-system"
+      path: /mutate-derived-objects
+  failurePolicy: Ignore
+  timeoutSeconds: 3
+  rules:
+  - apiGroups: ["*"]
+    apiVersions: ["*"]
+    resources: ["*"]
+    operations: [CREATE, UPDATE]
+    scope: Namespaced
+  namespaceSelector:
+    matchLabels:
+      hnc.x-k8s.io/included-namespace: "true"
+  objectSelector:
+    matchExpressions:
+    - {key: hnc.x-k8s.io/addon, operator: Exists}
+  matchConditions:
+  - name: owned-and-newly-marked-by-others
+    expression: >-
+      request.userInfo.username != "system:serviceaccount:hnc-system:hnc-controller-manager" && request.resource.group != 'discovery.k8s.io' &&
+      has(object.metadata.ownerReferences) && (oldObject == null || !oldObject.metadata.?labels[?'hnc.x-k8s.io/addon'].hasValue())
 
 ---
 # Source: espalier/templates/admission/validating-webhooks.yaml
@@ -2083,7 +2141,7 @@ webhooks:
   # Every new namespace gets these two, and neither can collide.
   - name: not-what-kubernetes-puts-in-each-namespace
     expression: >-
-      !(request.resource.resource == 'configmaps' && request.name == 'kube-root-ca.crt') &&
+      !(request.resource.resource == 'configmaps' && request.?name.orValue('') == 'kube-root-ca.crt') &&
       request.userInfo.username != 'system:serviceaccount:kube-system:service-account-controller'
 - name: hrq.hnc.x-k8s.io
   admissionReviewVersions: [v1]
@@ -2271,9 +2329,21 @@ spec:
     expression: >-
       !(request.userInfo.username in ['system:serviceaccount:kube-system:generic-garbage-collector', 'system:kube-controller-manager']) &&
       authorizer.group('hnc.x-k8s.io').resource('hncconfigurations').name('config').check('update').allowed()
-  # A token controller lists its secrets in a ServiceAccount.
+  # The next four say what others may write. The manager's table of kinds keeps the same.
+  - name: account
+    expression: request.kind.kind == 'ServiceAccount' && request.kind.group == ''
   - name: free
-    expression: "['metadata', 'status'] + (request.kind.kind == 'ServiceAccount' && request.kind.group == '' ? ['secrets'] : [])"
+    expression: "['metadata', 'status'] + (variables.account ? ['secrets', 'imagePullSecrets'] : [])"
+  - name: freeLabels
+    expression: "[]"
+  - name: freeAnnotations
+    expression: >-
+      [] + {
+      'serviceaccounts.': ['openshift.io/internal-registry-pull-secret-ref'],
+      'services.': ['cloud.google.com/neg-status'],
+      'deployments.apps': ['deployment.kubernetes.io/revision'],
+      'daemonsets.apps': ['deprecated.daemonset.template.generation']
+      }[?(request.resource.resource + '.' + request.resource.group)].orValue([])
   validations:
   - expression: request.operation != 'CREATE' || variables.operator
     reason: Forbidden
@@ -2286,12 +2356,21 @@ spec:
   # An operator who restores with kubectl apply adds its annotation to an object that is already back.
   - expression: >-
       request.operation != 'UPDATE' ||
-      object.metadata.?labels == oldObject.metadata.?labels &&
       [dyn(object), dyn(oldObject)].all(version,
+      version.metadata.?labels.orValue({}).all(key,
+      object.metadata.?labels[?key] == oldObject.metadata.?labels[?key] || key in variables.freeLabels && !key.contains('hnc.x-k8s.io/')) &&
       version.all(key, key in variables.free || dyn(object)[?key] == dyn(oldObject)[?key]) &&
       version.metadata.?annotations.orValue({}).all(key,
-      object.metadata.?annotations[?key] == oldObject.metadata.?annotations[?key] ||
+      object.metadata.?annotations[?key] == oldObject.metadata.?annotations[?key] || key in variables.freeAnnotations && !key.contains('hnc.x-k8s.io/') ||
       key == 'kubectl.kubernetes.io/last-applied-configuration' && variables.operator))
+    reason: Forbidden
+    messageExpression: "'cannot modify ' + 'object propagated from namespace \"' + variables.origin + '\"' + '; change its source in that namespace instead'"
+  # OpenShift adds the account's own token, which is named after the account.
+  - expression: >-
+      request.operation != 'UPDATE' || !variables.account ||
+      [[dyn(object), dyn(oldObject)].map(version, version.?imagePullSecrets.orValue([]).map(secret, secret.?name.orValue('')).filter(name,
+      !name.matches('-(dockercfg|token)-[a-z0-9]{1,5}$') || !(size(request.name) > 32 ? name.startsWith(request.name.substring(0, 32)) :
+      name.startsWith(request.name + '-dockercfg-') || name.startsWith(request.name + '-token-'))))].all(lists, lists[0] == lists[1])
     reason: Forbidden
     messageExpression: "'cannot modify ' + 'object propagated from namespace \"' + variables.origin + '\"' + '; change its source in that namespace instead'"
   # The manager reads managedFields to tell its own fields from those that a webhook or the API server added.
@@ -2394,9 +2473,21 @@ spec:
     expression: >-
       !(request.userInfo.username in ['system:serviceaccount:kube-system:generic-garbage-collector', 'system:kube-controller-manager']) &&
       authorizer.group('hnc.x-k8s.io').resource('hncconfigurations').name('config').check('update').allowed()
-  # A token controller lists its secrets in a ServiceAccount.
+  # The next four say what others may write. The manager's table of kinds keeps the same.
+  - name: account
+    expression: request.kind.kind == 'ServiceAccount' && request.kind.group == ''
   - name: free
-    expression: "['metadata', 'status'] + (request.kind.kind == 'ServiceAccount' && request.kind.group == '' ? ['secrets'] : [])"
+    expression: "['metadata', 'status'] + (variables.account ? ['secrets', 'imagePullSecrets'] : [])"
+  - name: freeLabels
+    expression: "[]"
+  - name: freeAnnotations
+    expression: >-
+      [] + {
+      'serviceaccounts.': ['openshift.io/internal-registry-pull-secret-ref'],
+      'services.': ['cloud.google.com/neg-status'],
+      'deployments.apps': ['deployment.kubernetes.io/revision'],
+      'daemonsets.apps': ['deprecated.daemonset.template.generation']
+      }[?(request.resource.resource + '.' + request.resource.group)].orValue([])
   validations:
   - expression: request.operation != 'CREATE' || variables.operator
     reason: Forbidden
@@ -2409,12 +2500,21 @@ spec:
   # An operator who restores with kubectl apply adds its annotation to an object that is already back.
   - expression: >-
       request.operation != 'UPDATE' ||
-      object.metadata.?labels == oldObject.metadata.?labels &&
       [dyn(object), dyn(oldObject)].all(version,
+      version.metadata.?labels.orValue({}).all(key,
+      object.metadata.?labels[?key] == oldObject.metadata.?labels[?key] || key in variables.freeLabels && !key.contains('hnc.x-k8s.io/')) &&
       version.all(key, key in variables.free || dyn(object)[?key] == dyn(oldObject)[?key]) &&
       version.metadata.?annotations.orValue({}).all(key,
-      object.metadata.?annotations[?key] == oldObject.metadata.?annotations[?key] ||
+      object.metadata.?annotations[?key] == oldObject.metadata.?annotations[?key] || key in variables.freeAnnotations && !key.contains('hnc.x-k8s.io/') ||
       key == 'kubectl.kubernetes.io/last-applied-configuration' && variables.operator))
+    reason: Forbidden
+    messageExpression: "'cannot modify ' + 'object placed by add-on \"' + variables.origin + '\"' + '; ask an operator to change that Addon instead'"
+  # OpenShift adds the account's own token, which is named after the account.
+  - expression: >-
+      request.operation != 'UPDATE' || !variables.account ||
+      [[dyn(object), dyn(oldObject)].map(version, version.?imagePullSecrets.orValue([]).map(secret, secret.?name.orValue('')).filter(name,
+      !name.matches('-(dockercfg|token)-[a-z0-9]{1,5}$') || !(size(request.name) > 32 ? name.startsWith(request.name.substring(0, 32)) :
+      name.startsWith(request.name + '-dockercfg-') || name.startsWith(request.name + '-token-'))))].all(lists, lists[0] == lists[1])
     reason: Forbidden
     messageExpression: "'cannot modify ' + 'object placed by add-on \"' + variables.origin + '\"' + '; ask an operator to change that Addon instead'"
   # The manager reads managedFields to tell its own fields from those that a webhook or the API server added.
@@ -2517,9 +2617,21 @@ spec:
     expression: >-
       !(request.userInfo.username in ['system:serviceaccount:kube-system:generic-garbage-collector', 'system:kube-controller-manager']) &&
       authorizer.group('hnc.x-k8s.io').resource('hncconfigurations').name('config').check('update').allowed()
-  # A token controller lists its secrets in a ServiceAccount.
+  # The next four say what others may write. The manager's table of kinds keeps the same.
+  - name: account
+    expression: request.kind.kind == 'ServiceAccount' && request.kind.group == ''
   - name: free
-    expression: "['metadata', 'status'] + (request.kind.kind == 'ServiceAccount' && request.kind.group == '' ? ['secrets'] : [])"
+    expression: "['metadata', 'status'] + (variables.account ? ['secrets', 'imagePullSecrets'] : [])"
+  - name: freeLabels
+    expression: "[]"
+  - name: freeAnnotations
+    expression: >-
+      [] + {
+      'serviceaccounts.': ['openshift.io/internal-registry-pull-secret-ref'],
+      'services.': ['cloud.google.com/neg-status'],
+      'deployments.apps': ['deployment.kubernetes.io/revision'],
+      'daemonsets.apps': ['deprecated.daemonset.template.generation']
+      }[?(request.resource.resource + '.' + request.resource.group)].orValue([])
   validations:
   - expression: request.operation != 'CREATE' || variables.operator
     reason: Forbidden
@@ -2532,12 +2644,21 @@ spec:
   # An operator who restores with kubectl apply adds its annotation to an object that is already back.
   - expression: >-
       request.operation != 'UPDATE' ||
-      object.metadata.?labels == oldObject.metadata.?labels &&
       [dyn(object), dyn(oldObject)].all(version,
+      version.metadata.?labels.orValue({}).all(key,
+      object.metadata.?labels[?key] == oldObject.metadata.?labels[?key] || key in variables.freeLabels && !key.contains('hnc.x-k8s.io/')) &&
       version.all(key, key in variables.free || dyn(object)[?key] == dyn(oldObject)[?key]) &&
       version.metadata.?annotations.orValue({}).all(key,
-      object.metadata.?annotations[?key] == oldObject.metadata.?annotations[?key] ||
+      object.metadata.?annotations[?key] == oldObject.metadata.?annotations[?key] || key in variables.freeAnnotations && !key.contains('hnc.x-k8s.io/') ||
       key == 'kubectl.kubernetes.io/last-applied-configuration' && variables.operator))
+    reason: Forbidden
+    messageExpression: "'cannot modify ' + 'a ResourceQuota that backs hierarchical quotas' + '; change the HierarchicalResourceQuota instead'"
+  # OpenShift adds the account's own token, which is named after the account.
+  - expression: >-
+      request.operation != 'UPDATE' || !variables.account ||
+      [[dyn(object), dyn(oldObject)].map(version, version.?imagePullSecrets.orValue([]).map(secret, secret.?name.orValue('')).filter(name,
+      !name.matches('-(dockercfg|token)-[a-z0-9]{1,5}$') || !(size(request.name) > 32 ? name.startsWith(request.name.substring(0, 32)) :
+      name.startsWith(request.name + '-dockercfg-') || name.startsWith(request.name + '-token-'))))].all(lists, lists[0] == lists[1])
     reason: Forbidden
     messageExpression: "'cannot modify ' + 'a ResourceQuota that backs hierarchical quotas' + '; change the HierarchicalResourceQuota instead'"
   # The manager reads managedFields to tell its own fields from those that a webhook or the API server added.

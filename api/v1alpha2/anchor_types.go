@@ -86,6 +86,8 @@ type SubnamespaceAnchorStatus struct {
 	State AnchorState `json:"status,omitempty"`
 	// NamespaceLost is true while the state is Missing because this anchor's namespace was deleted. It will be created again.
 	NamespaceLost bool `json:"namespaceLost,omitempty"`
+	// NamespaceDetached is true once this anchor's namespace has stopped being its subnamespace. It will not be created again.
+	NamespaceDetached bool `json:"namespaceDetached,omitempty"`
 	// Conditions hold Ready, which is true once the namespace has all that it inherits.
 	// +listType=map
 	// +listMapKey=type

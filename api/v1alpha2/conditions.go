@@ -54,6 +54,7 @@ const (
 	ReasonNameTaken        = "NameTaken"
 	ReasonUnmanaged        = "Unmanaged"
 	ReasonClaimLapsed      = "ClaimLapsed"
+	ReasonDetached         = "Detached"
 	ReasonOrphansWaiting   = "OrphansWaiting"
 )
 

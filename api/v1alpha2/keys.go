@@ -40,6 +40,10 @@ const (
 	LabelManagedBy = "app.kubernetes.io/managed-by"
 )
 
+// LabelDerivedFrom takes the place of LabelInheritedFrom or LabelAddon on an object that another controller has made from
+// one of Espalier's, and to which it has handed on the labels. Such an object never propagates.
+const LabelDerivedFrom = "hnc.x-k8s.io/derived-from"
+
 // Annotations that choose where a source goes.
 const (
 	AnnotationSelect     = "propagate.hnc.x-k8s.io/select"
@@ -56,6 +60,8 @@ const AnnotationOverwrite = "propagate.hnc.x-k8s.io/overwrite"
 const (
 	// FinalizerAnchor holds an anchor until its namespace is dealt with.
 	FinalizerAnchor = "hnc.x-k8s.io"
+	// FinalizerSubnamespace does the same. Admission adds this one, because the API server warns a client about a name with no slash.
+	FinalizerSubnamespace = "hnc.x-k8s.io/subnamespace"
 	// FinalizerHasSubnamespace keeps allowCascadingDeletion readable during a cascade.
 	FinalizerHasSubnamespace = "hnc.x-k8s.io/hasSubnamespace"
 )

@@ -49,6 +49,8 @@ const (
 	RefusalEscalation metav1.CauseType = "hnc.x-k8s.io/Escalation"
 	// RefusalQuotaGuarded means that the request would give the requester control of a hierarchical quota that others set.
 	RefusalQuotaGuarded metav1.CauseType = "hnc.x-k8s.io/QuotaGuarded"
+	// RefusalPlacedObject means that the request would scale a copy, or an object of an add-on.
+	RefusalPlacedObject metav1.CauseType = "hnc.x-k8s.io/PlacedObject"
 	// RefusalTooLarge means that the request passes a limit on size or number.
 	RefusalTooLarge metav1.CauseType = "hnc.x-k8s.io/TooLarge"
 	// RefusalQuotaExceeded means that a hierarchical quota has no room for the request.

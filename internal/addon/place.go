@@ -57,9 +57,8 @@ type Placement struct {
 // Collisions lists the user's own objects that the placement would overwrite in its namespace. From names the add-on.
 func (p *Placement) Collisions(namespace string, cluster Cluster) (found []propagate.Collision) {
 	for _, want := range p.Supply.Wants {
-		// A default ServiceAccount that nobody has edited may be overwritten.
 		existing := cluster.Object(want.Kind, namespace, want.Name)
-		if existing != nil && existing.Source != nil && (want.Kind != propagate.ServiceAccounts() || !existing.Empty) {
+		if existing != nil && existing.Source != nil && !existing.Untouched(want.Kind) {
 			found = append(found, propagate.Collision{Kind: want.Kind, Name: want.Name, In: namespace, From: want.Origin.Name, Overwrite: want.Overwrite})
 		}
 	}

@@ -1,7 +1,6 @@
 package addon
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -9,11 +8,12 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	api "github.com/espalier-k8s/espalier/api/v1alpha2"
+	"github.com/espalier-k8s/espalier/internal/policy"
 	"github.com/espalier-k8s/espalier/internal/tree"
 )
 
@@ -123,30 +123,13 @@ func expandLabel(variables Variables, writtenKey, writtenText string) (key, text
 	if tree.ReservedKey(key) {
 		return key, text, field.Forbidden(labelPath(writtenKey), "the key belongs to Espalier or to Kubernetes; choose another")
 	}
-	if problems := metavalidation.ValidateLabels(map[string]string{key: text}, labelPath(writtenKey)); len(problems) > 0 {
-		return key, text, problems[0]
+	problems := slices.Concat(invalid(labelPath(writtenKey), key, validation.IsQualifiedName(key)),
+		invalid(labelPath(writtenKey), text, tree.CheckLabelValue(api.MetaKVP{Key: key, Value: text})))
+	if len(problems) == 0 {
+		return key, text, nil
 	}
-	return key, text, nil
-}
-
-// Warnings lists the settings that are valid, but probably a mistake.
-func (a *Addon) Warnings(nodes tree.Nodes) (warnings []string) {
-	warn := func(format string, args ...any) { warnings = append(warnings, fmt.Sprintf(format, args...)) }
-	if a.HomeName() == defaultName {
-		warn(`spec.home.namespace is "default": whoever may run a pod there gets the add-on's rights; give it a namespace of its own`)
+	if slip := policy.MisspeltVariable(writtenKey+" "+writtenText, "NAMESPACE", "ROOT", "HOME"); slip != nil {
+		problems[0].Detail = slip.Error()
 	}
-	if a.AccountName() == defaultName {
-		warn(`spec.home.serviceAccount.name is "default": every pod in the home that names no account gets the add-on's rights; choose another name`)
-	}
-	a.eachRule(func(path *field.Path, _ string, rule rbacv1.PolicyRule) {
-		if slices.ContainsFunc(slices.Concat(rule.APIGroups, rule.Resources, rule.Verbs), func(word string) bool { return strings.Contains(word, "*") }) {
-			warn("%s has a wildcard (*), which also grants whatever is added to the cluster later; list what the tool needs", path)
-		}
-	})
-	a.namedSubtrees(func(path *field.Path, name string) {
-		if !nodes.Node(name).Exists() {
-			warn("%s: there is no namespace %q, so the entry applies to whoever creates it", path, name)
-		}
-	})
-	return warnings
+	return key, text, problems[0]
 }

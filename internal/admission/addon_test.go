@@ -75,7 +75,7 @@ func TestAddonWriter(t *testing.T) {
 	andBindings := func(rights ...string) []string { return append(rights, "create rolebindings", "update rolebindings") }
 	huge := fmt.Sprintf(`home: {namespace: h}, rules: [{apiGroups: [%[1]sx], resources: [%[1]sx], verbs: [%[1]sx]}]`, strings.Repeat("x,", 12))
 	run(t, []testCase{
-		{name: "holds the rules", forest: "h", ask: grant, holds: []string{"get pods", "list pods"}, reads: "ancestry h; " + asked + "may get pods,list pods; list serviceaccounts/h"},
+		{name: "holds the rules", forest: "h", ask: grant, holds: []string{"get pods", "list pods"}, reads: "read catalog; ancestry h; " + asked + "may get pods,list pods; list serviceaccounts/h"},
 		{name: "lacks one", forest: "h", ask: grant, holds: []string{"get pods"}, status: 403, code: api.RefusalEscalation, message: "does not hold: list pods in the whole cluster (spec.rules[0]);"},
 		{name: "may escalate roles", forest: "h", ask: grant, holds: []string{"escalate roles"}},
 		{name: "no dry run for one who is refused", forest: "a", ask: writeAddon("", placing(mapX)), status: 403, code: api.RefusalEscalation, reads: "read catalog; " + asked + "may create configmaps"},

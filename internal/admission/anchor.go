@@ -2,7 +2,6 @@ package admission
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -20,11 +19,10 @@ func MutateAnchor(f Facts, anchor *api.SubnamespaceAnchor, isNew bool, fieldMana
 	if meta.DeletionTimestamp != nil || !f.Settings.Scope.AdmitsName(meta.Namespace) || !f.Settings.Scope.AdmitsName(meta.Name) {
 		return nil
 	}
-	// The API server warns about a finalizer with no slash in its name, and kubectl would print that warning at
-	// every creation. So for kubectl the controller adds the finalizer, before it creates the namespace. If the namespace
-	// is there already, its cascade relies on the finalizer from now on.
-	if !slices.Contains(meta.Finalizers, api.FinalizerAnchor) && (!isNew || !strings.HasPrefix(fieldManager, "kubectl") || f.Node(meta.Name).SubnamespaceOf() == meta.Namespace) {
-		meta.Finalizers = append(meta.Finalizers, api.FinalizerAnchor)
+	// Scripts written for HNC may look for its finalizer. So for kubectl the controller adds that one, before it creates
+	// the namespace. If the namespace is there already, its cascade relies on a finalizer from now on.
+	if !policy.HasFinalizer(anchor) && (!isNew || !strings.HasPrefix(fieldManager, "kubectl") || f.Node(meta.Name).SubnamespaceOf() == meta.Namespace) {
+		meta.Finalizers = append(meta.Finalizers, api.FinalizerSubnamespace)
 	}
 	// Validation admits this annotation only from an operator.
 	if isNew && len(policy.Orphans(f, meta.Name)) > 0 {
@@ -44,8 +42,8 @@ func Anchor(f Facts, before, after *api.SubnamespaceAnchor) Verdict {
 	if causes := validation.IsDNS1123Label(after.Name); before == nil && len(causes) > 0 {
 		problems = append(problems, field.Invalid(field.NewPath("metadata", "name"), after.Name, "it must be a valid namespace name: "+strings.Join(causes, "; ")))
 	}
-	v := Verdict{metadataLimit(before, after), invalid("SubnamespaceAnchor", after.Name, problems)}
-	dropsFinalizer := slices.Contains(old.Finalizers, api.FinalizerAnchor) && !slices.Contains(after.Finalizers, api.FinalizerAnchor)
+	v := Verdict{metadataLimit(before, after), invalid("SubnamespaceAnchor", after.Name, problems), entrySlips(f, old, after, oldEntries, newEntries)}
+	dropsFinalizer := policy.HasFinalizer(old) && !policy.HasFinalizer(after)
 	if before == nil {
 		v = append(v, anchorCreation(after))
 	} else if dropsFinalizer || !oldEntries.Equal(newEntries) {
@@ -114,7 +112,7 @@ func anchorUpdate(f Facts, anchor *api.SubnamespaceAnchor, dropsFinalizer bool) 
 		return Verdict{when(added > 0, then(func(f Facts) Verdict { return f.roomInTree(anchor.Namespace, added) }))}
 	}
 	if dropsFinalizer {
-		return Verdict{operatorOnly(api.RefusalOperatorOnly, "without the finalizer %s, the subnamespace would outlive its anchor", api.FinalizerAnchor)}
+		return Verdict{operatorOnly(api.RefusalOperatorOnly, "without the finalizer that Espalier put there, the subnamespace would outlive its anchor")}
 	}
 	return Verdict{changedEntries(node.Under(anchor))}
 }

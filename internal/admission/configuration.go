@@ -20,8 +20,9 @@ func Configuration(_ Facts, before, after *api.HNCConfiguration) Verdict {
 	}
 	old := cmp.Or(before, &api.HNCConfiguration{}).Spec
 	problems := checkNamePattern(old.Subnamespaces, after.Spec.Subnamespaces)
+	globbed := patternSlips(old.Subnamespaces, after.Spec.Subnamespaces)
 	if equality.Semantic.DeepEqual(old.Resources, after.Spec.Resources) {
-		return Verdict{invalid("HNCConfiguration", after.Name, problems)}
+		return Verdict{invalid("HNCConfiguration", after.Name, problems), globbed}
 	}
 	return Verdict{afterReading(Reads{Catalog: true}, func(f Facts) Verdict {
 		oldRules, oldRejections := propagate.Resolve(old.Resources, f.Catalog)
@@ -35,7 +36,7 @@ func Configuration(_ Facts, before, after *api.HNCConfiguration) Verdict {
 				problems = append(problems, field.Invalid(field.NewPath("spec", "resources").Index(rejection.Index), entry.Resource, rejection.Message))
 			}
 		}
-		return Verdict{invalid("HNCConfiguration", after.Name, problems), ruleCollisions(oldRules, rules)}
+		return Verdict{invalid("HNCConfiguration", after.Name, problems), globbed, ruleSlips(f, old.Resources, after.Spec.Resources), ruleCollisions(oldRules, rules)}
 	})}
 }
 

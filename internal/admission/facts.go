@@ -137,7 +137,7 @@ func (f Facts) Kind(groupKind schema.GroupKind) (propagate.Kind, error) {
 	if watched, found := f.watched(groupKind); found {
 		return watched.Rule.Kind, nil
 	}
-	// Discovery is skipped for an add-on that has only rules, which need these three.
+	// Every cluster has the three kinds that an add-on's rules need, even if discovery has failed.
 	for _, kind := range []propagate.Kind{propagate.Roles(), propagate.RoleBindings(), propagate.ServiceAccounts()} {
 		if kind.GroupKind() == groupKind {
 			return kind, nil

@@ -42,7 +42,10 @@ func hierarchyWrite(f Facts, before, after *api.HierarchyConfiguration) Verdict 
 	oldEntries := policy.Entries{Labels: old.Labels, Annotations: old.Annotations}
 	newEntries := policy.Entries{Labels: spec.Labels, Annotations: spec.Annotations}
 	problems := append(policy.CheckEntries(f.Settings, oldEntries, newEntries), checkNamePattern(old.Subnamespaces, spec.Subnamespaces)...)
-	v := Verdict{invalid("HierarchyConfiguration", after.Name, problems)}
+	v := Verdict{
+		invalid("HierarchyConfiguration", after.Name, problems), patternSlips(old.Subnamespaces, spec.Subnamespaces),
+		entrySlips(f, cmp.Or(before, &api.HierarchyConfiguration{}), after, oldEntries, newEntries),
+	}
 	lineage := f.trace(after.Namespace)
 	self, moved := lineage.Self(), old.Parent != spec.Parent
 	if lineage.Halted() && lineage.Depth() > 0 {

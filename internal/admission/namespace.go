@@ -2,6 +2,7 @@ package admission
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -134,7 +135,7 @@ func guardedKeys(f Facts, was, will tree.Node) Verdict {
 	for _, key := range was.RecordedLabels() {
 		if managed && differs(before.Labels, after.Labels, key) {
 			return Verdict{forbidden(api.RefusalGuardedKey,
-				"the label %q is managed by Espalier; change it where it is declared, which kubectl hns explain -n %s shows", key, was.Name)}
+				"the label %q is managed by Espalier; change it %s", key, whereDeclared(f, was.Name, key))}
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(labels.Merge(before.Labels, after.Labels))) {
@@ -148,6 +149,22 @@ func guardedKeys(f Facts, was, will tree.Node) Verdict {
 		}
 	}
 	return nil
+}
+
+// whereDeclared names the object that gives a namespace one of its labels.
+func whereDeclared(f Facts, name, key string) string {
+	lineage := f.trace(name)
+	if label, found := f.Addons.Set().Place(lineage, f).Labels[key]; found {
+		return fmt.Sprintf("in the Addon %q", label.Addon)
+	}
+	declared, found := lineage.ManagedLabels()[key]
+	switch from := f.Node(declared.From); {
+	case !found || from.External():
+		return "where it is declared, which kubectl hns explain -n " + name + " shows"
+	case from.Anchor != nil:
+		return fmt.Sprintf("in spec.labels of the anchor %q in %q, and the namespace follows", from.Name, from.Anchor.Namespace)
+	}
+	return fmt.Sprintf("in spec.labels of the HierarchyConfiguration in %q, and the namespace follows; a Namespace manifest should leave it out", declared.From)
 }
 
 // parentAnnotation validates a change to the annotation that names a subnamespace's parent.

@@ -45,7 +45,7 @@ func Source(f Facts, before, after *unstructured.Unstructured) (v Verdict) {
 	} else {
 		previous = f.Copier.Summarize(kind.Rule.Kind, before)
 	}
-	v = append(v, sourceLimit(previous, proposed))
+	v = append(v, sourceLimit(previous, proposed), sourceSlips(f, old, after, proposed))
 	// Do not hold up whoever removes a finalizer from a terminating object.
 	if propagate.ChangesReach(previous, proposed) && !proposed.Terminating {
 		v = append(v, descendantCollisions(f, kind, proposed))

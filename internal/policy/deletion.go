@@ -75,3 +75,13 @@ func NamespaceDeletionBlockers(graph tree.Graph, name string) []string {
 func activeChildren(graph tree.Graph, name string) []string {
 	return slices.DeleteFunc(slices.Clone(graph.Children(name)), func(child string) bool { return !graph.Node(child).Active() })
 }
+
+// IsAnchorFinalizer reports whether a finalizer is one of the two that hold an anchor until its namespace is dealt with.
+func IsAnchorFinalizer(finalizer string) bool {
+	return finalizer == api.FinalizerAnchor || finalizer == api.FinalizerSubnamespace
+}
+
+// HasFinalizer reports whether the anchor has either of them.
+func HasFinalizer(anchor *api.SubnamespaceAnchor) bool {
+	return slices.ContainsFunc(anchor.Finalizers, IsAnchorFinalizer)
+}

@@ -26,16 +26,16 @@ func (e Entries) Equal(other Entries) bool {
 // CheckEntries validates only the entries that are new, so that a bad one that is already stored blocks no other edit.
 func CheckEntries(settings tree.Settings, before, after Entries) field.ErrorList {
 	labelsPath, annotationsPath := field.NewPath("spec", "labels"), field.NewPath("spec", "annotations")
-	problems := checkList(labelsPath, "--managed-namespace-label", settings.Labels, before.Labels, after.Labels, validation.IsValidLabelValue)
+	problems := checkList(labelsPath, "--managed-namespace-label", settings.Labels, before.Labels, after.Labels, tree.CheckLabelValue)
 	problems = append(problems, checkList(annotationsPath, "--managed-namespace-annotation", settings.Annotations,
-		before.Annotations, after.Annotations, func(string) []string { return nil })...)
+		before.Annotations, after.Annotations, func(api.MetaKVP) []string { return nil })...)
 	if size := totalSize(after.Annotations); size > api.MaxManagedAnnotationBytes && size > totalSize(before.Annotations) {
 		problems = append(problems, field.TooLong(annotationsPath, "", api.MaxManagedAnnotationBytes))
 	}
 	return problems
 }
 
-func checkList(path *field.Path, flag string, patterns tree.KeyPatterns, before, after []api.MetaKVP, checkValue func(string) []string) field.ErrorList {
+func checkList(path *field.Path, flag string, patterns tree.KeyPatterns, before, after []api.MetaKVP, checkValue func(api.MetaKVP) []string) field.ErrorList {
 	if len(after) > api.MaxManagedEntries && len(after) > len(before) {
 		return field.ErrorList{field.TooMany(path, len(after), api.MaxManagedEntries)}
 	}
@@ -50,7 +50,7 @@ func checkList(path *field.Path, flag string, patterns tree.KeyPatterns, before,
 			problems = append(problems, field.Invalid(path, entry.Key,
 				fmt.Sprintf("not a managed key; use one that a %s pattern of the manager covers, or ask an operator to add one", flag)))
 		}
-		if causes := checkValue(entry.Value); len(causes) > 0 {
+		if causes := checkValue(entry); len(causes) > 0 {
 			problems = append(problems, field.Invalid(path.Key(entry.Key), entry.Value, strings.Join(causes, "; ")))
 		}
 	}

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"regexp/syntax"
@@ -24,7 +25,20 @@ func CheckPattern(rules *api.SubnamespaceRules) error {
 		// An unknown variable compiles as "$" followed by a group, and then matches no name.
 		return fmt.Errorf("only $(ROOT) and $(PARENT) are replaced in %q", rules.NamePattern)
 	}
-	return err
+	return cmp.Or(MisspeltVariable(rules.NamePattern, "ROOT", "PARENT"), err)
+}
+
+// MisspeltVariable finds one of these variables in the spelling of a shell or a template, or in small letters.
+func MisspeltVariable(text string, names ...string) error {
+	for _, name := range names {
+		spellings := regexp.MustCompile(strings.ReplaceAll(`\$\{(?i:NAME)\}|\$NAME\b|\{\{ *\.?NAME *\}\}|\$\((?i:NAME)\)`, "NAME", name))
+		for _, found := range spellings.FindAllString(text, -1) {
+			if found != "$("+name+")" {
+				return fmt.Errorf("%s is not replaced; write $(%s)", found, name)
+			}
+		}
+	}
+	return nil
 }
 
 // PatternProblems returns the condition for a namePattern that does not compile. effect starts its message.

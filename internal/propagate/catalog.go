@@ -52,6 +52,17 @@ func (c Catalog) Kind(named schema.GroupKind) (Kind, error) {
 	return kind, nil
 }
 
+// Resource finds a resource by its exact name in any of these groups. It is missing only if the cluster serves
+// all the groups, because a CRD of another may be installed later.
+func (c Catalog) Resource(groups []string, name string) (found *metav1.APIResource, missing bool) {
+	if matches := c.match(func(g string, r metav1.APIResource) bool { return slices.Contains(groups, g) && r.Name == name }); len(matches) > 0 {
+		return &matches[0].resource, false
+	}
+	return nil, c.Err == nil && !slices.ContainsFunc(groups, func(group string) bool {
+		return len(c.match(func(g string, _ metav1.APIResource) bool { return g == group })) == 0
+	})
+}
+
 type served struct {
 	kind     Kind
 	resource metav1.APIResource

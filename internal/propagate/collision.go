@@ -20,7 +20,7 @@ func (c Collision) String() string {
 	return fmt.Sprintf("%s %q from %q would overwrite the one in %q", c.Kind.Name, c.Name, c.From, c.In)
 }
 
-// Collisions lists the collisions of one kind in one namespace. An untouched default ServiceAccount does not count.
+// Collisions lists the collisions of one kind in one namespace. An object that a platform made and nobody has edited does not count.
 func Collisions(to *Destination, rule Rule, objects Inventory) []Collision {
 	have := Present(objects, to)
 	maps.DeleteFunc(have, func(_ string, object *Object) bool { return object.Source == nil || object.Untouched(rule.Kind) })

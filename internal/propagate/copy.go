@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
@@ -48,6 +47,9 @@ func (c Copier) exception(kind Kind, body *unstructured.Unstructured) string {
 		return "it is annotated openshift.io/description"
 	}
 	objectLabels := body.GetLabels()
+	if _, found := objectLabels[api.LabelDerivedFrom]; found {
+		return "a controller made it from an object that Espalier placed, and makes its own wherever that one goes"
+	}
 	for _, stop := range c.stopLabels {
 		if text, found := objectLabels[stop.Key]; found && text == stop.Value {
 			return fmt.Sprintf("it is labelled %s=%s", stop.Key, stop.Value)
@@ -61,7 +63,8 @@ func (c Copier) Copy(kind Kind, source *unstructured.Unstructured) *unstructured
 	dropped := func(flagged []string) func(string) bool {
 		return func(key string) bool { return tree.OwnKey(key) || ownershipMark(key) || slices.Contains(flagged, key) }
 	}
-	copyLabels := without(source.GetLabels(), dropped(c.droppedLabels))
+	localLabels, localAnnotations := c.localKeys(kind)
+	copyLabels := without(source.GetLabels(), dropped(localLabels))
 	if !slices.Contains(c.droppedLabels, api.LabelManagedBy) {
 		copyLabels[api.LabelManagedBy] = api.Group
 	}
@@ -71,27 +74,18 @@ func (c Copier) Copy(kind Kind, source *unstructured.Unstructured) *unstructured
 	body.SetGroupVersionKind(kind.GroupVersionKind())
 	body.SetName(source.GetName())
 	body.SetLabels(copyLabels)
-	if annotations := without(source.GetAnnotations(), dropped(c.droppedAnnotations)); len(annotations) > 0 {
+	if annotations := without(source.GetAnnotations(), dropped(localAnnotations)); len(annotations) > 0 {
 		body.SetAnnotations(annotations)
 	}
-	if spec, hasSpec := body.Object["spec"].(fields); hasSpec && kind.traits().leftOff != nil {
-		leftOff := kind.traits().leftOff(spec)
-		body.Object["spec"] = without(spec, func(key string) bool { return slices.Contains(leftOff, key) })
+	if leaveOff := kind.traits().leaveOff; leaveOff != nil {
+		leaveOff(source.GetName(), body.Object)
 	}
 	return body
 }
 
-// ownershipMark reports whether a deployment tool would treat a copy with this key as its own, and prune it.
-func ownershipMark(key string) bool {
-	switch key {
-	case corev1.LastAppliedConfigAnnotation, "argocd.argoproj.io/instance", "argocd.argoproj.io/tracking-id":
-		return true
-	}
-	switch prefix, _, found := strings.Cut(key, "/"); prefix {
-	case "kustomize.toolkit.fluxcd.io", "helm.toolkit.fluxcd.io", "meta.helm.sh", "applyset.kubernetes.io":
-		return found
-	}
-	return false
+// localKeys lists the labels and annotations that a copy does not get from its source, and that others may set on it.
+func (c Copier) localKeys(kind Kind) (labelKeys, annotationKeys []string) {
+	return c.droppedLabels, slices.Concat(c.droppedAnnotations, kind.LocalAnnotations())
 }
 
 // InNamespace returns the body with its namespace set. The result shares the content, but not the metadata.

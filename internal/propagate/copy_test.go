@@ -84,7 +84,7 @@ data: {changed: old, removed: x, drift: x, injected: x}
 atomic: {whole: x}
 allocated: x
 secrets: [{name: withdrawn}, {name: token}]`)
-	expectBody(t, propagate.Merge(propagate.ServiceAccounts(), wanted, actual), `
+	expectBody(t, propagate.Copier{}.Merge(propagate.ServiceAccounts(), wanted, actual), `
 metadata:
   finalizers: [a/b]
   labels: {hnc.x-k8s.io/inherited-from: new, injected: x}
@@ -94,7 +94,7 @@ allocated: x
 secrets: [{name: shared}, {name: token}]`)
 
 	actual.SetManagedFields(nil)
-	expectBody(t, propagate.Merge(propagate.ConfigMaps(), wanted, actual), `
+	expectBody(t, propagate.Copier{}.Merge(propagate.ConfigMaps(), wanted, actual), `
 metadata: {finalizers: [a/b], labels: {hnc.x-k8s.io/inherited-from: new}, annotations: {hnc.x-k8s.io/note: x}}
 data: {changed: new}
 secrets: [{name: shared}]`)
@@ -106,7 +106,7 @@ func TestAnUpdateKeepsNoAccessThatIsUnaccountedFor(t *testing.T) {
 		propagate.Roles():        `rules: [{verbs: ["*"]}]`,
 		propagate.RoleBindings(): `subjects: [{kind: User, name: mallory}]`,
 	} {
-		merged := propagate.Merge(kind, parse(t, `{metadata: {name: x}}`), parse(t, "{"+unattributed+", "+access+"}"))
+		merged := propagate.Copier{}.Merge(kind, parse(t, `{metadata: {name: x}}`), parse(t, "{"+unattributed+", "+access+"}"))
 		expectBody(t, merged, `metadata: {labels: {}, annotations: {}}`)
 	}
 }

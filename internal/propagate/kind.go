@@ -43,8 +43,6 @@ func ResourceQuotas() Kind { return Kind{corev1.GroupName, "v1", "resourcequotas
 
 func limitRanges() Kind { return Kind{corev1.GroupName, "v1", "limitranges", "LimitRange"} }
 
-func services() Kind { return Kind{corev1.GroupName, "v1", "services", "Service"} }
-
 func networkPolicies() Kind {
 	return Kind{networkingv1.GroupName, "v1", "networkpolicies", "NetworkPolicy"}
 }

@@ -1,22 +1,21 @@
 package propagate
 
 import (
-	"encoding/json"
 	"maps"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 
-	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/internal/tree"
 )
 
-// Merge returns the update that makes an object that Espalier placed match what is wanted. It keeps finalizers and owners.
+// Merge returns the update that makes an object that Espalier placed match what is wanted. It keeps finalizers and owners,
+// and the labels, annotations and content that others may write on it.
 //
 // Where the table of kinds allows it, it also keeps each field that managedFields assign to no client, because a mutating webhook or
 // the API server set those. The chart's guards keep tenants from changing what managedFields say about an object's content.
-func Merge(kind Kind, wanted, actual *unstructured.Unstructured) *unstructured.Unstructured {
+func (c Copier) Merge(kind Kind, wanted, actual *unstructured.Unstructured) *unstructured.Unstructured {
 	writers := writersOf(actual, func(string) bool { return true })
 	content := contentOf(wanted)
 	if !kind.GivesAccess() && !kind.Restricts() {
@@ -24,27 +23,36 @@ func Merge(kind Kind, wanted, actual *unstructured.Unstructured) *unstructured.U
 	}
 	merged := withContent(actual, content)
 
-	keep := func(section string, current map[string]string) map[string]string {
+	ours := writersOf(actual, isManager).below("metadata")
+	keep := func(section string, current map[string]string, local []string) map[string]string {
 		written := writers.below("metadata").below(section)
 		return without(current, func(key string) bool {
-			if tree.OwnKey(key) {
+			switch {
+			case tree.OwnKey(key):
 				return slices.Contains(marks(), Mark(key))
+			case slices.Contains(local, key):
+				// The manager may have copied the key before it became local.
+				return ours.below(section).has("f:" + key)
 			}
 			return written.wrote(key)
 		})
 	}
-	setMetadata(merged, wanted, keep("labels", actual.GetLabels()), keep("annotations", actual.GetAnnotations()))
-	if field := kind.SharedField(); field != "" {
-		keepForeignReferences(field, merged, actual)
+	localLabels, localAnnotations := c.localKeys(kind)
+	setMetadata(merged, wanted, keep("labels", actual.GetLabels(), localLabels), keep("annotations", actual.GetAnnotations(), localAnnotations))
+	if keepLocal := kind.traits().keepLocal; keepLocal != nil {
+		keepLocal(merged, actual)
 	}
 	return merged
 }
 
-// Displace returns the update that overwrites a user's own object with the wanted one.
-func Displace(wanted, actual *unstructured.Unstructured) *unstructured.Unstructured {
+// Displace returns the update that overwrites a user's own object with the wanted one. It keeps only what a platform has added.
+func Displace(kind Kind, wanted, actual *unstructured.Unstructured) *unstructured.Unstructured {
 	merged := withContent(actual, contentOf(wanted))
-	setMetadata(merged, wanted, nil, nil)
+	setMetadata(merged, wanted, nil, without(actual.GetAnnotations(), func(key string) bool { return !slices.Contains(kind.LocalAnnotations(), key) }))
 	merged.SetOwnerReferences(nil)
+	if keepLocal := kind.traits().keepLocal; keepLocal != nil {
+		keepLocal(merged, actual)
+	}
 	return merged
 }
 
@@ -82,23 +90,6 @@ func mergeFields(wanted, actual fields, writers fieldSets) fields {
 		}
 	}
 	return merged
-}
-
-// keepForeignReferences keeps the entries that other controllers have added to a shared field.
-func keepForeignReferences(field string, merged, actual *unstructured.Unstructured) {
-	ours := writersOf(actual, func(manager string) bool { return manager == api.FieldManager }).below(field)
-	references, _ := merged.Object[field].([]value)
-	references = slices.Clone(references)
-	for _, reference := range mapsIn(actual.Object[field]) {
-		key, _ := json.Marshal(fields{"name": reference["name"]})
-		listed := slices.ContainsFunc(mapsIn(references), func(other fields) bool { return other["name"] == reference["name"] })
-		if !listed && !ours.has("k:"+string(key)) {
-			references = append(references, reference)
-		}
-	}
-	if len(references) > 0 {
-		merged.Object[field] = references
-	}
 }
 
 // fieldSets are the FieldsV1 trees of several writers, at one depth.

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
@@ -67,7 +68,7 @@ type Object struct {
 	Terminating   bool
 	// HasForeignFields says that others have added something which the digest leaves out, and an update must keep.
 	HasForeignFields bool
-	// Empty is a Role or RoleBinding that grants nothing, or a default ServiceAccount that nobody has touched.
+	// Empty is a Role or RoleBinding that grants nothing, or a platform's ServiceAccount that nobody has edited.
 	Empty bool
 }
 
@@ -106,6 +107,10 @@ type Source struct {
 	TooLarge error
 	// Overwrite says that its copies may displace a descendant's own object.
 	Overwrite bool
+	// PerNamespace says that a platform gives each namespace such an object.
+	PerNamespace bool
+	// Controller is the kind of the owner that controls it, if any.
+	Controller schema.GroupKind
 	// Bytes estimates the memory that its labels, selectors and grants take.
 	Bytes int
 	// Earlier are the digests that its copies had before its last few edits.
@@ -151,6 +156,13 @@ func (c Copier) Summarize(kind Kind, body *unstructured.Unstructured) *Object {
 			object.Source.Labels = objectLabels
 			object.Source.Selectors, object.Source.SelectorErr = ParseSelectors(annotations)
 			object.Source.Bytes += tree.MapBytes(objectLabels) + selectorBytes(annotations)
+		}
+		if perNamespace := kind.traits().perNamespace; perNamespace != nil {
+			object.Source.PerNamespace = perNamespace(body)
+		}
+		if owner := metav1.GetControllerOfNoCopy(body); owner != nil {
+			object.Source.Controller = schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).GroupKind()
+			object.Source.Bytes += len(owner.APIVersion) + len(owner.Kind)
 		}
 		object.Source.Overwrite, _ = ParseOverwrite(kind.GroupKind(), annotations)
 		object.Digest = DigestOf(c.Copy(kind, body))
@@ -220,8 +232,9 @@ func empty(kind Kind, body *unstructured.Unstructured) bool {
 	if kind.GivesAccess() {
 		return len(mapsIn(body.Object[kind.GrantsField()])) == 0
 	}
-	return body.GetName() == kind.traits().madeByCluster && len(contentOf(body))+len(body.GetLabels())+len(body.GetAnnotations()) == 0
+	untouched := kind.traits().untouched
+	return untouched != nil && untouched(body)
 }
 
-// Untouched reports whether Kubernetes made the object and nobody has changed it, so that overwriting it loses nothing.
-func (o *Object) Untouched(kind Kind) bool { return o.Empty && o.Name == kind.traits().madeByCluster }
+// Untouched reports whether a platform made the object and nobody has changed it, so that overwriting it loses nothing.
+func (o *Object) Untouched(kind Kind) bool { return o.Empty && !kind.GivesAccess() }

@@ -54,6 +54,8 @@ const (
 	NotOptedIn       Cause = "NotOptedIn"
 	NotSelected      Cause = "NotSelected"
 	HeldByFinalizers Cause = "Finalizers"
+	PerNamespace     Cause = "PerNamespace"
+	Controlled       Cause = "Controlled"
 )
 
 // Verdict is a cause with its explanation.
@@ -96,16 +98,26 @@ func Reach(source *Object, rule Rule, to *Destination, present *Object) Verdict 
 	if annotation := source.Source.Selectors.refusedBy(to); annotation != "" {
 		return Verdict{NotSelected, "its selector " + annotation + " leaves the namespace out"}
 	}
-	if source.HeldByFinalizers(rule.Kind) && (present == nil || present.Origin != source.copyOrigin()) {
-		return Verdict{HeldByFinalizers, "it has finalizers, so it gets no new copies; to copy it anyway, annotate it " + api.AnnotationAll + "=true"}
+	if held := source.HeldBack(rule); held.Cause != "" && (present == nil || present.Origin != source.copyOrigin()) {
+		return Verdict{held.Cause, held.Detail + ", so it gets no new copies; to copy it anyway, annotate it " + api.AnnotationAll + "=true"}
 	}
 	return Verdict{Reaches, "it is inherited"}
 }
 
-// HeldByFinalizers reports whether a source gets no new copies because it has finalizers, which suggest that
-// another controller manages it. Restrictions are copied anyway, because some platforms put a finalizer on each one.
-func (o *Object) HeldByFinalizers(kind Kind) bool {
-	return o.HasFinalizers && !kind.Restricts() && !o.Source.Selectors.All
+// HeldBack says why a source that seems to be another controller's gets no new copies, or returns the zero Verdict.
+// The copies that it has stay in sync, because somebody may rely on them.
+func (o *Object) HeldBack(rule Rule) Verdict {
+	switch {
+	case o.Source.Selectors.All:
+	case o.Source.PerNamespace:
+		return Verdict{PerNamespace, "each namespace gets its own from the platform"}
+	case slices.Contains(rule.propagating, o.Source.Controller):
+		return Verdict{Controlled, fmt.Sprintf("its controller makes another from each copy of its owner, a %s", o.Source.Controller.Kind)}
+	case o.HasFinalizers && !rule.Kind.Restricts():
+		// Restrictions are copied anyway, because some platforms put a finalizer on each one.
+		return Verdict{HeldByFinalizers, "it has finalizers"}
+	}
+	return Verdict{}
 }
 
 func (o *Object) copyOrigin() Origin { return Origin{Mark: MarkCopy, Name: o.Namespace} }
@@ -143,7 +155,8 @@ func ChangesReach(before, after *Object) bool {
 	if !propagates(before) || !propagates(after) {
 		return propagates(before) != propagates(after)
 	}
-	return before.HasFinalizers != after.HasFinalizers || !maps.Equal(before.Source.Labels, after.Source.Labels) || !sameSelectors(before.Source, after.Source)
+	return before.HasFinalizers != after.HasFinalizers || before.Source.PerNamespace != after.Source.PerNamespace ||
+		before.Source.Controller != after.Source.Controller || !maps.Equal(before.Source.Labels, after.Source.Labels) || !sameSelectors(before.Source, after.Source)
 }
 
 // ChangesDescendants reports whether a change to an object can alter any copy.

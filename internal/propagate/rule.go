@@ -2,12 +2,14 @@ package propagate
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"path"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
@@ -20,6 +22,9 @@ type Rule struct {
 	Spec api.ResourceSpec
 
 	excludeSelector labels.Selector
+	// propagating lists the kinds whose every source propagates. It is empty for a kind of policy,
+	// which must not wait for another controller to make it.
+	propagating []schema.GroupKind
 }
 
 // DefaultRule is the rule of a kind that is not listed.
@@ -35,20 +40,23 @@ func DefaultRule(kind Kind) Rule {
 func NewRule(kind Kind, spec api.ResourceSpec) (Rule, error) {
 	spec.Mode = cmp.Or(spec.Mode, api.Propagate)
 	rule := Rule{Kind: kind, Spec: spec}
+	if unfit := kind.Unfit(); unfit != "" && spec.Mode.Propagates() {
+		return rule, errors.New("cannot propagate: " + unfit)
+	}
 	for _, name := range spec.Subtrees {
 		if len(validation.IsDNS1123Label(name)) > 0 {
-			return rule, fmt.Errorf("subtrees: %q is not a namespace name", name)
+			return rule, fmt.Errorf("has a bad subtrees: %q is not a namespace name", name)
 		}
 	}
 	for _, glob := range spec.ExcludeNames {
 		if _, err := path.Match(glob, ""); err != nil {
-			return rule, fmt.Errorf("excludeNames: %q is not a glob such as \"*-tls\": %w", glob, err)
+			return rule, fmt.Errorf("has a bad excludeNames: %q is not a glob such as \"*-tls\": %w", glob, err)
 		}
 	}
 	if spec.ExcludeSelector != nil {
 		selector, err := metav1.LabelSelectorAsSelector(spec.ExcludeSelector)
 		if err != nil {
-			return rule, fmt.Errorf("excludeSelector: %w", err)
+			return rule, fmt.Errorf("has a bad excludeSelector: %w", err)
 		}
 		rule.excludeSelector = selector
 	}
@@ -82,7 +90,7 @@ func Resolve(entries []api.ResourceSpec, catalog Catalog) ([]Rule, []Rejection) 
 		listed[kind] = true
 		rule, err := NewRule(kind, entry)
 		if err != nil {
-			rejections = append(rejections, Rejection{i, LookupError{api.ReasonIllegalResource, fmt.Sprintf("%q has a bad %v", kind.String(), err)}})
+			rejections = append(rejections, Rejection{i, LookupError{api.ReasonIllegalResource, fmt.Sprintf("%q %v", kind.String(), err)}})
 			continue
 		}
 		rules = append(rules, rule)
@@ -93,6 +101,17 @@ func Resolve(entries []api.ResourceSpec, catalog Catalog) ([]Rule, []Rejection) 
 		}
 	}
 	SortRules(rules)
+	var propagating []schema.GroupKind
+	for _, rule := range rules {
+		if rule.Spec.Mode == api.Propagate {
+			propagating = append(propagating, rule.Kind.GroupKind())
+		}
+	}
+	for i, rule := range rules {
+		if !rule.Kind.AncestorWins() {
+			rules[i].propagating = propagating
+		}
+	}
 	return rules, rejections
 }
 

@@ -4,10 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/selection"
@@ -153,6 +155,24 @@ func parseSwitch(value string) (bool, error) {
 // OptIn reports whether the source asks to propagate, as AllowPropagate requires.
 func (s Selectors) OptIn() bool { return s.Select != nil || len(s.TreeSelect) > 0 || s.All }
 
+// Namespaces lists the namespaces that the selectors name, directly or by a tree label.
+func (s Selectors) Namespaces() (names []string) {
+	for _, term := range s.TreeSelect {
+		names = append(names, term.Namespace)
+	}
+	if s.Select != nil {
+		requirements, _ := s.Select.Requirements()
+		for _, requirement := range requirements {
+			if name, found := strings.CutSuffix(requirement.Key(), api.LabelTreeDepthSuffix); found {
+				names = append(names, name)
+			} else if requirement.Key() == corev1.LabelMetadataName {
+				names = append(names, requirement.ValuesUnsorted()...)
+			}
+		}
+	}
+	return names
+}
+
 // refusedBy names the annotation that keeps the source from a namespace, or "".
 func (s Selectors) refusedBy(to *Destination) string {
 	if s.None {
@@ -183,6 +203,9 @@ func CheckSelectors(before, after map[string]string) error {
 			continue
 		}
 		if after[key] == "" {
+			if fresh && (key == api.AnnotationSelect || key == api.AnnotationTreeSelect) {
+				return fmt.Errorf("annotation %s is empty, so the object would go everywhere; YAML reads an unquoted !name as empty, so quote the value, or remove the annotation", key)
+			}
 			continue
 		}
 		inUse = append(inUse, key)
@@ -197,6 +220,14 @@ func CheckSelectors(before, after map[string]string) error {
 		return fmt.Errorf("an object cannot have more than one selector; keep one of %s", strings.Join(inUse, ", "))
 	}
 	return nil
+}
+
+// ResemblesSelector reports whether a key has the name of a selector, under any prefix that mentions HNC.
+func ResemblesSelector(key string) bool {
+	prefix, name, _ := strings.Cut(key, "/")
+	return strings.Contains(prefix, "hnc.") && slices.ContainsFunc(append(selectorKeys(), api.AnnotationOverwrite), func(known string) bool {
+		return strings.EqualFold(path.Base(known), name)
+	})
 }
 
 // looksLikeSelector matches the prefix <one word>.hnc.x-k8s.io, so that a misspelt selector is caught.

@@ -201,7 +201,24 @@ func (l Lineage) overrides(noun string, declared []api.MetaKVP, winners map[stri
 
 // usableLabel also rejects an entry that the API server would refuse, because it would block all the other labels.
 func (s Settings) usableLabel(entry api.MetaKVP) bool {
-	return s.Labels.Cover(entry.Key) && len(validation.IsQualifiedName(entry.Key))+len(validation.IsValidLabelValue(entry.Value)) == 0
+	return s.Labels.Cover(entry.Key) && len(validation.IsQualifiedName(entry.Key))+len(CheckLabelValue(entry)) == 0
+}
+
+// CheckLabelValue returns why the API server would refuse a namespace that has this label. That includes its Pod Security admission.
+func CheckLabelValue(label api.MetaKVP) []string {
+	setting, found := strings.CutPrefix(label.Key, "pod-security.kubernetes.io/")
+	mode, isVersion := strings.CutSuffix(setting, "-version")
+	switch minor, err := strconv.ParseUint(strings.TrimPrefix(label.Value, "v1."), 10, 31); {
+	case !found:
+		return validation.IsValidLabelValue(label.Value)
+	case !slices.Contains([]string{"enforce", "audit", "warn"}, mode):
+		return []string{"Pod Security knows only the keys enforce, audit and warn, each also with -version"}
+	case isVersion && label.Value != "latest" && (err != nil || label.Value != fmt.Sprint("v1.", minor)):
+		return []string{"Pod Security takes latest, or a version such as v1.30"}
+	case !isVersion && !slices.Contains([]string{"privileged", "baseline", "restricted"}, label.Value):
+		return []string{"Pod Security takes privileged, baseline or restricted, in small letters"}
+	}
+	return nil
 }
 
 func (s Settings) usableAnnotation(entry api.MetaKVP) bool {

@@ -13,10 +13,13 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/rand"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	ctrlwebhook "sigs.k8s.io/controller-runtime/pkg/webhook"
 	ctrladmission "sigs.k8s.io/controller-runtime/pkg/webhook/admission"
@@ -81,7 +84,8 @@ func Register(server ctrlwebhook.Server, o Options) {
 	validate(w, "/validate-hnc-x-k8s-io-v1alpha2-subnamespaceanchors", admission.Anchor)
 	validate(w, "/validate-hnc-x-k8s-io-v1alpha2-hncconfigurations", admission.Configuration)
 	validate(w, "/validate-v1-namespace", admission.Namespace)
-	validate(w, "/validate-objects", admission.Source)
+	serve(w, "/validate-objects", validateObject)
+	serve(w, "/mutate-derived-objects", mutateDerived)
 	serve(w, "/mutate-hnc-x-k8s-io-v1alpha2-subnamespaceanchors", mutateAnchor)
 	serve(w, "/mutate-namespace", mutateNamespace)
 	validate(w, "/validate-hnc-x-k8s-io-v1alpha2-addons", admission.Addon)
@@ -98,12 +102,37 @@ func validate[T any](w *webhooks, path string, rule func(f admission.Facts, befo
 	})
 }
 
-func mutateAnchor(r *request, before, after *api.SubnamespaceAnchor) error {
+// validateObject answers for the sources of every propagating kind, and for the subresource scale.
+func validateObject(r *request, before, after *unstructured.Unstructured) (err error) {
+	var verdict admission.Verdict
+	if r.SubResource == "" {
+		verdict = admission.Source(r.facts(), before, after)
+	} else {
+		was, errWas := decode[autoscalingv1.Scale](r.OldObject.Raw)
+		will, errWill := decode[autoscalingv1.Scale](r.Object.Raw)
+		if err := errors.Join(errWas, errWill); err != nil {
+			return err
+		}
+		verdict = admission.Scale(r.facts(), schema.GroupResource{Group: r.Resource.Group, Resource: r.Resource.Resource}, was, will)
+	}
+	r.warnings, err = verdict.Resolve(r.gather)
+	return err
+}
+
+func mutateDerived(r *request, before, after *metav1.PartialObjectMetadata) error {
+	if after == nil {
+		return nil
+	}
+	return r.setMetadata(admission.MutateDerived(before, after))
+}
+
+// mutateAnchor reads only the metadata, because mutation comes before the API server has checked the types in the spec.
+func mutateAnchor(r *request, before, after *metav1.PartialObjectMetadata) error {
 	options, err := decode[metav1.CreateOptions](r.Options.Raw)
 	if after == nil || err != nil {
 		return err
 	}
-	return r.setMetadata(admission.MutateAnchor(r.facts(), after, before == nil, cmp.Or(options, &metav1.CreateOptions{}).FieldManager))
+	return r.setMetadata(admission.MutateAnchor(r.facts(), &api.SubnamespaceAnchor{ObjectMeta: after.ObjectMeta}, before == nil, cmp.Or(options, &metav1.CreateOptions{}).FieldManager))
 }
 
 func mutateNamespace(r *request, before, after *corev1.Namespace) error {
@@ -111,10 +140,16 @@ func mutateNamespace(r *request, before, after *corev1.Namespace) error {
 		return nil
 	}
 	if before == nil {
+		// The API server would generate the name only after mutation, and the labels depend on it.
+		for generate := after.Name == "" && after.GenerateName != ""; generate; generate = r.hooks.View.Node(after.Name).Exists() {
+			after.Name = fmt.Sprintf("%.58s%s", after.GenerateName, rand.String(5))
+			metav1.SetMetaDataLabel(&after.ObjectMeta, corev1.LabelMetadataName, after.Name)
+		}
 		if _, err := r.hooks.View.Refresh(r.ctx, tree.Node{Namespace: after}.Parent()); err != nil {
 			return err
 		}
 	}
+	r.warnings = admission.NamespaceSlips(r.facts(), before, after)
 	return r.setMetadata(admission.MutateNamespace(r.facts(), after, before == nil))
 }
 
@@ -193,7 +228,7 @@ func (r *request) respond(err error) (response ctrladmission.Response, result st
 	return response.WithWarnings(r.warnings...), "allowed"
 }
 
-// setMetadata replaces the object's labels, annotations and finalizers, unless meta is nil. It edits the raw object,
+// setMetadata replaces the object's name, labels, annotations and finalizers, unless meta is nil. It edits the raw object,
 // so that fields which this program does not know are kept.
 func (r *request) setMetadata(meta *metav1.ObjectMeta) error {
 	if meta == nil {
@@ -203,6 +238,7 @@ func (r *request) setMetadata(meta *metav1.ObjectMeta) error {
 	if err != nil {
 		return err
 	}
+	object.SetName(meta.Name)
 	object.SetLabels(meta.Labels)
 	object.SetAnnotations(meta.Annotations)
 	object.SetFinalizers(meta.Finalizers)

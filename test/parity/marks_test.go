@@ -1,8 +1,12 @@
 package parity
 
 import (
-	"cmp"
+	"strings"
 	"testing"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/yaml"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/internal/propagate"
@@ -59,19 +63,42 @@ func TestMarks(t *testing.T) {
 	}
 }
 
-// An update keeps what others wrote into a kind's shared field, so the guard must let them write that field and no other.
-func TestSharedFields(t *testing.T) {
-	in := render(t, "")
-	foreignAccounts := propagate.Kind{Group: "example.com", Version: "v1", Resource: "serviceaccounts", Name: "ServiceAccount"}
-	for _, kind := range append(propagate.Restrictions(),
-		propagate.ServiceAccounts(), foreignAccounts, propagate.Secrets(), propagate.ConfigMaps(), propagate.Roles(), propagate.RoleBindings()) {
-		for _, field := range []string{"secrets", "imagePullSecrets", "spec", cmp.Or(kind.SharedField(), "data")} {
-			edit := creation(kind, keys{api.LabelInheritedFrom: "shop"})
-			edit.before = edit.after.DeepCopy()
-			edit.after.Object[field] = "new"
-			if refused := in.refuses(t, "hnc-copies", edit); refused == (field == kind.SharedField()) {
-				t.Errorf("writing %s of a copy of %s: refused is %t", field, kind, refused)
+// An update keeps some of what others wrote into a copy, so the guard must let them write that and nothing else.
+func TestWhatOthersMayWrite(t *testing.T) {
+	in := render(t, "{unpropagatedLabels: [seen], unpropagatedAnnotations: [checked]}")
+	copier, err := propagate.NewCopier(api.ManagerSettings{UnpropagatedLabels: []string{"seen"}, UnpropagatedAnnotations: []string{"checked"}})
+	e2e.Must(t, err)
+	long := strings.Repeat("x", 60)
+	kinds := append(propagate.PolicyKinds(), propagate.Secrets(), propagate.Kind{Resource: "services", Name: "Service"},
+		propagate.Kind{Group: "apps", Resource: "deployments", Name: "Deployment"}, propagate.Kind{Group: "apps", Resource: "daemonsets", Name: "DaemonSet"},
+		propagate.Kind{Group: "example.com", Resource: "serviceaccounts", Name: "ServiceAccount"})
+	edits := []string{"metadata: {labels: {seen: x}}", "metadata: {labels: {checked: x}}", "metadata: {annotations: {checked: x}}", "spec: new", "secrets: [{name: any}]"}
+	for _, secret := range []string{"registry", "example-dockercfg-x7k2p", "example-token-x7k2p", "other-dockercfg-x7k2p", "example-dockercfg-production", long[:40] + "-1a2b-dockercfg-x7k2p"} {
+		edits = append(edits, "imagePullSecrets: [{name: "+secret+"}]")
+	}
+	for _, kind := range kinds {
+		for _, key := range kind.LocalAnnotations() {
+			edits = append(edits, "metadata: {annotations: {"+key+": x}}")
+		}
+	}
+	admitted := 0
+	for _, kind := range kinds {
+		for _, name := range map[bool][]string{true: {"example", long}, false: {"example"}}[kind == propagate.ServiceAccounts()] {
+			for _, text := range edits {
+				edit := creation(kind, keys{api.LabelInheritedFrom: "shop"})
+				edit.after.SetName(name)
+				edit.before, edit.after = edit.after, &unstructured.Unstructured{}
+				e2e.Must(t, yaml.Unmarshal([]byte(text), &edit.after.Object))
+				edit.after.SetName(name)
+				edit.after.SetLabels(labels.Merge(edit.after.GetLabels(), edit.before.GetLabels()))
+				kept, refused := propagate.Same(kind, copier.Merge(kind, edit.before, edit.after), edit.after), in.refuses(t, "hnc-copies", edit)
+				if kept == refused {
+					t.Errorf("%s in a copy of %s named %.10s: kept and refused are both %t", text, kind, name, kept)
+				} else if kept {
+					admitted++
+				}
 			}
 		}
 	}
+	e2e.Must(t, e2e.Equal(admitted, 2*len(kinds)+12))
 }

@@ -177,7 +177,7 @@ func (h *hostileRun) letGo(ctx context.Context, namespace string) error {
 		for _, before := range stored.Items {
 			after := before.DeepCopy()
 			after.SetFinalizers(slices.DeleteFunc(after.GetFinalizers(), func(finalizer string) bool {
-				return finalizer == "example.com/hers" || finalizer == api.FinalizerAnchor && before.GetKind() != "SubnamespaceAnchor"
+				return finalizer == "example.com/hers" || (finalizer == api.FinalizerAnchor || finalizer == api.FinalizerSubnamespace) && before.GetKind() != "SubnamespaceAnchor"
 			}))
 			if before.GetNamespace() == namespace && len(after.GetFinalizers()) < len(before.GetFinalizers()) {
 				err = errors.Join(err, admin.Patch(ctx, after, client.MergeFromWithOptions(&before, client.MergeFromWithOptimisticLock{})))

@@ -17,6 +17,7 @@ import (
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/internal/cli/cmdutil"
 	"github.com/espalier-k8s/espalier/internal/cli/snapshot"
+	"github.com/espalier-k8s/espalier/internal/policy"
 	"github.com/espalier-k8s/espalier/internal/tree"
 )
 
@@ -131,7 +132,7 @@ func (d *doctor) checkAnchors(ctx context.Context) (string, error) {
 // deletionBlocker says why a deleted anchor still exists.
 func (d *doctor) deletionBlocker(anchor api.SubnamespaceAnchor, node tree.Node) (cause, remedy string) {
 	switch {
-	case !slices.Contains(anchor.Finalizers, api.FinalizerAnchor):
+	case !policy.HasFinalizer(&anchor):
 		return fmt.Sprintf("others hold it, with the finalizers %q", anchor.Finalizers), "start the controllers that own them, or remove them"
 	case node.Terminating():
 		causes := []string{"its namespace is still terminating"}

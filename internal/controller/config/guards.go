@@ -29,13 +29,16 @@ type resourceSet = sets.Set[schema.GroupResource]
 // updateGuards makes the admission policies and the webhook on sources match exactly the kinds in use. It never creates one,
 // because deleting it is how an operator turns it off in an emergency.
 func (c *Controller) updateGuards(ctx context.Context, set *kinds.Set) error {
-	propagating, placed := resourceSet{}, resourceSet{}
+	propagating, placed, scalable := resourceSet{}, resourceSet{}, resourceSet{}
 	for _, watched := range set.Watched {
 		if watched.Guards(propagate.MarkCopy) {
 			propagating.Insert(watched.Kind.GroupResource())
 		}
 		if watched.Guards(propagate.MarkAddon) {
 			placed.Insert(watched.Kind.GroupResource())
+		}
+		if watched.Kind.MayScale() && (watched.Guards(propagate.MarkCopy) || watched.Guards(propagate.MarkAddon)) {
+			scalable.Insert(watched.Kind.GroupResource())
 		}
 	}
 	// If a failed request may be hiding a configured kind, keep guarding it, unless we know that it no longer propagates.
@@ -52,7 +55,7 @@ func (c *Controller) updateGuards(ctx context.Context, set *kinds.Set) error {
 		c.updateBinding(ctx, copiesBinding, propagating, nil, hidden),
 		c.updateBinding(ctx, addonsBinding, placed, nil, uncertain),
 		c.updateBinding(ctx, addonsBinding+"-edits", placed, nil, uncertain),
-		c.updateWebhook(ctx, propagating),
+		c.updateWebhook(ctx, propagating, scalable),
 	)
 }
 
@@ -100,13 +103,13 @@ func (c *Controller) updateBinding(ctx context.Context, name string, resources, 
 	return c.Write.Client.Patch(ctx, next, client.MergeFrom(stored))
 }
 
-func (c *Controller) updateWebhook(ctx context.Context, resources resourceSet) error {
+func (c *Controller) updateWebhook(ctx context.Context, resources, scalable resourceSet) error {
 	stored := &admissionv1.ValidatingWebhookConfiguration{}
 	if err := c.Write.Client.Get(ctx, client.ObjectKey{Name: api.ValidatingWebhooksName}, stored); err != nil {
 		return client.IgnoreNotFound(err)
 	}
 	i := slices.IndexFunc(stored.Webhooks, func(w admissionv1.ValidatingWebhook) bool { return w.Name == sourcesWebhook })
-	wanted := rulesFor(resources, "", admissionv1.Create, admissionv1.Update)
+	wanted := append(rulesFor(resources, "", admissionv1.Create, admissionv1.Update), rulesFor(scalable, "/scale", admissionv1.Update)...)
 	if i < 0 || equality.Semantic.DeepEqual(wanted, stored.Webhooks[i].Rules) {
 		return nil
 	}

@@ -78,7 +78,7 @@ func whyNotCopied(object *propagate.Object, rule propagate.Rule) (api.EventReaso
 		return api.EventCannotPropagate, "The object gets no new copies, because " + source.TooLarge.Error()
 	case source.SelectorErr != nil:
 		return api.EventCannotParseSelector, source.SelectorErr.Error()
-	case object.HeldByFinalizers(rule.Kind) && !source.Selectors.None && (rule.Spec.Mode == api.Propagate || source.Selectors.OptIn()):
+	case object.HeldBack(rule).Cause == propagate.HeldByFinalizers && !source.Selectors.None && (rule.Spec.Mode == api.Propagate || source.Selectors.OptIn()):
 		return api.EventCannotPropagate, "An object with finalizers gets no new copies; those that it has stay in sync. To copy it anyway, annotate it " + api.AnnotationAll + "=true"
 	}
 	return "", ""

@@ -55,7 +55,7 @@ func (t *turn) place(ctx context.Context, objects write.Objects, step propagate.
 	have, want := step.Have, step.Want
 	// A copy that equals an earlier version of its source has nothing that must be kept, so we can skip reading it.
 	pristine := want.Source != nil && have.Origin == want.Origin && slices.Contains(want.Source.Source.Earlier, have.Digest)
-	if pristine && step.Action == propagate.Update && !have.HasForeignFields && step.Kind.SharedField() == "" {
+	if pristine && step.Action == propagate.Update && !have.HasForeignFields && !step.Kind.HasLocalContent() {
 		update := propagate.InNamespace(wanted, t.Key)
 		update.SetUID(have.UID)
 		update.SetResourceVersion(have.ResourceVersion)
@@ -89,7 +89,7 @@ func (t *turn) place(ctx context.Context, objects write.Objects, step propagate.
 
 // update takes an Update or a Shrink. mayBeMutated says that defaults and mutating webhooks may account for the whole difference.
 func (t *turn) update(ctx context.Context, objects write.Objects, step propagate.Step, wanted, actual *unstructured.Unstructured, mayBeMutated bool) error {
-	update := propagate.Merge(step.Kind, wanted, actual)
+	update := t.Kinds.Copier.Merge(step.Kind, wanted, actual)
 	if propagate.Same(step.Kind, update, actual) {
 		return nil
 	}
@@ -123,7 +123,7 @@ func (t *turn) readAsPlanned(ctx context.Context, objects write.Objects, have *p
 
 // overwrite replaces a user's own object with an ancestor's policy.
 func (t *turn) overwrite(ctx context.Context, objects write.Objects, step propagate.Step, wanted, actual *unstructured.Unstructured, warn bool) (err error) {
-	if update := propagate.Displace(wanted, actual); propagate.MustReplace(step.Kind, update, actual) {
+	if update := propagate.Displace(step.Kind, wanted, actual); propagate.MustReplace(step.Kind, update, actual) {
 		err = t.replace(ctx, objects, wanted, actual)
 	} else {
 		err = objects.Update(ctx, update)

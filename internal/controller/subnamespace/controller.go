@@ -12,10 +12,10 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
-	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/internal/controller"
+	"github.com/espalier-k8s/espalier/internal/policy"
 	"github.com/espalier-k8s/espalier/internal/tree"
 	"github.com/espalier-k8s/espalier/internal/view"
 	"github.com/espalier-k8s/espalier/internal/work"
@@ -104,7 +104,7 @@ func (c *Controller) reconcileAnchor(ctx context.Context, anchor *api.Subnamespa
 		return c.release(ctx, anchor)
 	}
 	if !scope.AdmitsName(anchor.Name) {
-		if controllerutil.ContainsFinalizer(anchor, api.FinalizerAnchor) {
+		if policy.HasFinalizer(anchor) {
 			return c.release(ctx, anchor)
 		}
 		return c.report(ctx, anchor, readiness{api.AnchorForbidden, api.ReasonUnmanaged,
@@ -113,7 +113,11 @@ func (c *Controller) reconcileAnchor(ctx context.Context, anchor *api.Subnamespa
 	if anchor.DeletionTimestamp != nil {
 		return c.finalize(ctx, anchor)
 	}
-	anchor, err := c.patch(ctx, anchor, "add the finalizer to this anchor", func(next *api.SubnamespaceAnchor) { controllerutil.AddFinalizer(next, api.FinalizerAnchor) })
+	anchor, err := c.patch(ctx, anchor, "add the finalizer to this anchor", func(next *api.SubnamespaceAnchor) {
+		if !policy.HasFinalizer(next) {
+			next.Finalizers = append(next.Finalizers, api.FinalizerAnchor)
+		}
+	})
 	if err != nil {
 		return err
 	}
@@ -131,6 +135,9 @@ func (c *Controller) reconcileAnchor(ctx context.Context, anchor *api.Subnamespa
 	case node.Exists():
 		return c.report(ctx, anchor, readiness{api.AnchorConflict, api.ReasonNameTaken,
 			fmt.Sprintf("Namespace %q exists and is not a subnamespace of %q; deleting this anchor leaves it alone", anchor.Name, anchor.Namespace)})
+	case anchor.Status.NamespaceDetached:
+		return c.report(ctx, anchor, readiness{api.AnchorMissing, api.ReasonDetached,
+			fmt.Sprintf("Namespace %q was detached from this anchor and then deleted, so it is not made again; delete this anchor, and create it again if you want a new one", anchor.Name)})
 	}
 	return c.create(ctx, anchor)
 }
@@ -157,6 +164,8 @@ func (c *Controller) patch(ctx context.Context, anchor *api.SubnamespaceAnchor, 
 
 // release removes our finalizer, and leaves the namespace alone.
 func (c *Controller) release(ctx context.Context, anchor *api.SubnamespaceAnchor) error {
-	_, err := c.patch(ctx, anchor, "remove the finalizer from this anchor", func(next *api.SubnamespaceAnchor) { controllerutil.RemoveFinalizer(next, api.FinalizerAnchor) })
+	_, err := c.patch(ctx, anchor, "remove the finalizer from this anchor", func(next *api.SubnamespaceAnchor) {
+		next.Finalizers = slices.DeleteFunc(next.Finalizers, policy.IsAnchorFinalizer)
+	})
 	return err
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/go-logr/logr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/internal/policy"
@@ -19,7 +18,7 @@ import (
 
 // finalize deletes or releases the namespace of an anchor that is being deleted. It decides from live reads only.
 func (c *Controller) finalize(ctx context.Context, anchor *api.SubnamespaceAnchor) error {
-	if !controllerutil.ContainsFinalizer(anchor, api.FinalizerAnchor) {
+	if !policy.HasFinalizer(anchor) {
 		return nil
 	}
 	if node := c.View.Node(anchor.Name); node.Terminating() && node.SubnamespaceOf() == anchor.Namespace {

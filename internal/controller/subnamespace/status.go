@@ -69,9 +69,16 @@ func (c *Controller) reportError(ctx context.Context, anchor *api.SubnamespaceAn
 	return err
 }
 
+// detached reports whether the namespace, which is not this anchor's now, was once. A script can detach it before
+// the status has said Ok, and it then still has the anchor's namespace as its parent.
+func (c *Controller) detached(anchor *api.SubnamespaceAnchor) bool {
+	return anchor.Status.State == api.AnchorOk || anchor.Spec.Claim == nil && c.View.Node(anchor.Name).Parent() == anchor.Namespace
+}
+
 func (c *Controller) report(ctx context.Context, anchor *api.SubnamespaceAnchor, status readiness) error {
 	next := anchor.DeepCopy()
 	next.Status.NamespaceLost = status.state == api.AnchorMissing && hadNamespace(anchor)
+	next.Status.NamespaceDetached = status.state != api.AnchorOk && (anchor.Status.NamespaceDetached || status.state == api.AnchorConflict && c.detached(anchor))
 	next.Status.State, next.Status.ObservedGeneration = status.state, anchor.Generation
 	controller.SetReady(&next.Status.Conditions, anchor.Generation, status.reason, status.message)
 	return c.Write.Status(ctx, c.View.Anchors, anchor, next)

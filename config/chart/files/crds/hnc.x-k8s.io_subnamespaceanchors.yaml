@@ -194,6 +194,10 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              namespaceDetached:
+                description: NamespaceDetached is true once this anchor's namespace
+                  has stopped being its subnamespace. It will not be created again.
+                type: boolean
               namespaceLost:
                 description: NamespaceLost is true while the state is Missing because
                   this anchor's namespace was deleted. It will be created again.

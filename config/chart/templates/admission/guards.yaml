@@ -76,9 +76,21 @@ spec:
     reason: Forbidden
     messageExpression: {{ printf "'cannot delete ' + %s + %s" .what .remedy | toJson }}
   {{- else }}
-  # A token controller lists its secrets in a ServiceAccount.
+  # The next four say what others may write. The manager's table of kinds keeps the same.
+  - name: account
+    expression: request.kind.kind == 'ServiceAccount' && request.kind.group == ''
   - name: free
-    expression: "['metadata', 'status'] + (request.kind.kind == 'ServiceAccount' && request.kind.group == '' ? ['secrets'] : [])"
+    expression: "['metadata', 'status'] + (variables.account ? ['secrets', 'imagePullSecrets'] : [])"
+  - name: freeLabels
+    expression: {{ toJson ($.Values.unpropagatedLabels | default list) | toJson }}
+  - name: freeAnnotations
+    expression: >-
+      {{ toJson ($.Values.unpropagatedAnnotations | default list) }} + {
+      'serviceaccounts.': ['openshift.io/internal-registry-pull-secret-ref'],
+      'services.': ['cloud.google.com/neg-status'],
+      'deployments.apps': ['deployment.kubernetes.io/revision'],
+      'daemonsets.apps': ['deprecated.daemonset.template.generation']
+      }[?(request.resource.resource + '.' + request.resource.group)].orValue([])
   validations:
   - expression: request.operation != 'CREATE' || variables.operator
     reason: Forbidden
@@ -91,12 +103,21 @@ spec:
   # An operator who restores with kubectl apply adds its annotation to an object that is already back.
   - expression: >-
       request.operation != 'UPDATE' ||
-      object.metadata.?labels == oldObject.metadata.?labels &&
       [dyn(object), dyn(oldObject)].all(version,
+      version.metadata.?labels.orValue({}).all(key,
+      object.metadata.?labels[?key] == oldObject.metadata.?labels[?key] || key in variables.freeLabels && !key.contains('hnc.x-k8s.io/')) &&
       version.all(key, key in variables.free || dyn(object)[?key] == dyn(oldObject)[?key]) &&
       version.metadata.?annotations.orValue({}).all(key,
-      object.metadata.?annotations[?key] == oldObject.metadata.?annotations[?key] ||
+      object.metadata.?annotations[?key] == oldObject.metadata.?annotations[?key] || key in variables.freeAnnotations && !key.contains('hnc.x-k8s.io/') ||
       key == 'kubectl.kubernetes.io/last-applied-configuration' && variables.operator))
+    reason: Forbidden
+    messageExpression: {{ printf "'cannot modify ' + %s + %s" .what .remedy | toJson }}
+  # OpenShift adds the account's own token, which is named after the account.
+  - expression: >-
+      request.operation != 'UPDATE' || !variables.account ||
+      [[dyn(object), dyn(oldObject)].map(version, version.?imagePullSecrets.orValue([]).map(secret, secret.?name.orValue('')).filter(name,
+      !name.matches('-(dockercfg|token)-[a-z0-9]{1,5}$') || !(size(request.name) > 32 ? name.startsWith(request.name.substring(0, 32)) :
+      name.startsWith(request.name + '-dockercfg-') || name.startsWith(request.name + '-token-'))))].all(lists, lists[0] == lists[1])
     reason: Forbidden
     messageExpression: {{ printf "'cannot modify ' + %s + %s" .what .remedy | toJson }}
   # The manager reads managedFields to tell its own fields from those that a webhook or the API server added.

@@ -9,7 +9,7 @@ metadata:
   annotations:
     {{- . | nindent 4 }}
   {{- end }}
-# Both fail open: the controllers do the same a moment later, and validation refuses what must not wait.
+# All fail open: the controllers do the same a moment later, and validation refuses what must not wait.
 webhooks:
 - name: namespacelabel.hnc.x-k8s.io
   {{- include "espalier.webhookClient" (list . "/mutate-namespace") | nindent 2 }}
@@ -23,13 +23,21 @@ webhooks:
     scope: "*"
   matchConditions:
   {{- include "espalier.notManager" . | nindent 2 }}
-  - name: new-or-losing-its-label
+  {{- /* A managed key that is set directly gets a warning. */}}
+  - name: new-or-changing-our-keys
     expression: >-
       request.operation == 'CREATE' ||
+      {{- range $section, $patterns := dict "labels" .Values.managedNamespaceLabels "annotations" .Values.managedNamespaceAnnotations }}
+      {{- with $patterns }}
+      object.metadata.?{{ $section }}.orValue({}).exists(key, object.metadata.?{{ $section }}[?key] != oldObject.metadata.?{{ $section }}[?key] &&
+      key.matches({{ printf "^(?:%s)$" (join "|" .) | toJson }})) ||
+      {{- end }}
+      {{- end }}
       oldObject.metadata.?labels[?'hnc.x-k8s.io/included-namespace'].hasValue() &&
       !object.metadata.?labels[?'hnc.x-k8s.io/included-namespace'].hasValue()
+  {{- /* With generateName, there is no name yet. */}}
   - name: in-scope
-    expression: {{ include "espalier.inScope" . | toJson }}
+    expression: {{ printf "request.?name.orValue('') == '' || %s" (include "espalier.inScope" .) | toJson }}
 - name: finalizer.subnamespaceanchors.hnc.x-k8s.io
   {{- include "espalier.webhookClient" (list . "/mutate-hnc-x-k8s-io-v1alpha2-subnamespaceanchors") | nindent 2 }}
   failurePolicy: Ignore
@@ -39,5 +47,28 @@ webhooks:
   matchConditions:
   {{- include "espalier.notManager" . | nindent 2 }}
   - name: new-or-losing-its-finalizer
-    expression: request.operation == 'CREATE' || !('hnc.x-k8s.io' in object.metadata.?finalizers.orValue([]))
+    expression: request.operation == 'CREATE' || !object.metadata.?finalizers.orValue([]).exists(name, name in ['hnc.x-k8s.io', 'hnc.x-k8s.io/subnamespace'])
+{{- /* A controller that makes an object from one of ours may hand on its labels. A selector cannot match either of two. */}}
+{{- range $mark := list "inherited-from" "addon" }}
+- name: {{ $mark }}.derived.hnc.x-k8s.io
+  {{- include "espalier.webhookClient" (list $ "/mutate-derived-objects") | nindent 2 }}
+  failurePolicy: Ignore
+  timeoutSeconds: 3
+  rules:
+  - apiGroups: ["*"]
+    apiVersions: ["*"]
+    resources: ["*"]
+    operations: [CREATE, UPDATE]
+    scope: Namespaced
+  {{- include "espalier.managedOnly" $ | nindent 2 }}
+  objectSelector:
+    matchExpressions:
+    - {key: hnc.x-k8s.io/{{ $mark }}, operator: Exists}
+  matchConditions:
+  {{- /* Kubernetes would keep putting the label back on an EndpointSlice, a kind that never propagates. */}}
+  - name: owned-and-newly-marked-by-others
+    expression: >-
+      request.userInfo.username != {{ include "espalier.managerUser" $ | toJson }} && request.resource.group != 'discovery.k8s.io' &&
+      has(object.metadata.ownerReferences) && (oldObject == null || !oldObject.metadata.?labels[?'hnc.x-k8s.io/{{ $mark }}'].hasValue())
+{{- end }}
 {{- end }}

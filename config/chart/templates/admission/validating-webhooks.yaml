@@ -74,7 +74,7 @@ webhooks:
   # Every new namespace gets these two, and neither can collide.
   - name: not-what-kubernetes-puts-in-each-namespace
     expression: >-
-      !(request.resource.resource == 'configmaps' && request.name == 'kube-root-ca.crt') &&
+      !(request.resource.resource == 'configmaps' && request.?name.orValue('') == 'kube-root-ca.crt') &&
       request.userInfo.username != 'system:serviceaccount:kube-system:service-account-controller'
 {{- include "espalier.quotaWebhooks" . }}
 {{- end }}
