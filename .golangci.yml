@@ -53,7 +53,7 @@ linters:
         pure:
           list-mode: strict
           files:
-            - "**/internal/{tree,policy,propagate,rollout,quota,addon,certificate,admission}/**"
+            - "**/internal/{tree,policy,propagate,rollout,quota,addon,chartaddons,certificate,admission}/**"
             - "!$test"
           allow:
             - $gostd

@@ -40,6 +40,40 @@ metadata:
     app.kubernetes.io/name: espalier
 
 ---
+# Source: espalier/templates/addons.yaml
+# Helm cannot install an object along with its CRD, so the manager makes the Addons from this.
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: hnc-chart-addons
+  namespace: "hnc-system"
+  labels:
+    app.kubernetes.io/name: espalier
+data:
+  addons.json: "{}"
+
+---
+# Source: espalier/templates/addons-handover.yaml
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: addonhandovers.chart.hnc.x-k8s.io
+  labels:
+    app.kubernetes.io/name: espalier
+spec:
+  group: chart.hnc.x-k8s.io
+  names: {kind: AddonHandover, listKind: AddonHandoverList, plural: addonhandovers, singular: addonhandover}
+  scope: Cluster
+  versions:
+  - name: v1
+    served: true
+    storage: true
+    schema:
+      openAPIV3Schema:
+        type: object
+        description: This kind has no objects. That it is served tells Espalier's chart that the manager looks after the chart's Addons.
+
+---
 # Source: espalier/templates/crds.yaml
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -1466,6 +1500,10 @@ rules:
 - apiGroups: [hnc.x-k8s.io]
   resources: [subnamespaceanchors, hierarchyconfigurations]
   verbs: [delete]
+# For the add-ons in the values. The policy hnc-manager-chart-addons-only keeps it from the others.
+- apiGroups: [hnc.x-k8s.io]
+  resources: [addons]
+  verbs: [create, delete]
 - apiGroups: [""]
   resources: [configmaps, secrets, serviceaccounts, limitranges, resourcequotas]
   verbs: [get, list, watch, create, update, patch, delete]
@@ -1507,6 +1545,11 @@ rules:
   resources: [validatingadmissionpolicybindings]
   resourceNames: [hnc-copies, hnc-copies-edits, hnc-addon-objects, hnc-addon-objects-edits]
   verbs: [get, list, watch, patch]
+# Rancher's webhook asks for updatepsa from whoever sets a Pod Security label, and for manage-namespaces from whoever puts
+# a namespace into a project. The second is granted only if the values have the manager set that key.
+- apiGroups: [management.cattle.io]
+  resources: [projects]
+  verbs: [updatepsa]
 
 ---
 # Source: espalier/templates/rbac-manager.yaml
@@ -1822,6 +1865,7 @@ metadata:
   labels:
     app.kubernetes.io/name: espalier
   annotations:
+    admissions.enforcer/disabled: "true"
     cert-manager.io/inject-ca-from: hnc-system/hnc-serving-cert
 # Both fail open: the controllers do the same a moment later, and validation refuses what must not wait.
 webhooks:
@@ -1833,6 +1877,8 @@ webhooks:
       name: hnc-webhook-service
       namespace: "hnc-system"
       path: /mutate-namespace
+  namespaceSelector:
+    matchExpressions: null
   failurePolicy: Ignore
   timeoutSeconds: 3
   rules:
@@ -1859,6 +1905,10 @@ webhooks:
       name: hnc-webhook-service
       namespace: "hnc-system"
       path: /mutate-hnc-x-k8s-io-v1alpha2-subnamespaceanchors
+  namespaceSelector:
+    matchLabels:
+      hnc.x-k8s.io/included-namespace: "true"
+    matchExpressions: null
   failurePolicy: Ignore
   timeoutSeconds: 3
   rules:
@@ -1867,9 +1917,6 @@ webhooks:
     resources: [subnamespaceanchors]
     operations: [CREATE, UPDATE]
     scope: "*"
-  namespaceSelector:
-    matchLabels:
-      hnc.x-k8s.io/included-namespace: "true"
   matchConditions:
   - name: not-the-manager
     expression: "request.userInfo.username != \"system:serviceaccount:hnc-system:hnc-controller-manager\""
@@ -1885,6 +1932,7 @@ metadata:
   labels:
     app.kubernetes.io/name: espalier
   annotations:
+    admissions.enforcer/disabled: "true"
     cert-manager.io/inject-ca-from: hnc-system/hnc-serving-cert
 webhooks:
 - name: hierarchyconfigurations.hnc.x-k8s.io
@@ -1895,6 +1943,8 @@ webhooks:
       name: hnc-webhook-service
       namespace: "hnc-system"
       path: /validate-hnc-x-k8s-io-v1alpha2-hierarchyconfigurations
+  namespaceSelector:
+    matchExpressions: null
   failurePolicy: Fail
   rules:
   - apiGroups: [hnc.x-k8s.io]
@@ -1914,6 +1964,8 @@ webhooks:
       name: hnc-webhook-service
       namespace: "hnc-system"
       path: /validate-hnc-x-k8s-io-v1alpha2-hierarchyconfigurations
+  namespaceSelector:
+    matchExpressions: null
   failurePolicy: Fail
   rules:
   - apiGroups: [hnc.x-k8s.io]
@@ -1934,6 +1986,8 @@ webhooks:
       name: hnc-webhook-service
       namespace: "hnc-system"
       path: /validate-hnc-x-k8s-io-v1alpha2-subnamespaceanchors
+  namespaceSelector:
+    matchExpressions: null
   failurePolicy: Fail
   rules:
   - apiGroups: [hnc.x-k8s.io]
@@ -1953,6 +2007,8 @@ webhooks:
       name: hnc-webhook-service
       namespace: "hnc-system"
       path: /validate-hnc-x-k8s-io-v1alpha2-subnamespaceanchors
+  namespaceSelector:
+    matchExpressions: null
   failurePolicy: Fail
   rules:
   - apiGroups: [hnc.x-k8s.io]
@@ -1973,6 +2029,8 @@ webhooks:
       name: hnc-webhook-service
       namespace: "hnc-system"
       path: /validate-hnc-x-k8s-io-v1alpha2-hncconfigurations
+  namespaceSelector:
+    matchExpressions: null
   failurePolicy: Fail
   # Turning a kind on lists all its objects.
   timeoutSeconds: 30
@@ -1993,6 +2051,8 @@ webhooks:
       name: hnc-webhook-service
       namespace: "hnc-system"
       path: /validate-hnc-x-k8s-io-v1alpha2-addons
+  namespaceSelector:
+    matchExpressions: null
   failurePolicy: Fail
   # Placing a new kind lists all its objects.
   timeoutSeconds: 30
@@ -2017,6 +2077,8 @@ webhooks:
       name: hnc-webhook-service
       namespace: "hnc-system"
       path: /validate-hnc-x-k8s-io-v1alpha2-addons
+  namespaceSelector:
+    matchExpressions: null
   failurePolicy: Ignore
   # Placing a new kind lists all its objects.
   timeoutSeconds: 30
@@ -2041,6 +2103,8 @@ webhooks:
       name: hnc-webhook-service
       namespace: "hnc-system"
       path: /validate-v1-namespace
+  namespaceSelector:
+    matchExpressions: null
   failurePolicy: Fail
   rules:
   - apiGroups: [""]
@@ -2073,11 +2137,12 @@ webhooks:
       name: hnc-webhook-service
       namespace: "hnc-system"
       path: /validate-objects
-  failurePolicy: Ignore
-  timeoutSeconds: 2
   namespaceSelector:
     matchLabels:
       hnc.x-k8s.io/included-namespace: "true"
+    matchExpressions: null
+  failurePolicy: Ignore
+  timeoutSeconds: 2
   objectSelector:
     matchExpressions:
     - {key: hnc.x-k8s.io/inherited-from, operator: DoesNotExist}
@@ -2097,6 +2162,8 @@ webhooks:
       name: hnc-webhook-service
       namespace: "hnc-system"
       path: /validate-hnc-x-k8s-io-v1alpha2-hrq
+  namespaceSelector:
+    matchExpressions: null
   failurePolicy: Fail
   rules:
   - apiGroups: [hnc.x-k8s.io]
@@ -2115,6 +2182,8 @@ webhooks:
       name: hnc-webhook-service
       namespace: "hnc-system"
       path: /validate-hnc-x-k8s-io-v1alpha2-hrq
+  namespaceSelector:
+    matchExpressions: null
   failurePolicy: Fail
   rules:
   - apiGroups: [hnc.x-k8s.io]
@@ -2135,6 +2204,10 @@ webhooks:
       name: hnc-webhook-service
       namespace: "hnc-system"
       path: /validate-hnc-x-k8s-io-v1alpha2-resourcequotasstatus
+  namespaceSelector:
+    matchLabels:
+      hnc.x-k8s.io/included-namespace: "true"
+    matchExpressions: null
   failurePolicy: Fail
   # Short, because the API server has only five workers for all quotas, and tries each charge four times.
   timeoutSeconds: 3
@@ -2144,9 +2217,6 @@ webhooks:
     resources: [resourcequotas/status]
     operations: [UPDATE]
     scope: "*"
-  namespaceSelector:
-    matchLabels:
-      hnc.x-k8s.io/included-namespace: "true"
   objectSelector:
     matchExpressions:
     - {key: hnc.x-k8s.io/hrq, operator: Exists}
@@ -2734,7 +2804,7 @@ spec:
     expression: |-
       variables.home && (
         variables.resource == 'coordination.k8s.io/leases' && variables.name == "controller-leader-election-helper" ||
-        variables.resource == '/configmaps' && variables.name.startsWith('hnc-'))
+        variables.resource == '/configmaps' && variables.name.startsWith('hnc-') && variables.name != 'hnc-chart-addons')
   validations:
   - expression: variables.writesOwnState || variables.writesEvent || variables.releasesOurObject || variables.unmarksNamespace
     reason: Forbidden
@@ -2802,6 +2872,33 @@ spec:
         hook.clientConfig.?service == old.clientConfig.?service && hook.clientConfig.?url == old.clientConfig.?url))
     reason: Forbidden
     message: Espalier's manager may not change what a mutating webhook matches or calls. Change the chart instead.
+
+---
+# Source: espalier/templates/manager-fence.yaml
+# The manager makes and deletes the chart's Addons. RBAC cannot tell them from those that users wrote.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: hnc-manager-chart-addons-only
+  labels:
+    app.kubernetes.io/name: espalier
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    matchPolicy: Equivalent
+    objectSelector: {}
+    namespaceSelector: {}
+    resourceRules:
+    - {apiGroups: [hnc.x-k8s.io], apiVersions: ["*"], resources: [addons], operations: [CREATE, UPDATE, DELETE], scope: Cluster}
+  matchConditions:
+  - name: by-the-managers-account
+    expression: |-
+      request.userInfo.username == "system:serviceaccount:hnc-system:hnc-controller-manager" && 'system:serviceaccounts' in request.userInfo.groups
+  validations:
+  - expression: |-
+      (oldObject == null ? object : oldObject).metadata.?labels[?'app.kubernetes.io/name'].orValue('') == 'espalier'
+    reason: Forbidden
+    message: Espalier's manager may write only the Addons of its chart. Write this one as yourself.
 
 ---
 # Source: espalier/templates/admission/addon-roles.yaml
@@ -2927,4 +3024,16 @@ metadata:
     app.kubernetes.io/name: espalier
 spec:
   policyName: hnc-manager-bundle-only
+  validationActions: [Deny]
+
+---
+# Source: espalier/templates/manager-fence.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: hnc-manager-chart-addons-only
+  labels:
+    app.kubernetes.io/name: espalier
+spec:
+  policyName: hnc-manager-chart-addons-only
   validationActions: [Deny]

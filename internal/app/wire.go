@@ -15,6 +15,7 @@ import (
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/internal/controller"
 	"github.com/espalier-k8s/espalier/internal/controller/addon"
+	"github.com/espalier-k8s/espalier/internal/controller/chart"
 	"github.com/espalier-k8s/espalier/internal/controller/config"
 	"github.com/espalier-k8s/espalier/internal/controller/hierarchy"
 	"github.com/espalier-k8s/espalier/internal/controller/propagation"
@@ -47,6 +48,7 @@ func wire(mgr manager.Manager, o *Options) (healthz.Checker, error) {
 	}
 	caches := []manager.Runnable{env.View, env.Kinds, addons}
 	controllers := []manager.Runnable{env.Events, config.New(env), hierarchy.New(env), subnamespace.New(env), addon.New(addons)}
+	controllers = append(controllers, chart.New(env, addons, o.Namespace))
 	admission := webhook.Options{
 		View: env.View, Kinds: env.Kinds, Client: env.Write.Client, Moves: env.Moves, Metrics: env.Metrics, Addons: addons,
 		ManagerUser: fmt.Sprintf("system:serviceaccount:%s:%s", o.Namespace, o.ServiceAccount),

@@ -28,8 +28,10 @@ control-plane: controller-manager
 {{- append (.Values.hncExcludeNamespaces | default list) (include "espalier.namespace" .) | uniq | toJson -}}
 {{- end }}
 
+{{/* Without the first, AKS makes every webhook skip the namespaces labelled control-plane, and server-side applies conflict. */}}
 {{- define "espalier.webhookAnnotations" -}}
-{{- if eq .Values.certificates.mode "certManager" -}}
+admissions.enforcer/disabled: "true"
+{{- if eq .Values.certificates.mode "certManager" }}
 cert-manager.io/inject-ca-from: {{ include "espalier.namespace" . }}/hnc-serving-cert
 {{- end -}}
 {{- end }}

@@ -79,7 +79,7 @@ spec:
         variables.resource == '/secrets' && variables.name == 'hnc-webhook-ca' && object != null && object.type == 'Opaque' ||
         {{- end }}
         variables.resource == 'coordination.k8s.io/leases' && variables.name == {{ toJson .Values.manager.leaderElection.id }} ||
-        variables.resource == '/configmaps' && variables.name.startsWith('hnc-'))
+        variables.resource == '/configmaps' && variables.name.startsWith('hnc-') && variables.name != 'hnc-chart-addons')
   validations:
   - expression: variables.writesOwnState || variables.writesEvent || variables.releasesOurObject || variables.unmarksNamespace
     reason: Forbidden
@@ -176,4 +176,39 @@ metadata:
     {{- include "espalier.labels" . | nindent 4 }}
 spec:
   policyName: hnc-manager-bundle-only
+  validationActions: [Deny]
+---
+# The manager makes and deletes the chart's Addons. RBAC cannot tell them from those that users wrote.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: hnc-manager-chart-addons-only
+  labels:
+    {{- include "espalier.labels" . | nindent 4 }}
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    matchPolicy: Equivalent
+    objectSelector: {}
+    namespaceSelector: {}
+    resourceRules:
+    - {apiGroups: [hnc.x-k8s.io], apiVersions: ["*"], resources: [addons], operations: [CREATE, UPDATE, DELETE], scope: Cluster}
+  matchConditions:
+  - name: by-the-managers-account
+    expression: |-
+      request.userInfo.username == {{ include "espalier.managerUser" . | toJson }} && 'system:serviceaccounts' in request.userInfo.groups
+  validations:
+  - expression: |-
+      (oldObject == null ? object : oldObject).metadata.?labels[?'app.kubernetes.io/name'].orValue('') == 'espalier'
+    reason: Forbidden
+    message: Espalier's manager may write only the Addons of its chart. Write this one as yourself.
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: hnc-manager-chart-addons-only
+  labels:
+    {{- include "espalier.labels" . | nindent 4 }}
+spec:
+  policyName: hnc-manager-chart-addons-only
   validationActions: [Deny]

@@ -1,3 +1,11 @@
+{{- $project := "field.cattle.io/projectId" }}
+{{- $setsProject := false }}
+{{- range concat (.Values.managedNamespaceLabels | default list) (.Values.managedNamespaceAnnotations | default list) }}
+{{- $setsProject = or $setsProject (regexMatch (printf "^(?:%s)$" .) $project) }}
+{{- end }}
+{{- range include "espalier.addonSpecs" . | fromJson }}
+{{- $setsProject = or $setsProject (hasKey (.namespaceLabels | default dict) $project) }}
+{{- end }}
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -20,6 +28,10 @@ rules:
 - apiGroups: [hnc.x-k8s.io]
   resources: [subnamespaceanchors, hierarchyconfigurations]
   verbs: [delete]
+# For the add-ons in the values. The policy hnc-manager-chart-addons-only keeps it from the others.
+- apiGroups: [hnc.x-k8s.io]
+  resources: [addons]
+  verbs: [create, delete]
 - apiGroups: [""]
   resources: [configmaps, secrets, serviceaccounts, limitranges, resourcequotas]
   verbs: [get, list, watch, create, update, patch, delete]
@@ -61,6 +73,11 @@ rules:
   resources: [validatingadmissionpolicybindings]
   resourceNames: [hnc-copies, hnc-copies-edits, hnc-addon-objects, hnc-addon-objects-edits]
   verbs: [get, list, watch, patch]
+# Rancher's webhook asks for updatepsa from whoever sets a Pod Security label, and for manage-namespaces from whoever puts
+# a namespace into a project. The second is granted only if the values have the manager set that key.
+- apiGroups: [management.cattle.io]
+  resources: [projects]
+  verbs: [updatepsa{{ if $setsProject }}, manage-namespaces{{ end }}]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -2,10 +2,14 @@ package addons
 
 import (
 	"errors"
+	"net/http"
 	"strings"
 	"testing"
+	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
@@ -34,6 +38,9 @@ addons:
     enabled: true
     targets: {subtrees: [charted], namespaceSelector: null}
     home: {namespace: edge, create: false, serviceAccount: {name: gateway}}
+  invalid: {enabled: true, namespaceLabels: {a: not a value}}
+  mine: {enabled: true, namespaceLabels: {a: b}}
+  misspelt: {enabled: true, namespaceLabels: {a: b}, targets: {exlude: [a]}}
   own:
     enabled: true
     targets: {subtrees: [charted]}
@@ -47,7 +54,7 @@ func helm(t testing.TB, c *cluster.Cluster, verb, values string) {
 
 func named(name string) *api.Addon { return &api.Addon{ObjectMeta: e2e.Meta("", name)} }
 
-func TestChartInstallsAddonsAndLeavesThemOff(t *testing.T) {
+func TestAddonsFollowTheChartsValues(t *testing.T) {
 	c := suite.Cluster(t)
 	e2e.Create(t, c.Admin, e2e.Namespace("charted"))
 	isolation := e2e.Await(t, c.Admin, &networkingv1.NetworkPolicy{ObjectMeta: e2e.Meta("charted", "same-tree-only")})
@@ -61,22 +68,74 @@ func TestChartInstallsAddonsAndLeavesThemOff(t *testing.T) {
 	})
 
 	edit(t, c, ambassador, disable)
-	helm3 := strings.HasPrefix(c.Admin.Run(t.Context(), "", chart.Helm(), "version", "--short").Stdout, "v3.")
-	if helm3 {
-		refused := c.Admin.Run(t.Context(), laterValues, chart.Helm(), "upgrade", "hnc", chart.Dir, "--values=-")
-		e2e.Must(t, e2e.Contains(refused.Stderr, "Helm 3 would drop the change"))
-		helm(t, c, "upgrade", firstValues)
+	// Release 1 has no ConfigMap. It left two hooks, and one of them will not be in the values.
+	e2e.Must(t, c.Admin.Delete(t.Context(), e2e.ConfigMap(c.Namespace(), "hnc-chart-addons", "")))
+	hook, unwanted, mine := release1Hook("own"), release1Hook("unwanted"), create(t, c, named("mine"))
+	e2e.Create(t, c.Admin, hook, unwanted)
+	awaitDoctor(t, c, "hnc-chart-addons is missing")
+	e2e.Consistently(t, 300*time.Millisecond, "the add-ons stay", func() error { return e2e.Unchanged(t, c, isolation) })
+
+	helm(t, c, "upgrade", laterValues)
+	upgraded := awaitReason(t, c, e2e.Await(t, c.Admin, ambassador, func(a *api.Addon) error { return e2e.Equal(accountOf(a).Name, "gateway") }), api.ReasonDisabled)
+	e2e.Must(t, errors.Join(e2e.Equal(upgraded.UID, ambassador.UID), e2e.Equal(upgraded.Spec.Home.IsCreated(), false)))
+	awaitRight(t, c, ambassador, "charted", "list secrets", false)
+	e2e.AwaitGone(t, c.Admin, isolation, named("network-isolation"), unwanted)
+	e2e.Await(t, c.Admin, note("charted"), e2e.Holds("charted"))
+	e2e.Must(t, e2e.Equal(e2e.Get(t, c.Admin, hook).UID, hook.UID))
+	awaitDoctor(t, c, "addons.mine: an Addon of this name exists", `addons.misspelt: strict decoding error: unknown field "spec.targets.exlude"`,
+		`addons.invalid: Addon.hnc.x-k8s.io "invalid" is invalid: spec.namespaceLabels[a]`)
+	e2e.Must(t, errors.Join(e2e.Absent(t, c.Admin, named("invalid")), e2e.Absent(t, c.Admin, named("misspelt"))))
+
+	edit(t, c, hook, func(spec *api.AddonSpec) { spec.Objects = nil })
+	e2e.Await(t, c.Admin, hook, func(a *api.Addon) error { return e2e.Equal(len(a.Spec.Objects), 1) })
+
+	e2e.Must(t, c.Admin.Run(t.Context(), "", chart.Helm(), "rollback", "hnc", "1").Err)
+	e2e.Await(t, c.Admin, isolation)
+	e2e.AwaitGone(t, c.Admin, hook)
+	rolledBack := awaitReason(t, c, ambassador, api.ReasonDisabled)
+	e2e.Must(t, errors.Join(e2e.Equal(rolledBack.UID, ambassador.UID), e2e.Equal(accountOf(rolledBack).Name, "ambassador")))
+	e2e.Must(t, e2e.Equal(e2e.Get(t, c.Admin, mine).Generation, 1))
+
+	// Another test places the same NetworkPolicy everywhere.
+	edit(t, c, named("network-isolation"), disable)
+}
+
+func release1Hook(name string) *api.Addon {
+	hook := named(name)
+	hook.Labels = map[string]string{"app.kubernetes.io/name": "espalier", api.LabelManagedBy: "Helm"}
+	hook.Annotations = map[string]string{
+		"helm.sh/hook": "post-install,post-upgrade", "hnc.x-k8s.io/hook-spec": "digest", "meta.helm.sh/release-name": "hnc", "meta.helm.sh/release-namespace": "default",
 	}
-	for range 2 {
-		helm(t, c, "upgrade", laterValues)
-		upgraded := awaitReason(t, c, ambassador, api.ReasonDisabled)
-		e2e.Must(t, errors.Join(e2e.Equal(upgraded.UID, ambassador.UID), e2e.Equal(accountOf(upgraded).Name, "gateway"), e2e.Equal(upgraded.Spec.Home.IsCreated(), false)))
-		awaitRight(t, c, ambassador, "charted", "list secrets", false)
-		e2e.AwaitGone(t, c.Admin, isolation)
-		e2e.Await(t, c.Admin, note("charted"), e2e.Holds("charted"))
+	return hook
+}
+
+func awaitDoctor(t *testing.T, c *cluster.Cluster, fragments ...string) {
+	t.Helper()
+	e2e.Eventually(t, "doctor's findings", func() error { return e2e.Contains(c.Admin.HNS(t.Context(), "doctor").Stdout, fragments...) })
+}
+
+func TestManagerMayWriteOnlyTheChartsAddons(t *testing.T) {
+	c := parallel(t)
+	account, err := c.ManagerUser(t.Context())
+	e2e.Must(t, err)
+	manager, mine := client.NewDryRunClient(account), create(t, c, newAddon(t, "{}"))
+	for _, err := range []error{
+		manager.Create(t.Context(), newAddon(t, "{}")),
+		manager.Delete(t.Context(), mine, client.Preconditions{UID: new(e2e.Get(t, c.Admin, mine).UID)}),
+		e2e.Edit(t, manager, mine, func(a *api.Addon) { a.Labels = map[string]string{"app.kubernetes.io/name": "espalier"} }),
+	} {
+		e2e.Refused(t, err, http.StatusForbidden, "only the Addons of its chart")
 	}
-	if !helm3 {
-		e2e.Must(t, e2e.Absent(t, c.Admin, named("network-isolation")))
+}
+
+func TestChartRendersTheSameForEveryTool(t *testing.T) {
+	t.Parallel()
+	const served = "--api-versions=hnc.x-k8s.io/v1alpha2/Addon"
+	want, err := chart.Template(t, firstValues)
+	e2e.Must(t, errors.Join(err, e2e.Equal(strings.Contains(string(want), "helm.sh/hook"), false)))
+	for _, flags := range [][]string{{served}, {served, "--is-upgrade", "--api-versions=chart.hnc.x-k8s.io/v1"}} {
+		got, err := chart.Template(t, firstValues, flags...)
+		e2e.Must(t, errors.Join(err, e2e.Equal(string(got), string(want))))
 	}
 }
 
@@ -95,10 +154,11 @@ func TestChartMergesValuesOverAShippedAddon(t *testing.T) {
 		}},
 	} {
 		manifest, err := chart.Template(t, "addons: {"+name+": {enabled: true, "+test.values+"}}", "--show-only=templates/addons.yaml")
-		rendered, want := &api.Addon{}, shipped(t, name).Spec
+		rendered, specs, want := &corev1.ConfigMap{}, map[string]api.AddonSpec{}, shipped(t, name).Spec
 		e2e.Must(t, errors.Join(err, yaml.UnmarshalStrict(manifest, rendered)))
+		e2e.Must(t, yaml.UnmarshalStrict([]byte(rendered.Data["addons.json"]), &specs))
 		test.change(&want)
-		e2e.Must(t, e2e.Equal(rendered.Spec, want))
+		e2e.Must(t, e2e.Equal(specs[name], want))
 	}
 }
 

@@ -87,6 +87,7 @@ func managerIsFenced(t *testing.T, c *cluster.Cluster) {
 		"a Role in its own namespace": manager.Create(ctx, &rbacv1.Role{ObjectMeta: e2e.Meta(home, "hnc-new")}),
 		"another Secret there":        manager.Create(ctx, token),
 		"another ConfigMap there":     manager.Create(ctx, &corev1.ConfigMap{ObjectMeta: e2e.Meta(home, "other")}),
+		"the chart's add-ons":         e2e.Edit(t, manager, e2e.ConfigMap(home, "hnc-chart-addons", ""), func(m *corev1.ConfigMap) { m.Data = nil }),
 		"deleting a namespace":        manager.Delete(ctx, e2e.Namespace("kube-node-lease")),
 		"labelling one":               editNamespace(excluded, func(ns *corev1.Namespace) { ns.Labels[api.LabelIncludedNamespace] = "true" }),
 		"annotating one":              editNamespace(excluded, func(ns *corev1.Namespace) { ns.Annotations = map[string]string{"a": "b"} }),

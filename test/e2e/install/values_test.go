@@ -97,9 +97,21 @@ ha: {enabled: true, manager: *manager}
 		e2e.Contains(pod.Containers[0].Image, "espalier/manager")))
 }
 
+// HNC's chart writes "not set" as an empty map, whatever the field's type.
+func TestEmptyValuesOfHNCsChartMeanTheDefault(t *testing.T) {
+	want := renderPod(t, "{}")
+	for _, empty := range []string{"{}", "[]", "null"} {
+		values := "{image: {imagePullPolicy: {}}, manager: &m {nodeSelector: EMPTY, affinity: EMPTY, tolerations: EMPTY}, ha: {enabled: false, manager: *m}}"
+		e2e.Must(t, e2e.Equal(renderPod(t, strings.ReplaceAll(values, "EMPTY", empty)), want))
+	}
+}
+
 func TestBadValuesAreRefused(t *testing.T) {
 	for values, want := range map[string]string{
 		"{hncExcludedNamespaces: [a]}":                  "hncExcludedNamespaces",
+		"{manager: {tolerations: {key: a}}}":            "tolerations",
+		"{manager: {nodeSelector: [a]}}":                "nodeSelector",
+		"{image: {imagePullPolicy: {a: b}}}":            "imagePullPolicy",
 		"{manager: {replica: 3}}":                       "replica",
 		"{certificates: {mode: certmanager}}":           "certManager",
 		"{certificates: {duration: 90d}}":               "duration",

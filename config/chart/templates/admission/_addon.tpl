@@ -1,6 +1,6 @@
 {{/*
 The entries for Addons. Only a new spec needs judging, so that metadata can change during an outage.
-The chart's own Addons arrive before any replica is ready. For those the call fails open, provided that
+The upgrade from release 1 writes the chart's Addons while the replicas restart. For those the call fails open, provided that
 the installer holds escalate and so has no rights to prove; the manager then reports a bad spec in the status.
 */}}
 {{- define "espalier.addonWebhooks" -}}

@@ -16,7 +16,7 @@
   {{- include "espalier.notManager" . | nindent 2 }}
   {{- include "espalier.inScopeOnly" . | nindent 2 }}
 - name: resourcesquotasstatus.hnc.x-k8s.io
-  {{- include "espalier.webhookClient" (list . "/validate-hnc-x-k8s-io-v1alpha2-resourcequotasstatus") | replace "sideEffects: None" "sideEffects: NoneOnDryRun" | nindent 2 }}
+  {{- include "espalier.webhookClient" (list . "/validate-hnc-x-k8s-io-v1alpha2-resourcequotasstatus" "managedOnly") | replace "sideEffects: None" "sideEffects: NoneOnDryRun" | nindent 2 }}
   failurePolicy: Fail
   # Short, because the API server has only five workers for all quotas, and tries each charge four times.
   timeoutSeconds: 3
@@ -26,7 +26,6 @@
     resources: [resourcequotas/status]
     operations: [UPDATE]
     scope: "*"
-  {{- include "espalier.managedOnly" . | nindent 2 }}
   objectSelector:
     matchExpressions:
     - {key: hnc.x-k8s.io/hrq, operator: Exists}

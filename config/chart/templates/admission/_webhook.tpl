@@ -1,4 +1,5 @@
-{{/* What every webhook entry has. Takes (list $ path). The manager maintains caBundle. */}}
+{{/* What every webhook entry has. Takes (list $ path), and "managedOnly" to leave out other namespaces. The manager maintains caBundle.
+The null makes an apply remove the expressions that AKS added to an earlier install. */}}
 {{- define "espalier.webhookClient" -}}
 {{- $root := index . 0 -}}
 admissionReviewVersions: [v1]
@@ -8,6 +9,8 @@ clientConfig:
     name: hnc-webhook-service
     namespace: {{ include "espalier.namespace" $root | quote }}
     path: {{ index . 1 }}
+{{ ternary (include "espalier.managedOnly" $root) "namespaceSelector:" (has "managedOnly" (slice . 2)) }}
+  matchExpressions: null
 {{- end }}
 
 {{/* A match condition that exempts the manager inside the API server, so that its writes cost no call. */}}

@@ -5,10 +5,8 @@ metadata:
   name: hnc-mutating-webhook-configuration
   labels:
     {{- include "espalier.labels" . | nindent 4 }}
-  {{- with include "espalier.webhookAnnotations" . }}
   annotations:
-    {{- . | nindent 4 }}
-  {{- end }}
+    {{- include "espalier.webhookAnnotations" . | nindent 4 }}
 # Both fail open: the controllers do the same a moment later, and validation refuses what must not wait.
 webhooks:
 - name: namespacelabel.hnc.x-k8s.io
@@ -31,11 +29,10 @@ webhooks:
   - name: in-scope
     expression: {{ include "espalier.inScope" . | toJson }}
 - name: finalizer.subnamespaceanchors.hnc.x-k8s.io
-  {{- include "espalier.webhookClient" (list . "/mutate-hnc-x-k8s-io-v1alpha2-subnamespaceanchors") | nindent 2 }}
+  {{- include "espalier.webhookClient" (list . "/mutate-hnc-x-k8s-io-v1alpha2-subnamespaceanchors" "managedOnly") | nindent 2 }}
   failurePolicy: Ignore
   timeoutSeconds: 3
   {{- include "espalier.ownRule" (list "subnamespaceanchors" "CREATE, UPDATE") | nindent 2 }}
-  {{- include "espalier.managedOnly" . | nindent 2 }}
   matchConditions:
   {{- include "espalier.notManager" . | nindent 2 }}
   - name: new-or-losing-its-finalizer

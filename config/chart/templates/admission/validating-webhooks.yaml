@@ -5,10 +5,8 @@ metadata:
   name: hnc-validating-webhook-configuration
   labels:
     {{- include "espalier.labels" . | nindent 4 }}
-  {{- with include "espalier.webhookAnnotations" . }}
   annotations:
-    {{- . | nindent 4 }}
-  {{- end }}
+    {{- include "espalier.webhookAnnotations" . | nindent 4 }}
 webhooks:
 {{- range $resource := list "hierarchyconfigurations" "subnamespaceanchors" }}
 {{- $client := include "espalier.webhookClient" (list $ (print "/validate-hnc-x-k8s-io-v1alpha2-" $resource)) | replace "sideEffects: None" "sideEffects: NoneOnDryRun" }}
@@ -62,10 +60,9 @@ webhooks:
             key.contains('.tree.hnc.x-k8s.io/depth') && old.?labels[?key] != object.metadata.?labels[?key])))
 # The manager maintains the rules. It fails open: propagation loses nothing in a collision that gets through.
 - name: objects.hnc.x-k8s.io
-  {{- include "espalier.webhookClient" (list . "/validate-objects") | nindent 2 }}
+  {{- include "espalier.webhookClient" (list . "/validate-objects" "managedOnly") | nindent 2 }}
   failurePolicy: Ignore
   timeoutSeconds: 2
-  {{- include "espalier.managedOnly" . | nindent 2 }}
   objectSelector:
     matchExpressions:
     - {key: hnc.x-k8s.io/inherited-from, operator: DoesNotExist}
