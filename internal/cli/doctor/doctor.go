@@ -119,7 +119,7 @@ func diagnose(ctx context.Context, s *cmdutil.Session, in *installation.Installa
 	d.snapshot = sync.OnceValues(func() (*snapshot.Snapshot, error) { return d.readSnapshot(ctx) })
 	switch {
 	case d.RunsHNC():
-		d.report(severityFault, "to replace it, start with: kubectl hns migrate", "HNC runs here, not Espalier")
+		d.report(severityFault, "to replace it, start with: kubectl hns migrate", "HNC runs here, not Espalier: the Deployment %s/%s", d.Namespace, d.Manager.Name)
 		return d.diagnosis
 	case d.Manager == nil:
 		d.report(severityFault, "install Espalier; or, to free what an earlier install left stuck, run: kubectl hns uninstall",

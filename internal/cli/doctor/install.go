@@ -6,11 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
-	authorizationv1 "k8s.io/api/authorization/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -23,8 +21,6 @@ import (
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/internal/cli/cmdutil"
 	"github.com/espalier-k8s/espalier/internal/cli/installation"
-	"github.com/espalier-k8s/espalier/internal/cli/snapshot"
-	"github.com/espalier-k8s/espalier/internal/propagate"
 )
 
 func (d *doctor) checkDefinitions(ctx context.Context) (string, error) {
@@ -111,7 +107,7 @@ func judgeProbe(create func(labels map[string]string) error) error {
 }
 
 func (d *doctor) checkAdmission(ctx context.Context) (string, error) {
-	if err := d.checkPolicies(ctx); err != nil {
+	if err := cmp.Or(d.checkPolicies(ctx), d.checkSelectors(ctx)); err != nil {
 		return "", err
 	}
 	webhooks, err := d.ValidatingWebhooks(ctx)
@@ -134,10 +130,33 @@ func (d *doctor) checkAdmission(ctx context.Context) (string, error) {
 	return "the manager refused a bad request in a dry run, and the policies are in place", nil
 }
 
+// checkSelectors finds webhooks that something has narrowed, as AKS does unless it is told not to. The chart sets no expression.
+func (d *doctor) checkSelectors(ctx context.Context) error {
+	var narrowed []string
+	note := func(name string, selector *metav1.LabelSelector) {
+		if selector != nil && len(selector.MatchExpressions) > 0 {
+			narrowed = append(narrowed, fmt.Sprintf("%s (%s)", name, metav1.FormatLabelSelector(selector)))
+		}
+	}
+	validating, validatingErr := d.ValidatingWebhooks(ctx)
+	for _, webhook := range cmp.Or(validating, &admissionv1.ValidatingWebhookConfiguration{}).Webhooks {
+		note(webhook.Name, webhook.NamespaceSelector)
+	}
+	mutating, mutatingErr := installation.Get[admissionv1.MutatingWebhookConfiguration](ctx, d.Client, "", api.MutatingWebhooksName)
+	for _, webhook := range cmp.Or(mutating, &admissionv1.MutatingWebhookConfiguration{}).Webhooks {
+		note(webhook.Name, webhook.NamespaceSelector)
+	}
+	if len(narrowed) > 0 {
+		d.report(severityFault, reapply+", with --force-conflicts if that is server-side",
+			"something has added to the namespaceSelector of these webhooks, so a label can take a namespace out of them: %s", cmdutil.FirstFew(narrowed))
+	}
+	return cmp.Or(validatingErr, mutatingErr)
+}
+
 func (d *doctor) checkPolicies(ctx context.Context) error {
 	names := []string{
 		"hnc-copies", "hnc-copies-edits", "hnc-addon-objects", "hnc-addon-objects-edits", "hnc-addon-roles",
-		"hnc-manager-fence", "hnc-manager-fence-deletion", "hnc-manager-bundle-only",
+		"hnc-manager-fence", "hnc-manager-fence-deletion", "hnc-manager-bundle-only", "hnc-manager-chart-addons-only",
 	}
 	if d.Flags.On("enable-hrq", true) {
 		names = append(names, "hnc-backing-quotas", "hnc-backing-quotas-edits")
@@ -153,68 +172,4 @@ func (d *doctor) checkPolicies(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-// accountMay reports whether a ServiceAccount in the manager's namespace may use a verb across the cluster.
-func (d *doctor) accountMay(ctx context.Context, account, verb string, kind propagate.Kind) (bool, error) {
-	review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
-		User:               "system:serviceaccount:" + d.Namespace + ":" + account,
-		Groups:             []string{"system:serviceaccounts", "system:serviceaccounts:" + d.Namespace, "system:authenticated"},
-		ResourceAttributes: &authorizationv1.ResourceAttributes{Verb: verb, Group: kind.Group, Resource: kind.Resource},
-	}}
-	err := d.Client.Create(ctx, review)
-	return review.Status.Allowed, err
-}
-
-func (d *doctor) checkGrants(ctx context.Context) (string, error) {
-	config, catalog, err := d.session.ReadKinds(ctx)
-	if snapshot.IgnoreAbsent(err) != nil {
-		return "", err
-	}
-	rules, rejections := propagate.Resolve(config.Spec.Resources, catalog)
-	for _, rejection := range rejections {
-		d.report(severityFault, "correct the entry with: kubectl edit hncconfiguration config", "spec.resources[%d] is skipped: %s", rejection.Index, rejection.Message)
-	}
-	var kinds []string
-	for _, rule := range rules {
-		if rule.Spec.Mode == api.Ignore {
-			continue
-		}
-		kinds = append(kinds, rule.Kind.Resource)
-		missing, err := propagate.MissingVerbs(func(verb string) (bool, error) {
-			return d.accountMay(ctx, d.Manager.Spec.Template.Spec.ServiceAccountName, verb, rule.Kind)
-		})
-		if err != nil {
-			return "", err
-		}
-		remedy := rule.Kind.GrantCommand()
-		if installation.GrantedByChart(rule.Kind) {
-			remedy = reapply
-		}
-		if len(missing) > 0 {
-			d.report(severityFault, remedy, "the manager may not %s %s", strings.Join(missing, ", "), rule.Kind)
-		}
-	}
-	return "the manager may write every configured kind: " + cmdutil.FirstFew(kinds), nil
-}
-
-func (d *doctor) checkLeftovers(ctx context.Context) (string, error) {
-	leftovers, err := d.Leftovers(ctx)
-	if err != nil {
-		return "", err
-	}
-	const cleanup = "kubectl hns migrate --cleanup"
-	for _, leftover := range leftovers {
-		if leftover.GroupVersionKind() == installation.APIServiceKind.V1() {
-			d.report(severityFault, cleanup, "HNC left %s, and no namespace can finish being deleted while that is unavailable", leftover)
-		} else {
-			d.report(severityWarning, cleanup, "HNC left %s", leftover)
-		}
-	}
-	allowed, err := d.accountMay(ctx, "default", "list", propagate.Secrets())
-	if allowed {
-		d.report(severityWarning, "take it out of the binding that this shows: kubectl get clusterrolebindings -o wide",
-			"the ServiceAccount %s/default, which HNC ran as, may still read every Secret", d.Namespace)
-	}
-	return "nothing of HNC is left", err
 }

@@ -173,7 +173,7 @@ func (d *doctor) checkAddons(ctx context.Context) (string, error) {
 	for _, addon := range addons.Items {
 		d.checkReady("addons."+api.Group, addon.ObjectMeta, addon.Status.Conditions)
 	}
-	return fmt.Sprintf("%d, and none is failing", len(addons.Items)), nil
+	return fmt.Sprintf("%d, and none is failing", len(addons.Items)), d.checkChartAddons(ctx, addons.Items)
 }
 
 // checkReady checks an object's Ready condition. A failure is a warning, since the object's owner must correct it.

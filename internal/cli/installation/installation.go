@@ -4,7 +4,6 @@ package installation
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/spf13/cobra"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
@@ -42,6 +41,8 @@ type Installation struct {
 	// Manager is HNC's Deployment or Espalier's. It is nil if there is none.
 	Manager *appsv1.Deployment
 	Flags   Flags
+	// HNC is what HNC's webhooks lead to. It is empty if the manager is Espalier's.
+	HNC HNC
 }
 
 // RunE returns a RunE that connects, finds the installation and calls run.
@@ -58,6 +59,7 @@ func RunE(s *cmdutil.Session, run func(context.Context, *Installation) error) fu
 }
 
 // findManager takes the namespace from the ClusterRoleBinding, since any tenant can give a Deployment the manager's name.
+// If that finds no Espalier, it follows HNC's webhooks.
 func (in *Installation) findManager(ctx context.Context) error {
 	binding, err := Get[rbacv1.ClusterRoleBinding](ctx, in.Client, "", managerBinding)
 	if err != nil {
@@ -66,7 +68,16 @@ func (in *Installation) findManager(ctx context.Context) error {
 	if binding != nil && len(binding.Subjects) > 0 && binding.Subjects[0].Kind == rbacv1.ServiceAccountKind {
 		in.Namespace = binding.Subjects[0].Namespace
 	}
-	if in.Manager, err = Get[appsv1.Deployment](ctx, in.Client, in.Namespace, ManagerName); in.Manager != nil {
+	if in.Manager, err = Get[appsv1.Deployment](ctx, in.Client, in.Namespace, ManagerName); err != nil {
+		return err
+	}
+	if in.Manager == nil || in.RunsHNC() {
+		if in.HNC, err = in.FindHNC(ctx); len(in.HNC.Deployments) > 0 {
+			in.Manager = &in.HNC.Deployments[0]
+			in.Namespace = in.Manager.Namespace
+		}
+	}
+	if in.Manager != nil {
 		in.Flags = readFlags(in.Container())
 	}
 	return err
@@ -78,10 +89,7 @@ func (in *Installation) RunsHNC() bool { return in.Manager != nil && !fromChart(
 func fromChart(object metav1.Object) bool { return object.GetLabels()[ChartLabel] == ChartName }
 
 // Container returns the manager's container, as opposed to any sidecar.
-func (in *Installation) Container() corev1.Container {
-	containers := in.Manager.Spec.Template.Spec.Containers
-	return containers[max(0, slices.IndexFunc(containers, func(c corev1.Container) bool { return c.Name == "manager" }))]
-}
+func (in *Installation) Container() corev1.Container { return managerContainer(in.Manager) }
 
 // MountedSecrets returns the names of the Secrets that the manager's pods mount.
 func (in *Installation) MountedSecrets() (names []string) {

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -61,9 +62,17 @@ Once Espalier is installed, --cleanup deletes what HNC installed and Espalier do
 }
 
 func cleanUp(ctx context.Context, s *cmdutil.Session, in *installation.Installation, dry bool) error {
-	leftovers, err := in.Leftovers(ctx)
+	hnc, err := in.FindHNC(ctx)
 	if err != nil {
 		return err
+	}
+	leftovers, err := in.Leftovers(ctx, hnc)
+	if err != nil {
+		return err
+	}
+	if len(hnc.Shared) > 0 {
+		return fmt.Errorf("%s has other webhooks beside HNC's, so nothing was removed; switch HNC off in the chart that installed it, "+
+			"or take its webhooks out and delete its Deployments, and run this again", hnc.Shared[0])
 	}
 	if len(leftovers) == 0 {
 		s.Out.Linef("Nothing of HNC is left.")
@@ -138,8 +147,11 @@ func (p *planner) noteAffected(text string, names []string) {
 // planMigration reads the running HNC. It writes nothing.
 func planMigration(ctx context.Context, s *cmdutil.Session, in *installation.Installation) (*migration, error) {
 	switch {
+	case in.Manager == nil && len(in.HNC.Configurations) > 0:
+		return nil, fmt.Errorf("%s has HNC's webhooks, but they lead to no Deployment, so its flags cannot be read; write the values yourself, "+
+			"install Espalier, and run: kubectl hns migrate --cleanup", in.HNC.Configurations[0])
 	case in.Manager == nil:
-		return nil, fmt.Errorf("HNC does not run here: there is no Deployment %s/%s; check the context, or just install Espalier", in.Namespace, installation.ManagerName)
+		return nil, fmt.Errorf("HNC does not run here: there is no Deployment %s/%s, and no webhook of HNC's; check the context, or just install Espalier", in.Namespace, installation.ManagerName)
 	case !in.RunsHNC():
 		return nil, fmt.Errorf("the Deployment %s/%s is already Espalier's; to remove what HNC left, run: kubectl hns migrate --cleanup", in.Namespace, installation.ManagerName)
 	}
@@ -202,7 +214,9 @@ func (p *planner) keepRights(ctx context.Context) error {
 			others = append(others, account.Name)
 		}
 	}
-	p.noteDifference("The default ServiceAccount of %s loses all its rights.", p.Namespace)
+	if account := cmp.Or(p.Manager.Spec.Template.Spec.ServiceAccountName, "default"); account != installation.ManagerName {
+		p.noteDifference("The %s ServiceAccount of %s loses all its rights.", account, p.Namespace)
+	}
 	p.noteAffected("These ServiceAccounts of "+p.Namespace+" no longer bypass admission:", others)
 	return nil
 }
@@ -219,13 +233,27 @@ func (p *planner) noteAPIService(ctx context.Context) error {
 func (p *planner) chooseCommand() {
 	// No image is published. ${IMAGE:?} stops the shell if it is unset, whereas a placeholder would replace HNC with pods that cannot start.
 	const chart = `config/chart --values values.yaml --set image.repository="${IMAGE:?}"`
-	if release := p.HelmRelease(); release != "" {
-		p.Command = "helm upgrade " + release + " " + chart + " --take-ownership"
-		return
-	}
+	release, renamed := p.HelmRelease(), p.HNC.Renamed(p.Namespace)
+	upgrade := "helm upgrade " + release + " " + chart + " --take-ownership"
 	p.Command = "helm template hnc " + chart + " | kubectl apply -f -"
-	if p.Manager.Annotations[corev1.LastAppliedConfigAnnotation] == "" {
+	p.noteAffected("Espalier does not replace what has another name, so HNC runs beside it until kubectl hns migrate --cleanup. Run that at once. Renamed are:", renamed)
+	if p.Manager.Name != installation.ManagerName {
+		// Once Espalier has replaced a Service or a configuration that kept its name, no webhook leads to the Deployment.
+		p.noteDifference("If HNC's Deployment is still there after that, run: kubectl delete deployment %s -n %s", p.Manager.Name, p.Namespace)
+	}
+	switch {
+	case release != "" && len(renamed) == 0:
+		p.Command = upgrade
+	case release != "":
+		// A vendor's release may hold a whole product, which an upgrade to our chart would delete.
+		p.noteDifference("HNC is part of a Helm release. If that holds nothing else, take over with this instead: %s. Otherwise switch HNC off in it "+
+			"afterwards. Do not uninstall it while it holds HNC's CRDs, since the trees would go with them.", upgrade)
+	case p.Manager.Name == installation.ManagerName && p.Manager.Annotations[corev1.LastAppliedConfigAnnotation] == "":
 		p.noteDifference("HNC was not installed by a client-side kubectl apply, so one cannot remove its CPU limit, its volume and its annotations. " +
 			"Give the new manifest to the tool that installed it, or first run: kubectl apply set-last-applied --create-annotation -f HNC_MANIFEST")
+	}
+	if p.Manager.Name == installation.ManagerName && !maps.Equal(p.Manager.Spec.Selector.MatchLabels, map[string]string{"control-plane": "controller-manager"}) {
+		p.noteDifference("The Deployment has a selector of its own, which cannot be changed. Just before the takeover, run: kubectl delete deployment %s -n %s",
+			p.Manager.Name, p.Namespace)
 	}
 }

@@ -67,7 +67,7 @@ type values struct {
 // since the chart would enforce a Pod Security profile there.
 func (p *planner) keepNamespace() {
 	p.Values.Namespace = p.Namespace
-	if !slices.ContainsFunc(p.namespaces.Items, func(namespace corev1.Namespace) bool {
+	if len(p.HNC.Renamed(p.Namespace)) > 0 || !slices.ContainsFunc(p.namespaces.Items, func(namespace corev1.Namespace) bool {
 		return namespace.Name == p.Namespace && namespace.Labels["control-plane"] == "controller-manager"
 	}) {
 		p.Values.CreateNamespace = new(false)
@@ -202,20 +202,21 @@ func (p *planner) noteDroppedFlags() {
 }
 
 func (p *planner) keepCertificates(ctx context.Context) error {
-	webhooks, err := p.ValidatingWebhooks(ctx)
-	if err != nil {
-		return err
-	}
+	annotations, guarded := p.HNC.Validating()
 	certificates := &p.Values.Certificates
 	switch secrets := p.MountedSecrets(); {
-	case webhooks == nil && p.Flags.On("no-webhooks", false):
+	case !guarded && p.Flags.On("no-webhooks", false):
 		p.Values.Manager.NoWebhooks = true
 		p.noteDifference("HNC runs with no admission, and the values keep that. Drop manager.noWebhooks to have the hierarchy guarded.")
-	case webhooks != nil && webhooks.Annotations[certificate.InjectorAnnotation] != "":
+	case annotations[certificate.InjectorAnnotation] != "":
 		certificates.Mode = "certManager"
-		_, name, _ := strings.Cut(webhooks.Annotations[certificate.InjectorAnnotation], "/")
+		_, name, _ := strings.Cut(annotations[certificate.InjectorAnnotation], "/")
 		return p.keepIssuer(ctx, name)
-	case !p.Flags.On("enable-internal-cert-management", false) && len(secrets) > 0:
+	case p.Flags.On("enable-internal-cert-management", false) || len(secrets) == 0:
+	case len(p.HNC.Services) > 0 && p.HNC.Services[0].Name+"."+p.Namespace+".svc" != certificate.ServiceHost(p.Namespace):
+		p.noteDifference("The certificate in the Secret %s is for the Service %s, so Espalier signs its own. To bring yours, issue it for %s, and set certificates.mode=secret.",
+			secrets[0], p.HNC.Services[0].Name, certificate.ServiceHost(p.Namespace))
+	default:
 		certificates.Mode, certificates.SecretName = "secret", secrets[0]
 		p.noteDifference("Your certificate is now read from the Secret %s, whose ca.crt is published in the webhooks. Check that it has that key.", secrets[0])
 	}
@@ -227,7 +228,8 @@ func (p *planner) keepIssuer(ctx context.Context, certificateName string) error 
 		return nil
 	}
 	issued, found, err := p.GetObject(ctx, "Certificate.cert-manager.io", certificateName)
-	if !found || issued.Field("spec", "issuerRef", "name") == "hnc-selfsigned-issuer" {
+	// HNC's own issuer, which a chart may have given a prefix, goes with HNC.
+	if !found || strings.HasSuffix(issued.Field("spec", "issuerRef", "name"), "selfsigned-issuer") && issued.Field("spec", "issuerRef", "kind") != "ClusterIssuer" {
 		return err
 	}
 	issuer := map[string]string{}

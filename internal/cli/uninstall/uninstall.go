@@ -106,7 +106,7 @@ func uninstall(ctx context.Context, s *cmdutil.Session, in *installation.Install
 // listInstalled lists what the chart installed, in the order to delete it. It leaves out the namespace, the CRDs and their objects.
 func listInstalled(ctx context.Context, in *installation.Installation) (objects []installation.Object, err error) {
 	if in.RunsHNC() {
-		return nil, fmt.Errorf("the Deployment %s/%s is HNC's, not Espalier's; remove it the way it was installed", in.Namespace, installation.ManagerName)
+		return nil, fmt.Errorf("the Deployment %s/%s is HNC's, not Espalier's; remove it the way it was installed", in.Namespace, in.Manager.Name)
 	}
 	for _, kind := range []installation.Kind{
 		// Remove the manager's rights first, so that it never acts on a request that admission has not checked.

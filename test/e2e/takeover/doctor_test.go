@@ -110,9 +110,11 @@ func TestDoctor(t *testing.T) {
 	}{
 		{"a healthy install", doctorOnHealthyInstall},
 		{"for someone who may not look", doctorForTenant},
+		{"on AKS and Rancher", doctorOnPlatforms},
 		{"broken trees, and their remedies", doctorOnBrokenTrees},
 		{"with the manager down", doctorWithManagerDown},
 		{"a damaged install", doctorOnDamagedInstall},
+		{"an HNC that a vendor has renamed", planForRenamedHNC},
 		{"an install in another namespace, and its removal", doctorAndUninstallElsewhere},
 	} {
 		if !t.Run(step.name, func(t *testing.T) { step.run(t, c) }) {
@@ -281,6 +283,7 @@ func doctorAndUninstallElsewhere(t *testing.T, c *cluster.Cluster) {
 	e2e.Create(t, e2e.Unchecked(t, c), e2e.Namespace(elsewhere))
 	e2e.Must(t, c.Apply(t.Context(), chart.Manifest(t, "createNamespace: false", "--namespace", elsewhere)))
 	e2e.Must(t, c.Scale(t.Context(), 1))
+	cleanUpRenamedHNC(t, c)
 	e2e.Eventually(t, "the install to be found healthy", func() error {
 		d := diagnose(t, c.Admin)
 		return errors.Join(d.Findings[0].is("ok", "in namespace "+elsewhere),
