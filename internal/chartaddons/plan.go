@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 )
@@ -65,27 +66,30 @@ func Plan(source *corev1.ConfigMap, stored []api.Addon) ([]Change, error) {
 	return changes, nil
 }
 
-// follow returns the Addon as the values want it, or nil if the stored one is right.
+// follow returns the next version of an Addon, or nil if the stored one is right.
 func follow(source *corev1.ConfigMap, name string, values any, stored *api.Addon) (*api.Addon, error) {
-	spec, err := decodeSpec(values)
+	after := cmp.Or(stored, &api.Addon{}).DeepCopy()
+	after.Name = name
+	mark(source, after)
 	switch {
-	case err != nil:
-		return nil, fmt.Errorf("%w; correct the values", err)
 	case stored == nil:
 	case !owned(stored) && !fromRelease1(source, stored):
 		return nil, errors.New("an Addon of this name exists that the chart did not make, so it is left alone; delete it, or take the add-on out of the values")
 	case stored.DeletionTimestamp != nil:
 		return nil, errors.New("the Addon is being deleted, and is made again once it is gone; remove its finalizers")
+	case !equality.Semantic.DeepEqual(stored.ObjectMeta, after.ObjectMeta):
+		// The marks go first and alone. They keep Helm from deleting the Addon, so a bad spec must not hold them up.
+		return after, nil
 	}
-	after := cmp.Or(stored, &api.Addon{}).DeepCopy()
-	after.Name = name
-	mark(source, after)
+	spec, err := decodeSpec(values)
+	if err != nil {
+		return nil, fmt.Errorf("%w; correct the values", err)
+	}
 	// The switch belongs to whoever disabled the add-on, so no upgrade turns it back on.
 	spec.Enabled = after.Spec.Enabled
-	if stored == nil || !sameSpec(stored.Spec, spec) {
-		after.Spec = spec
-	} else if maps.Equal(stored.Labels, after.Labels) && maps.Equal(stored.Annotations, after.Annotations) {
+	if stored != nil && sameSpec(stored.Spec, spec) {
 		return nil, nil
 	}
+	after.Spec = spec
 	return after, nil
 }

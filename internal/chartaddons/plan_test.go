@@ -88,15 +88,20 @@ func TestOnlyTheChartsAddonsAreTouched(t *testing.T) {
 func TestAnAdoptedAddonKeepsItsSwitchAndComesToRest(t *testing.T) {
 	values := source(t, release, `a: {home: {namespace: h}, rules: [], targets: {exclude: []}, namespaceLabels: {x: z, gone: null},
     objects: [{kind: ConfigMap, metadata: {name: b, creationTimestamp: null}}]}`)
-	changes, err := Plan(values, []api.Addon{*parse[api.Addon](t, `{spec: {enabled: false, namespaceLabels: {old: x}},
-    metadata: {name: a, %s, annotations: {%s, %s, argocd.argoproj.io/tracking-id: x, note: mine}}}`, helmLabels, release, hook)})
-	if err != nil || len(changes) != 1 || changes[0].After == nil {
-		t.Fatal(changes, err)
+	stored := parse[api.Addon](t, `{spec: {enabled: false, namespaceLabels: {old: x}},
+    metadata: {name: a, %s, annotations: {%s, %s, argocd.argoproj.io/tracking-id: x, note: mine}}}`, helmLabels, release, hook)
+	// The first change adopts it, even if the values are bad. The second gives it the spec.
+	for _, version := range []*corev1.ConfigMap{source(t, release, `a: {misspelt: true}`), values} {
+		changes, err := Plan(version, []api.Addon{*stored})
+		if err != nil || len(changes) != 1 || changes[0].After == nil {
+			t.Fatal(changes, err)
+		}
+		stored = changes[0].After
 	}
 	want := parse[api.Addon](t, `{metadata: {name: a, %s, annotations: {%s, helm.sh/resource-policy: keep, hnc.x-k8s.io/chart-addon: a, note: mine}},
     spec: {enabled: false, home: {namespace: h, create: true}, rules: [], targets: {exclude: []}, namespaceLabels: {x: z}, objects: [{kind: ConfigMap, metadata: {name: b}}]}}`,
 		helmLabels, release)
-	if diff := cmp.Diff(want, changes[0].After); diff != "" {
+	if diff := cmp.Diff(want, stored); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
 	want.Spec.Rules, want.Spec.Targets.Exclude = nil, nil

@@ -1,13 +1,15 @@
-{{/* The spec of each add-on that the values switch on, by name, as JSON. */}}
+{{/* The spec of each add-on that the values switch on, by name, as JSON. Takes (list $ folder), where folder holds the shipped ones. */}}
 {{- define "espalier.addonSpecs" -}}
+{{- $root := index . 0 }}
+{{- $folder := index . 1 }}
 {{- $specs := dict }}
-{{- range $name, $values := .Values.addons }}
+{{- range $name, $values := $root.Values.addons }}
 {{- if $values.enabled }}
-{{- $shipped := $.Files.Get (printf "files/addons/%s.yaml" $name) | fromYaml }}
+{{- $shipped := $root.Files.Get (printf "files/%s/%s.yaml" $folder $name) | default ($root.Files.Get (printf "files/addons/%s.yaml" $name)) | fromYaml }}
 {{- $own := omit $values "enabled" }}
 {{- if not (or $shipped $own.rules $own.objects $own.namespaceLabels) }}
 {{- $names := list }}
-{{- range $path, $_ := $.Files.Glob "files/addons/*.yaml" }}{{ $names = append $names (base $path | trimSuffix ".yaml") }}{{ end }}
+{{- range $path, $_ := $root.Files.Glob "files/addons/*.yaml" }}{{ $names = append $names (base $path | trimSuffix ".yaml") }}{{ end }}
 {{- fail (printf "addons.%s: the chart ships no such add-on; choose one of %s, or give rules, objects or namespaceLabels of your own" $name (join ", " $names)) }}
 {{- end }}
 {{- $spec := $shipped.spec | default dict }}

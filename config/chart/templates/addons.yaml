@@ -7,4 +7,4 @@ metadata:
   labels:
     {{- include "espalier.labels" . | nindent 4 }}
 data:
-  addons.json: {{ include "espalier.addonSpecs" . | toJson }}
+  addons.json: {{ include "espalier.addonSpecs" (list . "addons") | toJson }}

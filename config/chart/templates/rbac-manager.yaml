@@ -3,7 +3,7 @@
 {{- range concat (.Values.managedNamespaceLabels | default list) (.Values.managedNamespaceAnnotations | default list) }}
 {{- $setsProject = or $setsProject (regexMatch (printf "^(?:%s)$" .) $project) }}
 {{- end }}
-{{- range include "espalier.addonSpecs" . | fromJson }}
+{{- range include "espalier.addonSpecs" (list . "addons") | fromJson }}
 {{- $setsProject = or $setsProject (hasKey (.namespaceLabels | default dict) $project) }}
 {{- end }}
 apiVersion: rbac.authorization.k8s.io/v1

@@ -5,12 +5,14 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
@@ -123,7 +125,7 @@ func (c *Controller) apply(ctx context.Context, source *corev1.ConfigMap, change
 	case after == nil:
 		action, err = "Deleted", live.Delete(ctx, before, client.Preconditions{UID: &before.UID, ResourceVersion: &before.ResourceVersion})
 	default:
-		err = live.Patch(ctx, after, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
+		err = c.update(ctx, before, after)
 	}
 	if write.ResultOf(err).Outcome == rollout.Refused {
 		return err, nil
@@ -135,6 +137,31 @@ func (c *Controller) apply(ctx context.Context, source *corev1.ConfigMap, change
 		c.Events.Warn(reference(source), chartaddons.EventWarning, change.Prefix()+warning)
 	}
 	return nil, nil
+}
+
+// update writes a new version of an Addon. If Helm has applied the Addon server-side, it then gives up the fields that it wrote.
+// Otherwise a rollback to a revision that holds the Addon would conflict.
+func (c *Controller) update(ctx context.Context, before, after *api.Addon) error {
+	patch := func(from, to *api.Addon) error {
+		return c.Write.Client.Patch(ctx, to, client.MergeFromWithOptions(from, client.MergeFromWithOptimisticLock{}))
+	}
+	applied := func(entry metav1.ManagedFieldsEntry) bool {
+		return entry.Operation == metav1.ManagedFieldsOperationApply
+	}
+	if err := patch(before, after); err != nil || !slices.ContainsFunc(after.ManagedFields, applied) {
+		return err
+	}
+	return retry.RetryOnConflict(retry.DefaultRetry, func() error {
+		written := &api.Addon{}
+		if err := c.Write.Client.Get(ctx, client.ObjectKeyFromObject(after), written); err != nil {
+			return err
+		}
+		disowned := written.DeepCopy()
+		disowned.ManagedFields = slices.DeleteFunc(disowned.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
+			return entry.Manager == api.FieldManager && entry.Subresource == ""
+		})
+		return patch(written, disowned)
+	})
 }
 
 func (c *Controller) warn(source *corev1.ConfigMap, message string) {

@@ -71,7 +71,9 @@ func TestAddonsFollowTheChartsValues(t *testing.T) {
 	// Release 1 has no ConfigMap. It left two hooks, and one of them will not be in the values.
 	e2e.Must(t, c.Admin.Delete(t.Context(), e2e.ConfigMap(c.Namespace(), "hnc-chart-addons", "")))
 	hook, unwanted, mine := release1Hook("own"), release1Hook("unwanted"), create(t, c, named("mine"))
-	e2e.Create(t, c.Admin, hook, unwanted)
+	e2e.Create(t, c.Admin, unwanted)
+	applyAsHelm(t, c, hook)
+	hook = e2e.Get(t, c.Admin, hook)
 	awaitDoctor(t, c, "hnc-chart-addons is missing")
 	e2e.Consistently(t, 300*time.Millisecond, "the add-ons stay", func() error { return e2e.Unchanged(t, c, isolation) })
 
@@ -85,6 +87,9 @@ func TestAddonsFollowTheChartsValues(t *testing.T) {
 	awaitDoctor(t, c, "addons.mine: an Addon of this name exists", `addons.misspelt: strict decoding error: unknown field "spec.targets.exlude"`,
 		`addons.invalid: Addon.hnc.x-k8s.io "invalid" is invalid: spec.namespaceLabels[a]`)
 	e2e.Must(t, errors.Join(e2e.Absent(t, c.Admin, named("invalid")), e2e.Absent(t, c.Admin, named("misspelt"))))
+
+	// A rollback to a revision that holds the Addon meets no conflict.
+	applyAsHelm(t, c, release1Hook("own"), "--dry-run=server")
 
 	edit(t, c, hook, func(spec *api.AddonSpec) { spec.Objects = nil })
 	e2e.Await(t, c.Admin, hook, func(a *api.Addon) error { return e2e.Equal(len(a.Spec.Objects), 1) })
@@ -102,11 +107,20 @@ func TestAddonsFollowTheChartsValues(t *testing.T) {
 
 func release1Hook(name string) *api.Addon {
 	hook := named(name)
+	hook.SetGroupVersionKind(api.GroupVersion().WithKind("Addon"))
+	hook.Spec.Targets.Subtrees = []string{"elsewhere"}
 	hook.Labels = map[string]string{"app.kubernetes.io/name": "espalier", api.LabelManagedBy: "Helm"}
 	hook.Annotations = map[string]string{
 		"helm.sh/hook": "post-install,post-upgrade", "hnc.x-k8s.io/hook-spec": "digest", "meta.helm.sh/release-name": "hnc", "meta.helm.sh/release-namespace": "default",
 	}
 	return hook
+}
+
+func applyAsHelm(t *testing.T, c *cluster.Cluster, addon *api.Addon, flags ...string) {
+	t.Helper()
+	manifest, err := yaml.Marshal(addon)
+	e2e.Must(t, err)
+	e2e.Must(t, c.Admin.Run(t.Context(), string(manifest), "kubectl", append([]string{"apply", "--server-side", "--field-manager=helm", "-f", "-"}, flags...)...).Err)
 }
 
 func awaitDoctor(t *testing.T, c *cluster.Cluster, fragments ...string) {
