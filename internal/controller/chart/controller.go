@@ -91,14 +91,14 @@ func (c *Controller) reconcile(ctx context.Context, _ work.Turn) (failures error
 		// A missing ConfigMap says nothing about the add-ons.
 		return client.IgnoreNotFound(err)
 	}
-	changes, err := chartaddons.Plan(source, stored.Items)
-	if err != nil {
-		c.warn(source, err.Error()+"; apply Espalier's manifest again, or run helm upgrade")
-		return nil
+	changes, unreadable := chartaddons.Plan(source, stored.Items)
+	if unreadable != nil {
+		c.warn(source, unreadable.Error()+"; apply Espalier's manifest again, or run helm upgrade")
 	}
 	for _, change := range changes {
 		refusal := change.Err
 		if refusal == nil {
+			var err error
 			refusal, err = c.apply(ctx, source, change)
 			failures = errors.Join(failures, err)
 		}
