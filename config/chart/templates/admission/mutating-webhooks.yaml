@@ -5,10 +5,8 @@ metadata:
   name: hnc-mutating-webhook-configuration
   labels:
     {{- include "espalier.labels" . | nindent 4 }}
-  {{- with include "espalier.webhookAnnotations" . }}
   annotations:
-    {{- . | nindent 4 }}
-  {{- end }}
+    {{- include "espalier.webhookAnnotations" . | nindent 4 }}
 # All fail open: the controllers do the same a moment later, and validation refuses what must not wait.
 webhooks:
 - name: namespacelabel.hnc.x-k8s.io
@@ -39,11 +37,10 @@ webhooks:
   - name: in-scope
     expression: {{ printf "request.?name.orValue('') == '' || %s" (include "espalier.inScope" .) | toJson }}
 - name: finalizer.subnamespaceanchors.hnc.x-k8s.io
-  {{- include "espalier.webhookClient" (list . "/mutate-hnc-x-k8s-io-v1alpha2-subnamespaceanchors") | nindent 2 }}
+  {{- include "espalier.webhookClient" (list . "/mutate-hnc-x-k8s-io-v1alpha2-subnamespaceanchors" "managedOnly") | nindent 2 }}
   failurePolicy: Ignore
   timeoutSeconds: 3
   {{- include "espalier.ownRule" (list "subnamespaceanchors" "CREATE, UPDATE") | nindent 2 }}
-  {{- include "espalier.managedOnly" . | nindent 2 }}
   matchConditions:
   {{- include "espalier.notManager" . | nindent 2 }}
   - name: new-or-losing-its-finalizer
@@ -51,7 +48,7 @@ webhooks:
 {{- /* A controller that makes an object from one of ours may hand on its labels. A selector cannot match either of two. */}}
 {{- range $mark := list "inherited-from" "addon" }}
 - name: {{ $mark }}.derived.hnc.x-k8s.io
-  {{- include "espalier.webhookClient" (list $ "/mutate-derived-objects") | nindent 2 }}
+  {{- include "espalier.webhookClient" (list $ "/mutate-derived-objects" "managedOnly") | nindent 2 }}
   failurePolicy: Ignore
   timeoutSeconds: 3
   rules:
@@ -60,7 +57,6 @@ webhooks:
     resources: ["*"]
     operations: [CREATE, UPDATE]
     scope: Namespaced
-  {{- include "espalier.managedOnly" $ | nindent 2 }}
   objectSelector:
     matchExpressions:
     - {key: hnc.x-k8s.io/{{ $mark }}, operator: Exists}
