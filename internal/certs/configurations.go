@@ -51,6 +51,12 @@ func (hook webhook) injected() bool {
 	return hook.configuration.Annotations[certificate.InjectorAnnotation] != ""
 }
 
+// usesSystemCAs reports whether the caBundle is empty and nobody is about to put this certificate's CA there.
+// The API servers then go by their own CAs, which the manager cannot see.
+func (hook webhook) usesSystemCAs(c *certificate.Certificate) bool {
+	return hook.external && len(hook.bundle) == 0 && (!hook.injected() || len(c.CAs) == 0)
+}
+
 // configurations watches the manager's two webhook configurations. It does not create one that is missing.
 type configurations struct {
 	client     rest.Interface

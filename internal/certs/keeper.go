@@ -103,6 +103,7 @@ func (k *Keeper) ConfigureTLS(config *tls.Config) {
 }
 
 // Ready is a readiness check. It passes if the certificate is valid, and every caBundle that the manager publishes trusts it.
+// A new replica also waits for a caBundle that something else publishes.
 func (k *Keeper) Ready(*http.Request) error { return k.state.Load().unready }
 
 // NeedLeaderElection is false, since every replica serves.

@@ -20,8 +20,7 @@ func (h *handover) advance(next *certificate.Certificate, webhooks []webhook, no
 	if next == h.serving {
 		return nil
 	}
-	// Wait for an externally published caBundle only if it trusts the current certificate, so that switching would break it.
-	err := checkTrusted(next, slices.DeleteFunc(slices.Clone(webhooks), func(hook webhook) bool { return hook.external && !hook.trusts(h.serving, now) }), now)
+	err := checkTrusted(next, slices.DeleteFunc(slices.Clone(webhooks), func(hook webhook) bool { return hook.usesSystemCAs(next) }), now)
 	// The API servers may see a changed caBundle later than this replica does.
 	if err != nil || h.serving != nil && h.trustedFrom.IsZero() && !next.CAs.Equal(h.serving.CAs) {
 		h.trustedFrom = now.Add(settleTime)
@@ -59,7 +58,7 @@ func checkTrusted(c *certificate.Certificate, webhooks []webhook, now time.Time)
 			continue
 		}
 		if !hook.trusts(c, now) {
-			return untrustedError{configuration: hook.configuration.Name, expected: hook.external || len(c.CAs) > 0}
+			return untrustedError{configuration: hook.configuration.Name, external: hook.external, expected: hook.external || len(c.CAs) > 0}
 		}
 		checked = hook.bundle
 	}
@@ -68,11 +67,17 @@ func checkTrusted(c *certificate.Certificate, webhooks []webhook, now time.Time)
 
 type untrustedError struct {
 	configuration string
+	// external is true if something other than the manager publishes the caBundle.
+	external bool
 	// expected is true if the manager or an injector will publish the CA.
 	expected bool
 }
 
 func (e untrustedError) Error() string {
+	if e.external {
+		return fmt.Sprintf("the certificate's CA is not yet in %s; if this lasts, check cert-manager's cainjector, or whatever else publishes the caBundle",
+			e.configuration)
+	}
 	if e.expected {
 		return fmt.Sprintf("the certificate's CA is not yet in %s", e.configuration)
 	}

@@ -67,6 +67,39 @@ func TestCertificateIsServedOnlyOnceTrusted(t *testing.T) {
 	}
 }
 
+func TestNewReplicaWaitsForABundleThatOthersPublish(t *testing.T) {
+	oldCA, newCA := pki.NewCA(t), pki.NewCA(t)
+	next := issued(t, newCA)
+	withoutCA := *next
+	withoutCA.CAs = nil
+	injected := map[string]string{certificate.InjectorAnnotation: "hnc-system/hnc-serving-cert"}
+	for name, c := range map[string]struct {
+		next        *certificate.Certificate
+		annotations map[string]string
+		bundle      certificate.Bundle
+		waits       bool
+	}{
+		"the injector has not added the CA":    {next, injected, certificate.Bundle{oldCA.Certificate}, true},
+		"the injector has published nothing":   {next, injected, nil, true},
+		"another tool has not added the CA":    {&withoutCA, nil, certificate.Bundle{oldCA.Certificate}, true},
+		"the injector has added the CA":        {next, injected, certificate.Bundle{oldCA.Certificate, newCA.Certificate}, false},
+		"the issuer gives the injector no CA":  {&withoutCA, injected, nil, false},
+		"the API servers use their system CAs": {next, nil, nil, false},
+	} {
+		var h handover
+		start := time.Now()
+		hooks := []webhook{{configuration: &metav1.ObjectMeta{Annotations: c.annotations}, bundle: c.bundle, external: true}}
+		err := h.advance(c.next, hooks, start)
+		if (h.serving == nil) != c.waits || (err != nil) != c.waits {
+			t.Errorf("%s: serving is %t, with the error %v", name, h.serving != nil, err)
+		}
+		hooks[0].bundle = append(hooks[0].bundle, newCA.Certificate)
+		if err := h.advance(c.next, hooks, start.Add(settleTime)); err != nil || h.serving != c.next {
+			t.Errorf("%s: it does not serve once the CA is published: %v", name, err)
+		}
+	}
+}
+
 func TestBundlesOverlapAndThenShrink(t *testing.T) {
 	start := time.Now()
 	ours, theirs := pki.NewCA(t).Certificate, pki.NewCA(t).Certificate
