@@ -2,13 +2,16 @@ package gitops
 
 import (
 	"cmp"
+	"errors"
 	"maps"
+	"net/http"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"testing"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/espalier-k8s/espalier/test/e2e"
 )
@@ -38,6 +41,31 @@ func TestOneRepositoryHoldsAnAnchorAndItsContents(t *testing.T) {
 			}
 			e2e.Must(t, e2e.Equal(e2e.Get(t, tenant, e2e.ConfigMap(tenant.Root+"-cart", "cart", "")).Data["currency"], "EUR"))
 		})
+	}
+}
+
+// An Argo CD that is limited to certain namespaces reads all of an Application's objects before its first wave.
+func TestLimitedArgoCDNeedsAnApplicationForEachFolder(t *testing.T) {
+	t.Parallel()
+	c := suite.Cluster(t)
+	tenant, argo := e2e.NewTenant(t, c), newArgo(t, c)
+	compare := func(application []object) error {
+		var errs []error
+		for _, o := range application {
+			_, err := e2e.Read(t, tenant, o)
+			errs = append(errs, client.IgnoreNotFound(err))
+		}
+		return errors.Join(errs...)
+	}
+	e2e.Refused(t, compare(folder(t, "*", tenant.Root)), http.StatusForbidden, tenant.Root+"-cart")
+
+	for _, path := range []string{"tree", "cart"} {
+		application := folder(t, path, tenant.Root)
+		e2e.Must(t, compare(application))
+		e2e.Must(t, kubectl(t, tenant.User, application, "apply", "--server-side").Err)
+		for _, o := range application {
+			e2e.Await(t, tenant, o, argo.is(t, "Healthy"))
+		}
 	}
 }
 

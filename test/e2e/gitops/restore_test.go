@@ -25,6 +25,7 @@ func TestExportRestoresInAnyOrder(t *testing.T) {
 	config := ours("HNCConfiguration", "", api.ConfigurationName)
 	config = portable(e2e.Get(t, origin.Admin, config))
 	c := e2e.Start(t, options())
+	oldInstall, newInstall := clusterWideInstall(t, origin), clusterWideInstall(t, c)
 
 	// Each order restores the tree under another name, so that they can share the new cluster.
 	var restores sync.WaitGroup
@@ -35,7 +36,7 @@ func TestExportRestoresInAnyOrder(t *testing.T) {
 	}{
 		"children and copies first":    {childrenAndCopiesFirst, applyServerSide},
 		"parents and sources first":    {func(o []object) { childrenAndCopiesFirst(o); slices.Reverse(o) }, applyServerSide},
-		"by kind, as Velero does":      {byKind, createOrPatch},
+		"by kind, as Velero does":      {byKind, withVelero(oldInstall)},
 		"shuffled":                     {shuffle(1), createOrPatch},
 		"shuffled, with a plain apply": {shuffle(2), applyClientSide},
 	} {
@@ -54,6 +55,7 @@ func TestExportRestoresInAnyOrder(t *testing.T) {
 		})
 	}
 	restores.Wait()
+	e2e.Must(t, e2e.Equal(withoutMatchedKinds(clusterWideInstall(t, c)), withoutMatchedKinds(newInstall)))
 
 	// A copy that never gets a source goes when the grace ends. Whatever else was going to be deleted would go with it.
 	stray := e2e.ConfigMap(e2e.Root(t, c), "stray", "")

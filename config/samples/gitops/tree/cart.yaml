@@ -5,6 +5,7 @@ metadata:
   name: shop-cart
   namespace: shop
   annotations:
+    # The wave is enough for a cluster-wide Argo CD. One that is limited to certain namespaces needs an Application for each folder.
     argocd.argoproj.io/sync-wave: "-1"
     # Deleting an anchor deletes its namespace, so a file that goes missing must not do it.
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
