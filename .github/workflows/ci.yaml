@@ -36,9 +36,30 @@ jobs:
         key: espalier-${{ matrix.kubernetes }}-${{ hashFiles('test/tools/*/go.sum', 'test/cluster/binaries.go', 'test/cluster/source.go') }}
     - run: .ci/run
 
+  interop:
+    name: cert-manager and Flux
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    steps:
+    - uses: actions/checkout@v4
+      with: {persist-credentials: false}
+    - uses: actions/setup-go@v5
+      with:
+        go-version: "1.26"
+        check-latest: true
+        cache-dependency-path: |
+          test/interop/go.sum
+          test/tools/cert-manager/go.sum
+    - name: Keep the tools and the control plane
+      uses: actions/cache@v4
+      with:
+        path: ~/.cache/espalier
+        key: espalier-interop-${{ hashFiles('test/tools/*/go.sum', 'test/cluster/binaries.go', 'test/cluster/source.go') }}
+    - run: make test-interop
+
   release:
     if: github.ref_type == 'tag'
-    needs: test
+    needs: [test, interop]
     runs-on: ubuntu-24.04
     timeout-minutes: 60
     permissions:
