@@ -1804,7 +1804,7 @@ spec:
             control-plane: controller-manager
       containers:
       - name: manager
-        image: "espalier/manager:v0.1.0"
+        image: "espalier/manager:v0.2.0"
         imagePullPolicy: IfNotPresent
         command: [/manager]
         args:

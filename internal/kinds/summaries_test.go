@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -29,7 +30,7 @@ func TestASharedSummaryEqualsAFreshOne(t *testing.T) {
 		s.summarize(binding)
 		change(binding)
 		want := s.copier.Summarize(kind, BodyOf(kind, binding))
-		if diff := cmp.Diff(want, s.summarize(binding)); diff != "" {
+		if diff := cmp.Diff(want, s.summarize(binding), cmpopts.EquateComparable(propagate.Grants{})); diff != "" {
 			t.Errorf("another %s: %s", name, diff)
 		}
 	}

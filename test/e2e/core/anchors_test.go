@@ -28,7 +28,7 @@ func TestAnchorMakesASubnamespace(t *testing.T) {
 	tenant := e2e.NewTenant(t, c)
 	anchor := annotated(labelled(e2e.Anchor(tenant.Root, e2e.Name("sub")), "own", "label"), "own", "note")
 	e2e.Create(t, tenant, anchor)
-	anchor = e2e.Await(t, tenant, anchor, e2e.AnchorReady, inState(api.AnchorOk), withFinalizers[*api.SubnamespaceAnchor]("hnc.x-k8s.io"))
+	anchor = e2e.Await(t, tenant, anchor, e2e.AnchorReady, inState(api.AnchorOk), withFinalizers[*api.SubnamespaceAnchor]("hnc.x-k8s.io/subnamespace"))
 	e2e.Must(t, e2e.Equal(anchor.Status.ObservedGeneration, anchor.Generation))
 
 	ns := e2e.Get(t, tenant, e2e.Namespace(anchor.Name))

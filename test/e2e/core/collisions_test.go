@@ -144,7 +144,7 @@ func TestCollisionsAreJudgedByTheDestinationsLabels(t *testing.T) {
 			return c.Admin.Create(t.Context(), annotated(e2e.ConfigMap(root, "clash", ""), api.AnnotationSelect, selector), client.DryRunAll)
 		}
 	}
-	e2e.EventuallyRefused(t, create(""), 409, "would overwrite", prod, dev)
+	e2e.EventuallyRefused(t, create("!absent"), 409, "would overwrite", prod, dev)
 	e2e.EventuallyRefused(t, create("env=prod"), 409, "would overwrite", prod)
 	e2e.Must(t, create("env=root")())
 }

@@ -33,7 +33,7 @@ func TestSelectorsChooseDestinations(t *testing.T) {
 		{api.AnnotationSelect, "env", []string{leaf, right}},
 		{api.AnnotationSelect, "!env,team=cart", []string{left}},
 		{api.AnnotationSelect, api.TreeLabel(root) + "=2", []string{leaf}},
-		{api.AnnotationSelect, "", everywhere},
+		{api.AnnotationNone, "", everywhere},
 		{api.AnnotationTreeSelect, left, []string{left, leaf}},
 		{api.AnnotationTreeSelect, "!" + left, []string{right}},
 		{api.AnnotationTreeSelect, " " + left + " , !" + leaf + " ", []string{left}},
@@ -80,7 +80,7 @@ func TestBadSelectorsAreRefused(t *testing.T) {
 	c := parallel(t)
 	tenant := e2e.NewTenant(t, c)
 	for key, values := range map[string][]string{
-		api.AnnotationSelect:            {"a!=b", "a>1", "a<1", "a in (", "=b"},
+		api.AnnotationSelect:            {"", "a!=b", "a>1", "a<1", "a in (", "=b"},
 		api.AnnotationTreeSelect:        {"a,b", "a,,!b", "a,", "Upper", "has.dot", "!"},
 		api.AnnotationNone:              {"yes"},
 		api.AnnotationAll:               {"tRuE"},
