@@ -6,6 +6,8 @@ export K8S_VERSION ?=
 # What `make test` runs, and further flags for it: make test PACKAGES=./test/e2e/core TESTFLAGS='-run Birth -v'
 PACKAGES ?= ./...
 TESTFLAGS ?=
+# kubectl's libraries can load Go plugins for Kustomize. Without that, the plugin and its tests link in half the time.
+TAGS := -tags=kustomize_disable_go_plugin_support
 
 CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/espalier
 
@@ -26,12 +28,13 @@ help: ## List the targets
 
 .PHONY: build
 build: ## Build bin/manager and bin/kubectl-hns
-	go build -o bin/ ./cmd/...
+	go build $(TAGS) -o bin/ ./cmd/...
 
+# Collecting garbage less often saves CPU in the linker, the tests and the programs that they start.
 .PHONY: test
 test: build $(HELM) ## Run the unit, property and end-to-end tests
 	@go run ./test/cluster/fetch
-	HELM=$(HELM) go test -p 4 -count=1 -timeout=20m $(PACKAGES) $(TESTFLAGS)
+	GOGC=400 HELM=$(HELM) go test $(TAGS) -p 4 -count=1 -timeout=20m $(PACKAGES) $(TESTFLAGS)
 
 # The folders that hold the unit and property tests. `make soak` puts a whole manager under the race detector.
 RACE_PACKAGES ?= ./api/... ./cmd/... ./internal/...

@@ -33,7 +33,8 @@ func (c *Cluster) Apply(ctx context.Context, manifest string, flags ...string) e
 	if err != nil {
 		return err
 	}
-	if err := c.Admin.Kubectl(ctx, append([]string{"apply", "-f", local}, flags...)...).Err; err != nil {
+	// kubectl's built-in types give the same patches as the server's OpenAPI documents, which take seconds to parse.
+	if err := c.Admin.Kubectl(ctx, append([]string{"apply", "--openapi-patch=false", "-f", local}, flags...)...).Err; err != nil {
 		return err
 	}
 	return c.FollowDeployment(local)

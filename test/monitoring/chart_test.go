@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/espalier-k8s/espalier/internal/chartaddons"
 	"github.com/espalier-k8s/espalier/test/chart"
 	"github.com/espalier-k8s/espalier/test/e2e"
 )
@@ -53,6 +54,9 @@ monitoring:
 `)
 	e2e.Must(t, e2e.Equal(only[struct{ Spec ruleFile }](t, documents, "PrometheusRule").Spec, decode[ruleFile](t, read(t, alertsPath))))
 
+	documents["ConfigMap"] = slices.DeleteFunc(documents["ConfigMap"], func(document string) bool {
+		return decode[corev1.ConfigMap](t, document).Name == chartaddons.ConfigMapName
+	})
 	dashboard := only[corev1.ConfigMap](t, documents, "ConfigMap")
 	e2e.Must(t, e2e.Equal(strings.TrimSpace(dashboard.Data["espalier.json"]), strings.TrimSpace(read(t, dashboardPath))))
 	e2e.Must(t, e2e.Equal(dashboard.Labels["grafana_dashboard"], "1"))

@@ -102,7 +102,8 @@ func TestAddonsFollowTheChartsValues(t *testing.T) {
 	e2e.Must(t, e2e.Equal(e2e.Get(t, c.Admin, mine).Generation, 1))
 
 	// Another test places the same NetworkPolicy everywhere.
-	edit(t, c, named("network-isolation"), disable)
+	e2e.Must(t, e2e.Edit(t, c.Admin, e2e.ConfigMap(c.Namespace(), "hnc-chart-addons", ""), func(source *corev1.ConfigMap) { source.Data["addons.json"] = "{}" }))
+	e2e.AwaitGone(t, c.Admin, named("network-isolation"), ambassador)
 }
 
 func release1Hook(name string) *api.Addon {

@@ -85,8 +85,7 @@ func TestLosingTheCRDTakesNothingAway(t *testing.T) {
 	for _, other := range others.Items {
 		if other.Name != addon.Name {
 			other.ResourceVersion = ""
-			// The manager makes the chart's own again.
-			e2e.Eventually(t, "an Addon to be restored", func() error { return client.IgnoreAlreadyExists(c.Admin.Create(t.Context(), other.DeepCopy())) })
+			e2e.Eventually(t, "an Addon to be restored", func() error { return c.Admin.Create(t.Context(), other.DeepCopy()) })
 		}
 	}
 	awaitBare(t, c, addon, root)

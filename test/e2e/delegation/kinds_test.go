@@ -165,7 +165,8 @@ func TestAnOperatorWhoMayNotGrantIsGivenTheCommand(t *testing.T) {
 	operator := e2e.NewUser(t, c)
 	e2e.GrantEverywhere(t, c, operator, e2e.Rule(api.Group, api.ResourceConfigurations, "update", "patch", "get"))
 
-	warnings := succeeds(t, operator, set...).Stderr
+	// Until it is granted, the kind keeps every namespace that could inherit it from being Ready.
+	warnings := succeeds(t, operator, append(set, "--subtrees", ana.Root)...).Stderr
 	e2e.Must(t, e2e.Contains(warnings, "collisions were not checked"))
 	_, command, found := strings.Cut(warnings, "run:\n")
 	e2e.Must(t, e2e.Equal(found, true))

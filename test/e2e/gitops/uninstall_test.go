@@ -146,7 +146,12 @@ func (r removal) reinstall(t *testing.T) {
 	sorted := func(objects []object) map[string]object {
 		byID := contents(objects)
 		for _, o := range byID {
-			o.SetFinalizers(slices.Sorted(slices.Values(o.GetFinalizers())))
+			finalizers := slices.Sorted(slices.Values(o.GetFinalizers()))
+			// An anchor gets one of its two finalizers from admission, and the other from the controller.
+			if i := slices.Index(finalizers, api.FinalizerSubnamespace); i >= 0 {
+				finalizers[i] = api.FinalizerAnchor
+			}
+			o.SetFinalizers(finalizers)
 		}
 		return byID
 	}
