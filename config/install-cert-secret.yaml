@@ -2443,7 +2443,7 @@ spec:
   - expression: >-
       request.operation != 'UPDATE' || !variables.account ||
       [[dyn(object), dyn(oldObject)].map(version, version.?imagePullSecrets.orValue([]).map(secret, secret.?name.orValue('')).filter(name,
-      !name.matches('-(dockercfg|token)-[a-z0-9]{1,5}$') || !(size(request.name) > 32 ? name.startsWith(request.name.substring(0, 32)) :
+      !name.matches('-(dockercfg|token)-([a-z0-9]{5}|[a-z]{0,3}[0-9]{1,2})$') || !(size(request.name) > 32 ? name.startsWith(request.name.substring(0, 32)) :
       name.startsWith(request.name + '-dockercfg-') || name.startsWith(request.name + '-token-'))))].all(lists, lists[0] == lists[1])
     reason: Forbidden
     messageExpression: "'cannot modify ' + 'object propagated from namespace \"' + variables.origin + '\"' + '; change its source in that namespace instead'"
@@ -2587,7 +2587,7 @@ spec:
   - expression: >-
       request.operation != 'UPDATE' || !variables.account ||
       [[dyn(object), dyn(oldObject)].map(version, version.?imagePullSecrets.orValue([]).map(secret, secret.?name.orValue('')).filter(name,
-      !name.matches('-(dockercfg|token)-[a-z0-9]{1,5}$') || !(size(request.name) > 32 ? name.startsWith(request.name.substring(0, 32)) :
+      !name.matches('-(dockercfg|token)-([a-z0-9]{5}|[a-z]{0,3}[0-9]{1,2})$') || !(size(request.name) > 32 ? name.startsWith(request.name.substring(0, 32)) :
       name.startsWith(request.name + '-dockercfg-') || name.startsWith(request.name + '-token-'))))].all(lists, lists[0] == lists[1])
     reason: Forbidden
     messageExpression: "'cannot modify ' + 'object placed by add-on \"' + variables.origin + '\"' + '; ask an operator to change that Addon instead'"
@@ -2731,7 +2731,7 @@ spec:
   - expression: >-
       request.operation != 'UPDATE' || !variables.account ||
       [[dyn(object), dyn(oldObject)].map(version, version.?imagePullSecrets.orValue([]).map(secret, secret.?name.orValue('')).filter(name,
-      !name.matches('-(dockercfg|token)-[a-z0-9]{1,5}$') || !(size(request.name) > 32 ? name.startsWith(request.name.substring(0, 32)) :
+      !name.matches('-(dockercfg|token)-([a-z0-9]{5}|[a-z]{0,3}[0-9]{1,2})$') || !(size(request.name) > 32 ? name.startsWith(request.name.substring(0, 32)) :
       name.startsWith(request.name + '-dockercfg-') || name.startsWith(request.name + '-token-'))))].all(lists, lists[0] == lists[1])
     reason: Forbidden
     messageExpression: "'cannot modify ' + 'a ResourceQuota that backs hierarchical quotas' + '; change the HierarchicalResourceQuota instead'"

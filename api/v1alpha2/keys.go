@@ -93,7 +93,7 @@ const (
 	// without counting against MaxTreeExcessBytes. That bounds what all those in one tree take beyond it.
 	OrdinaryNamespaceBytes = 16 << 10
 	OrdinarySourceBytes    = 2 << 10
-	MaxTreeExcessBytes     = 16 << 20
+	MaxTreeExcessBytes     = 8 << 20
 	// MaxPatternSteps bounds a namePattern once its repetitions are written out. "[a-z]{1,63}" has 126 steps.
 	MaxPatternSteps = 2000
 )

@@ -1,7 +1,9 @@
 package addon
 
 import (
+	"bytes"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -36,13 +38,25 @@ func (a *Addon) Warnings(nodes tree.Nodes, catalog propagate.Catalog) (warnings 
 			warn("%s: there is no namespace %q, so the entry applies to whoever creates it", path, name)
 		}
 	})
-	if len(a.Spec.Targets.Subtrees) > 0 && a.selector.Empty() {
+	switch targets := a.Spec.Targets; {
+	case len(targets.Subtrees) > 0 && a.selector.Empty():
 		warn("spec.targets.namespaceSelector is empty, so it chooses every namespace, and not only those in subtrees; leave one of the two out")
+	case len(targets.Subtrees) == 0 && targets.NamespaceSelector == nil && len(targets.Exclude)+len(a.Spec.Objects)+len(a.Spec.NamespaceLabels) > 0:
+		warn("spec.targets chooses no namespace; give subtrees, or namespaceSelector: {} for all")
+	case slices.ContainsFunc(targets.Subtrees, func(name string) bool { return slices.Contains(targets.Exclude, name) }):
+		warn("spec.targets has a namespace in both subtrees and exclude, and exclude wins; remove it from one")
+	}
+	for _, key := range slices.Sorted(maps.Keys(a.Spec.NamespaceLabels)) {
+		if strings.HasPrefix(strings.ReplaceAll(key, "-", ""), "podsecurity.") && !strings.HasPrefix(key, tree.PodSecurityPrefix) {
+			warn("%s has no effect on Pod Security, whose labels start with %s", labelPath(key), tree.PodSecurityPrefix)
+		}
 	}
 	for i, object := range a.Spec.Objects {
 		// A script in a ConfigMap often has ${HOME}, so that one is not taken for a slip.
 		if slip := policy.MisspeltVariable(string(object.Raw), "NAMESPACE", "ROOT"); slip != nil {
 			warn("spec.objects[%d]: %v", i, slip)
+		} else if bytes.Contains(object.Raw, []byte("$(PARENT)")) {
+			warn("spec.objects[%d]: $(PARENT) is not replaced; an add-on has $(NAMESPACE), $(ROOT) and $(HOME)", i)
 		}
 	}
 	for _, object := range a.Objects() {
@@ -61,8 +75,9 @@ func idleParts(rule rbacv1.PolicyRule, catalog propagate.Catalog) (idle []string
 			add("the verb %q (write get, list, watch, create, update, patch or delete, one in each item)", verb)
 		}
 	}
+	notAGroup := regexp.MustCompile(`^core$|(^|/)v\d\w*$|[A-Z, ]`)
 	for _, group := range rule.APIGroups {
-		if versioned, _ := regexp.MatchString(`^core$|(^|/)v\d\w*$|[A-Z, ]`, group); versioned {
+		if notAGroup.MatchString(group) {
 			add(`the group %q (write it with no version, and "" for the core group)`, group)
 		}
 	}

@@ -159,7 +159,8 @@ func (w *world) anchorsIn(namespace string) iter.Seq[*api.SubnamespaceAnchor] {
 func (w *world) gather(reads admission.Reads) (admission.Facts, error) {
 	w.record(reads)
 	if reads.Catalog {
-		w.catalog = w.catalog.With(propagate.ConfigMaps()).With(propagate.Secrets()).With(propagate.Kind{Version: "v1", Resource: "pods", Name: "Pod"})
+		w.catalog = w.catalog.With(propagate.ConfigMaps()).With(propagate.Secrets()).With(propagate.Kind{Version: "v1", Resource: "pods", Name: "Pod"}).
+			With(propagate.Kind{Version: "v1", Resource: "limitranges", Name: "LimitRange"})
 	}
 	f := w.facts()
 	if reads.Move != nil {

@@ -86,7 +86,7 @@ func limits(hrq *api.HierarchicalResourceQuota, lineage tree.Lineage) Verdict {
 		when(grants, guarded("on some clusters, a quota with the scope %s is the permission to use what it covers, such as a priority class", scope)),
 		afterReading(Reads{Quotas: path}, func(f Facts) Verdict {
 			full := quota.CheckAddition(f.Quotas, path, q)
-			return Verdict{when(full != nil, forbidden(api.RefusalTooLarge, "%v", full)), quotaLimit(f, q), {Warnings: append(q.Overreach(f.Quotas, ancestors), q.WrongUnits()...)}}
+			return Verdict{when(full != nil, forbidden(api.RefusalTooLarge, "%v", full)), quotaLimit(f, q), {Warnings: append(q.Overreach(f.Quotas, ancestors), q.Slips()...)}, countSlips(q)}
 		}),
 	}
 }

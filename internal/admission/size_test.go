@@ -101,7 +101,7 @@ func TestATreeHasLimitedRoomForLargeObjects(t *testing.T) {
 		{name: "one long selector too many", forest: children(2), setup: with(sources(3000)), ask: newSource(api.AnnotationSelect, longSelector)},
 		{name: "many limits for many", forest: children(400), ask: manyLimits, holds: []string{"update resourcequotas a"}},
 	} {
-		tc.status, tc.code, tc.message = 403, api.RefusalTooLarge, "more than 16 MiB"
+		tc.status, tc.code, tc.message = 403, api.RefusalTooLarge, "more than 8 MiB"
 		cases = append(cases, tc)
 	}
 	run(t, cases)

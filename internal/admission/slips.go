@@ -11,9 +11,12 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/internal/policy"
 	"github.com/espalier-k8s/espalier/internal/propagate"
+	"github.com/espalier-k8s/espalier/internal/quota"
 	"github.com/espalier-k8s/espalier/internal/tree"
 )
 
@@ -47,10 +50,20 @@ func sourceSlips(f Facts, before, after metav1.Object, proposed *propagate.Objec
 	if propagate.SameSelectorText(before.GetAnnotations(), after.GetAnnotations()) {
 		return found.step()
 	}
+	selectors, above := proposed.Source.Selectors, f.trace(proposed.Namespace).TreeLabels()
+	for _, term := range selectors.TreeSelect {
+		if term.Negated && (above[api.TreeLabel(term.Namespace)] != "" || slices.Contains(selectors.TreeSelect, propagate.TreeTerm{Namespace: term.Namespace})) {
+			found.add("!%s leaves out every namespace that the object could reach; to keep it here, annotate it %s=true", term.Namespace, api.AnnotationNone)
+		}
+	}
+	for _, key := range selectors.BareKeys() {
+		if f.trace(key).Distance(proposed.Namespace) > 0 {
+			found.add("%s reads %q as the key of a label; to name that namespace, use %s", api.AnnotationSelect, key, api.AnnotationTreeSelect)
+		}
+	}
 	// One answer for a missing namespace and for another tree's tells the requester nothing about other trees.
 	strangers := func(f Facts) []string {
-		above := f.trace(proposed.Namespace).TreeLabels()
-		return slices.DeleteFunc(proposed.Source.Selectors.Namespaces(), func(name string) bool {
+		return slices.DeleteFunc(selectors.Namespaces(), func(name string) bool {
 			return above[api.TreeLabel(name)] != "" || f.trace(name).Distance(proposed.Namespace) > 0 || f.Anchor(proposed.Namespace, name) != nil
 		})
 	}
@@ -73,7 +86,8 @@ func entrySlips(f Facts, before, after metav1.Object, old, entries policy.Entrie
 			}
 			declared[entry.Key] = entry.Value
 		}
-		for _, key := range changedKeys(was, is, patterns.Cover) {
+		forNamespace := func(key string) bool { return patterns.Cover(key) || strings.HasPrefix(key, tree.PodSecurityPrefix) }
+		for _, key := range changedKeys(was, is, forNamespace) {
 			if _, also := declared[key]; !also {
 				found.add("%q in metadata.%s stays on this object; to set it on the namespace, list it in spec.%[2]s", key, section)
 			}
@@ -107,13 +121,35 @@ func NamespaceSlips(f Facts, before, after *corev1.Namespace) []string {
 	return firstFew(found)
 }
 
-// patternSlips looks for a namePattern that was written as a glob.
+// patternSlips looks for a namePattern that was written as a glob, or that no name can match.
 func patternSlips(before, after *api.SubnamespaceRules) Step {
 	if after == nil || before != nil && before.NamePattern == after.NamePattern {
 		return Step{}
 	}
 	glob, _ := regexp.MatchString(`(^|[^\\])[-a-z0-9]\*|\$\((ROOT|PARENT)\)\*`, after.NamePattern)
-	return when(glob, warning("in namePattern %q, * repeats only what stands before it; write .* for any text", after.NamePattern))
+	if glob {
+		return warning("in namePattern %q, * repeats only what stands before it; write .* for any text", after.NamePattern)
+	}
+	// Leave out the variables, flags, classes and escapes. What remains is literal.
+	literal := regexp.MustCompile(`\$\((ROOT|PARENT)\)|\(\?[^)]*\)|\[[^]]*\]+|\\.`).ReplaceAllString(after.NamePattern, "x")
+	impossible, _ := regexp.MatchString(`[_/ A-Z]|^-|-$`, literal)
+	return when(impossible, warning("no name can match namePattern %q, or a part of it: the whole name must match, and it has only small letters, digits and inner hyphens", after.NamePattern))
+}
+
+// countSlips looks for limits on the number of objects that Kubernetes will never count.
+func countSlips(q *quota.Quota) Step {
+	counted := slices.DeleteFunc(slices.Sorted(maps.Keys(q.Hard)), func(name corev1.ResourceName) bool { return !strings.HasPrefix(string(name), "count/") })
+	return when(len(counted) > 0, afterReading(Reads{Catalog: true}, func(f Facts) Verdict {
+		var found slips
+		for _, name := range counted {
+			resource := schema.ParseGroupResource(strings.TrimPrefix(string(name), "count/"))
+			if served, missing := f.Catalog.Resource([]string{resource.Group}, resource.Resource); missing || served != nil && !served.Namespaced {
+				found.add("%s names no namespaced resource, so it limits nothing; write the plural and the group, as in count/deployments.apps or count/%s.%s",
+					name, api.ResourceAnchors, api.Group)
+			}
+		}
+		return Verdict{found.step()}
+	}))
 }
 
 // ruleSlips looks at the changed entries of the HNCConfiguration.

@@ -123,15 +123,34 @@ func Wanted(to *Destination, rule Rule, objects Inventory, have map[string]*Obje
 	if !rule.Spec.Mode.Propagates() {
 		return wants
 	}
-	for _, ancestor := range slices.Backward(to.Ancestors()) {
-		for source := range objects.In(ancestor.Name) {
-			if source.Source != nil && wants[source.Name] == nil && Reach(source, rule, to, have[source.Name]).Cause == Reaches {
-				wants[source.Name] = &Want{
-					Kind: rule.Kind, Name: source.Name, Origin: source.copyOrigin(),
-					Digest: source.Digest, Grants: source.Grants, Overwrite: source.Source.Overwrite, Source: source,
-				}
+	want := func(source *Object) {
+		if wants[source.Name] == nil {
+			wants[source.Name] = &Want{
+				Kind: rule.Kind, Name: source.Name, Origin: source.copyOrigin(),
+				Digest: source.Digest, Grants: source.Grants, Overwrite: source.Source.Overwrite, Source: source,
 			}
 		}
+	}
+	var lastResort []*Object
+	for _, ancestor := range slices.Backward(to.Ancestors()) {
+		for source := range objects.In(ancestor.Name) {
+			if source.Source == nil || wants[source.Name] != nil {
+				continue
+			}
+			present := have[source.Name]
+			switch cause := Reach(source, rule, to, present).Cause; {
+			case source.Untouched(rule.Kind) && (cause == Reaches || cause == PerNamespace) && source.HeldBack(rule).Cause == PerNamespace:
+				// A platform's own account only keeps an existing copy alive. Deleting that would end the tokens of running pods.
+				if present != nil && present.Origin.Mark == MarkCopy {
+					lastResort = append(lastResort, source)
+				}
+			case cause == Reaches:
+				want(source)
+			}
+		}
+	}
+	for _, source := range lastResort {
+		want(source)
 	}
 	return wants
 }

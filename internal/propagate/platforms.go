@@ -80,7 +80,7 @@ func platformAccount(account *unstructured.Unstructured) bool {
 }
 
 // isToken reports whether a reference names a Secret that was generated for the account, and holds its token.
-// OpenShift shortens a long name, so only its start is compared. The chart's guards have the same rule.
+// A short word at the end, such as prod, is a user's choice. OpenShift shortens a long name, so only its start is compared. The chart's guards have the same rule.
 func isToken(account string, reference fields) bool {
 	const compared = 32
 	name, _ := reference["name"].(string)
@@ -88,7 +88,7 @@ func isToken(account string, reference fields) bool {
 		!strings.HasPrefix(name, account+"-dockercfg-") && !strings.HasPrefix(name, account+"-token-") {
 		return false
 	}
-	generated, _ := regexp.MatchString(`-(dockercfg|token)-[a-z0-9]{1,5}$`, name)
+	generated, _ := regexp.MatchString(`-(dockercfg|token)-([a-z0-9]{5}|[a-z]{0,3}[0-9]{1,2})$`, name)
 	return generated
 }
 

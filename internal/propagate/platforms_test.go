@@ -85,3 +85,32 @@ func TestAnUnfitKindCanStillBeCleanedUp(t *testing.T) {
 		}
 	}
 }
+
+func TestACopiedDefaultAccountIsNeverDeletedInATree(t *testing.T) {
+	accounts, to := propagate.ServiceAccounts(), propagate.To(treetest.Parse(t, "a b<a c<b").Trace("c"))
+	rule, _ := propagate.NewRule(accounts, api.ResourceSpec{})
+	const untouched, edited = "{metadata: {name: default}}", "{metadata: {name: default}, imagePullSecrets: [{name: registry}]}"
+	copyFrom := func(origin string) string {
+		return "metadata: {name: default, labels: {hnc.x-k8s.io/inherited-from: " + origin + "}}"
+	}
+	for _, tc := range []struct{ middle, leaf, from string }{
+		{untouched, untouched, ""},
+		{untouched, copyFrom("elsewhere"), "a"},
+		{edited, untouched, "b"},
+		{edited, copyFrom("a"), "b"},
+	} {
+		objects := propagate.Objects{}
+		for namespace, text := range map[string]string{"a": untouched, "b": tc.middle, "c": tc.leaf} {
+			objects.Add(propagate.Copier{}.Summarize(accounts, propagate.InNamespace(parse(t, text), namespace)))
+		}
+		from := ""
+		for _, step := range propagate.Plan(to, rule, objects) {
+			if from = step.Origin().Name; step.Action == propagate.Delete {
+				t.Errorf("%+v: it is deleted", tc)
+			}
+		}
+		if from != tc.from {
+			t.Errorf("%+v: it comes from %q", tc, from)
+		}
+	}
+}

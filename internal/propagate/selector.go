@@ -160,17 +160,32 @@ func (s Selectors) Namespaces() (names []string) {
 	for _, term := range s.TreeSelect {
 		names = append(names, term.Namespace)
 	}
-	if s.Select != nil {
-		requirements, _ := s.Select.Requirements()
-		for _, requirement := range requirements {
-			if name, found := strings.CutSuffix(requirement.Key(), api.LabelTreeDepthSuffix); found {
-				names = append(names, name)
-			} else if requirement.Key() == corev1.LabelMetadataName {
-				names = append(names, requirement.ValuesUnsorted()...)
-			}
+	for _, requirement := range s.requirements() {
+		if name, found := strings.CutSuffix(requirement.Key(), api.LabelTreeDepthSuffix); found {
+			names = append(names, name)
+		} else if requirement.Key() == corev1.LabelMetadataName {
+			names = append(names, requirement.ValuesUnsorted()...)
 		}
 	}
 	return names
+}
+
+// BareKeys lists the label keys of which select asks only whether they are there.
+func (s Selectors) BareKeys() (keys []string) {
+	for _, requirement := range s.requirements() {
+		if len(requirement.ValuesUnsorted()) == 0 {
+			keys = append(keys, requirement.Key())
+		}
+	}
+	return keys
+}
+
+func (s Selectors) requirements() labels.Requirements {
+	if s.Select == nil {
+		return nil
+	}
+	requirements, _ := s.Select.Requirements()
+	return requirements
 }
 
 // refusedBy names the annotation that keeps the source from a namespace, or "".

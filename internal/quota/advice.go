@@ -163,14 +163,16 @@ func Reported(status api.HierarchicalResourceQuotaStatus) corev1.ResourceList {
 	return total
 }
 
-// WrongUnits warns of the limits that look as if their unit was mistyped or left out.
-func (q *Quota) WrongUnits() (warnings []string) {
+// Slips warns of the limits whose unit or prefix looks mistyped or left out.
+func (q *Quota) Slips() (warnings []string) {
 	const mebibyte = 1 << 20
 	for _, name := range names(q.Hard) {
 		limit, text := q.Hard[name], string(name)
 		switch {
 		case (strings.HasSuffix(text, "memory") || strings.HasSuffix(text, "storage")) && limit.Sign() > 0 && limit.CmpInt64(mebibyte) < 0:
 			warnings = append(warnings, fmt.Sprintf("%s: %s is less than 1Mi, because a plain number counts bytes and m thousandths; write a unit such as Mi or Gi", name, limit.String()))
+		case strings.Contains(text, "/") && !strings.HasPrefix(text, "count/") && !strings.HasPrefix(text, "requests.") && !strings.Contains(text, "k8s.io/"):
+			warnings = append(warnings, fmt.Sprintf("%s limits nothing, because Kubernetes counts only the requests for such a resource; write requests.%s", name, strings.TrimPrefix(text, "limits.")))
 		case strings.HasSuffix(text, "cpu") && limit.CmpInt64(mebibyte) > 0:
 			warnings = append(warnings, fmt.Sprintf("%s: %s is more than a million cores; write whole cores, or thousandths with a small m", name, limit.String()))
 		}

@@ -204,9 +204,12 @@ func (s Settings) usableLabel(entry api.MetaKVP) bool {
 	return s.Labels.Cover(entry.Key) && len(validation.IsQualifiedName(entry.Key))+len(CheckLabelValue(entry)) == 0
 }
 
+// PodSecurityPrefix starts the labels that Pod Security admission reads from a namespace.
+const PodSecurityPrefix = "pod-security.kubernetes.io/"
+
 // CheckLabelValue returns why the API server would refuse a namespace that has this label. That includes its Pod Security admission.
 func CheckLabelValue(label api.MetaKVP) []string {
-	setting, found := strings.CutPrefix(label.Key, "pod-security.kubernetes.io/")
+	setting, found := strings.CutPrefix(label.Key, PodSecurityPrefix)
 	mode, isVersion := strings.CutSuffix(setting, "-version")
 	switch minor, err := strconv.ParseUint(strings.TrimPrefix(label.Value, "v1."), 10, 31); {
 	case !found:

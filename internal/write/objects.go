@@ -86,6 +86,12 @@ func (o Objects) SetGrants(ctx context.Context, target *propagate.Object, body *
 	return observe(o, object, o.Client.Patch(ctx, object, client.RawPatch(types.MergePatchType, patch)))
 }
 
+// RemoveFinalizers lets a terminating object go.
+func (o Objects) RemoveFinalizers(ctx context.Context, target *propagate.Object) error {
+	patch := fmt.Appendf(nil, `{"metadata":{"uid":%q,"finalizers":null}}`, target.UID)
+	return ignoreGone(o.Client.Patch(ctx, o.reference(target), client.RawPatch(types.MergePatchType, patch)))
+}
+
 func (o Objects) reference(target *propagate.Object) client.Object {
 	object := o.NewObject()
 	object.SetNamespace(target.Namespace)

@@ -73,7 +73,7 @@ func TestWhatOthersMayWrite(t *testing.T) {
 		propagate.Kind{Group: "apps", Resource: "deployments", Name: "Deployment"}, propagate.Kind{Group: "apps", Resource: "daemonsets", Name: "DaemonSet"},
 		propagate.Kind{Group: "example.com", Resource: "serviceaccounts", Name: "ServiceAccount"})
 	edits := []string{"metadata: {labels: {seen: x}}", "metadata: {labels: {checked: x}}", "metadata: {annotations: {checked: x}}", "spec: new", "secrets: [{name: any}]"}
-	for _, secret := range []string{"registry", "example-dockercfg-x7k2p", "example-token-x7k2p", "other-dockercfg-x7k2p", "example-dockercfg-production", long[:40] + "-1a2b-dockercfg-x7k2p"} {
+	for _, secret := range []string{"registry", "example-dockercfg-x7k2p", "example-token-x7k2p", "other-dockercfg-x7k2p", "example-dockercfg-production", "example-dockercfg-prod", long[:40] + "-1a2b-dockercfg-x7k2p"} {
 		edits = append(edits, "imagePullSecrets: [{name: "+secret+"}]")
 	}
 	for _, kind := range kinds {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/go-logr/logr"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -150,7 +151,14 @@ func (t *turn) replace(ctx context.Context, objects write.Objects, wanted, actua
 		return err
 	}
 	if old.HasFinalizers {
-		return write.ErrHeldByFinalizer
+		// A tenant's finalizer must not keep policy out, so a controller gets only this long to remove its own.
+		const finalizerGrace = 10 * time.Second
+		if !objects.Kind.AncestorWins() || !old.Terminating || t.now.Sub(actual.GetDeletionTimestamp().Time) < finalizerGrace {
+			return write.ErrHeldByFinalizer
+		}
+		if err := objects.RemoveFinalizers(ctx, old); err != nil {
+			return err
+		}
 	}
 	return objects.Create(ctx, wanted)
 }

@@ -208,3 +208,16 @@ func TestUntouchedDefaultAccountIsNoCollision(t *testing.T) {
 	e2e.Must(t, e2e.SetParent(t, c.Admin, untouched, root))
 	e2e.Must(t, e2e.Equal(e2e.AwaitCopy(t, c, account(root), untouched).ImagePullSecrets, account(root).ImagePullSecrets))
 }
+
+func TestATenantsFinalizerCannotKeepABindingOut(t *testing.T) {
+	c := parallel(t)
+	tenant := e2e.NewTenant(t, c)
+	sub := e2e.Subnamespace(t, tenant, tenant.Root)
+	e2e.AwaitAdmin(t, tenant.User, sub)
+	hers, source := e2e.Binding(sub, "audit", "view", "friend"), e2e.Binding(tenant.Root, "audit", "edit", "auditor")
+	hers.Finalizers = []string{pin}
+	e2e.Create(t, tenant, hers)
+	e2e.Create(t, c.Admin, annotated(source, api.AnnotationOverwrite, "true"))
+	e2e.Must(t, e2e.Equal(e2e.AwaitCopy(t, c, source, sub).RoleRef.Name, "edit"))
+	e2e.AwaitHealthy(t, c, sub)
+}

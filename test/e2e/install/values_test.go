@@ -1,9 +1,11 @@
 package install
 
 import (
+	"bytes"
 	"errors"
 	"flag"
 	"io"
+	"os/exec"
 	"slices"
 	"strings"
 	"testing"
@@ -14,6 +16,7 @@ import (
 
 	"github.com/espalier-k8s/espalier/internal/app"
 	"github.com/espalier-k8s/espalier/test/chart"
+	"github.com/espalier-k8s/espalier/test/cluster"
 	"github.com/espalier-k8s/espalier/test/e2e"
 )
 
@@ -132,5 +135,27 @@ func TestRightsAreTakenBeforeReplicasRise(t *testing.T) {
 	_, after, found := strings.Cut(string(manifest), "\nkind: Deployment\n")
 	if !found || strings.Contains(after, "apiVersion: rbac.authorization.k8s.io") {
 		t.Error("RBAC must come before the Deployment")
+	}
+}
+
+func TestSlipsInValuesAreNamed(t *testing.T) {
+	t.Parallel()
+	checkout, err := cluster.Checkout()
+	e2e.Must(t, err)
+	for values, want := range map[string][]string{
+		"{}":                         nil,
+		"excludedNamespaceRegex: (a": {`excludedNamespaceRegex: "(a" is not a regular expression`},
+		"manager: {resources: {limits: {memory: 512m}}}": {"write Mi"},
+		`{excludedNamespaceRegex: openshift-*, managedNamespaceLabels: [example.com/*, 'a\.b/.*'], unpropagatedLabels: [example.com/*], ` +
+			`addons: {own: {namespaceLabels: {a: b}}, network-isolation: {enabled: true, targets: {subtrees: [shop]}}}}`: {
+			`in "openshift-*"`, `in "example.com/*"`, "unpropagatedLabels", "addons.own is not installed", "addons.network-isolation targets every namespace",
+		},
+	} {
+		// Only an install prints the notes.
+		helm := exec.CommandContext(t.Context(), chart.Helm(), "install", "hnc", chart.Dir, "--dry-run=client", "--values=-")
+		helm.Dir, helm.Stdin = checkout, strings.NewReader(values)
+		output, _ := helm.CombinedOutput()
+		said := string(output[max(0, bytes.LastIndex(output, []byte("NOTES:"))):])
+		e2e.Must(t, errors.Join(e2e.Contains(said, want...), e2e.Equal(strings.Count(said, "WARNING: ")+strings.Count(said, "Error: "), len(want))))
 	}
 }
