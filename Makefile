@@ -34,7 +34,7 @@ build: ## Build bin/manager and bin/kubectl-hns
 .PHONY: test
 test: build $(HELM) ## Run the unit, property and end-to-end tests
 	@go run ./test/cluster/fetch
-	GOGC=400 HELM=$(HELM) go test $(TAGS) -p 4 -count=1 -timeout=20m $(PACKAGES) $(TESTFLAGS)
+	GOGC=400 HELM=$(HELM) go test $(TAGS) -p 3 -count=1 -timeout=20m $(PACKAGES) $(TESTFLAGS)
 
 # The folders that hold the unit and property tests. `make soak` puts a whole manager under the race detector.
 RACE_PACKAGES ?= ./api/... ./cmd/... ./internal/...
