@@ -46,8 +46,7 @@ func (t *turn) replan() {
 	for _, watched := range t.kinds.Watched {
 		if watched.Synced() {
 			t.plan.InUse = t.plan.InUse || watched.Kind == propagate.RoleBindings() && grantsAccess(watched, t.Key)
-			steps := propagate.Plan(to, watched.Rule, watched, suppliesFor(watched, supplies)...)
-			t.plan.Steps = append(t.plan.Steps, t.spareRestored(watched, steps)...)
+			t.plan.Steps = append(t.plan.Steps, t.planSparingRestored(watched, suppliesFor(watched, supplies))...)
 		}
 	}
 	t.plan.Steps = t.memory.withoutEquivalent(t.plan.Steps)

@@ -24,18 +24,17 @@ func (c *Controller) noteRestored(kind propagate.Kind, object *propagate.Object)
 	}
 }
 
-// spareRestored postpones the deletion of objects that a restore has brought back before their source.
+// planSparingRestored plans one kind, and postpones the deletion of objects that a restore has brought back before their source.
 // An object that has been seen together with its source no longer needs that protection.
-func (t *turn) spareRestored(watched kinds.Watched, steps []propagate.Step) []propagate.Step {
+func (t *turn) planSparingRestored(watched kinds.Watched, supplies []propagate.Supply) []propagate.Step {
 	maps.DeleteFunc(t.memory.seenWithSource, func(key objectKey, _ types.UID) bool {
 		return key.kind == watched.Kind && watched.Get(t.Key, key.name) == nil
 	})
-	sourceless := map[string]bool{}
-	steps = slices.DeleteFunc(steps, func(step propagate.Step) bool {
+	t.noteSourcesOfRestored(watched, supplies)
+	return slices.DeleteFunc(propagate.Plan(t.plan.namespace, watched.Rule, watched, supplies...), func(step propagate.Step) bool {
 		if step.Action != propagate.Delete || step.Have.RestoredAt == 0 {
 			return false
 		}
-		sourceless[step.Name] = true
 		remaining := time.Unix(max(step.Have.RestoredAt, t.lastRestored.Load()), 0).Add(t.restoreGrace).Sub(t.now)
 		if remaining <= 0 || t.memory.seenWithSource[keyOf(step)] == step.Have.UID {
 			return false
@@ -43,12 +42,25 @@ func (t *turn) spareRestored(watched kinds.Watched, steps []propagate.Step) []pr
 		t.queue.AddAfter(work.Bulk, t.Key, remaining)
 		return true
 	})
-	if t.plan.namespace.Managed && !t.plan.namespace.Halted() {
-		for object := range watched.In(t.Key) {
-			if object.RestoredAt != 0 && !sourceless[object.Name] && (object.Origin.Mark != propagate.MarkCopy || watched.Rule.Spec.Mode.Propagates()) {
-				put(&t.memory.seenWithSource, objectKey{watched.Kind, object.Name}, object.UID)
-			}
+}
+
+// noteSourcesOfRestored records the restored objects that are wanted now. That a plan does not delete one proves nothing:
+// it may have arrived after the plan was made, or its supplier may be keeping it for a moment.
+func (t *turn) noteSourcesOfRestored(watched kinds.Watched, supplies []propagate.Supply) {
+	to := t.plan.namespace
+	var unseen []*propagate.Object
+	for object := range watched.In(t.Key) {
+		if object.RestoredAt != 0 && t.memory.seenWithSource[objectKey{watched.Kind, object.Name}] != object.UID {
+			unseen = append(unseen, object)
 		}
 	}
-	return steps
+	if len(unseen) == 0 || !to.Managed || to.Halted() {
+		return
+	}
+	wants := propagate.Wanted(to, watched.Rule, watched, propagate.Present(watched, to), supplies...)
+	for _, object := range unseen {
+		if wants[object.Name] != nil {
+			put(&t.memory.seenWithSource, objectKey{watched.Kind, object.Name}, object.UID)
+		}
+	}
 }
