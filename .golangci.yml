@@ -53,10 +53,11 @@ linters:
         pure:
           list-mode: strict
           files:
-            - "**/internal/{tree,policy,propagate,rollout,quota,addon,chartaddons,certificate,admission}/**"
+            - "**/internal/{tree,policy,propagate,rollout,quota,addon,chartaddons,certificate,admission,review}/**"
             - "!$test"
           allow:
             - $gostd
+            - golang.org/x/time/rate
             - k8s.io/api/
             - k8s.io/apimachinery/
             - k8s.io/client-go/util/cert

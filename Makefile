@@ -30,11 +30,11 @@ help: ## List the targets
 build: ## Build bin/manager and bin/kubectl-hns
 	go build $(TAGS) -o bin/ ./cmd/...
 
-# Collecting garbage less often saves CPU in the linker, the tests and the programs that they start.
+# Collecting garbage less often saves CPU in the linker, the tests and the programs that they start. `make verify` runs go vet.
 .PHONY: test
 test: build $(HELM) ## Run the unit, property and end-to-end tests
 	@go run ./test/cluster/fetch
-	GOGC=400 HELM=$(HELM) go test $(TAGS) -p 3 -count=1 -timeout=20m $(PACKAGES) $(TESTFLAGS)
+	GOGC=400 HELM=$(HELM) go test $(TAGS) -p 3 -vet=off -count=1 -timeout=20m $(PACKAGES) $(TESTFLAGS)
 
 # The folders that hold the unit and property tests. `make soak` puts a whole manager under the race detector.
 RACE_PACKAGES ?= ./api/... ./cmd/... ./internal/...

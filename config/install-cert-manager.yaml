@@ -147,27 +147,56 @@ spec:
             description: |-
               AddonSpec says what an add-on places, and where. In the keys and strings of Objects and NamespaceLabels,
               $(NAMESPACE), $(ROOT) and $(HOME) stand for the target, its root and the home, and $$( for a literal $(.
+              $(ROOT+1) stands for the target's ancestor one level below the root, such as a team in a department, $(ROOT+2) for
+              the next, and so on. If it has no ancestor at that level, the variable stands for the target.
             properties:
+              copyFromHome:
+                description: |-
+                  CopyFromHome names Secrets and ConfigMaps in the home. Each is copied to the targets as it is, and kept in sync.
+                  Whoever writes the Addon must be allowed to get them.
+                items:
+                  description: AddonSource names an object in an add-on's home.
+                  properties:
+                    kind:
+                      description: Kind is Secret or ConfigMap.
+                      enum:
+                      - Secret
+                      - ConfigMap
+                      type: string
+                    name:
+                      description: Name is the name of the Secret or ConfigMap in
+                        the home. Its copies have the same name.
+                      maxLength: 253
+                      type: string
+                  required:
+                  - kind
+                  - name
+                  type: object
+                maxItems: 16
+                type: array
               enabled:
                 default: true
                 description: |-
-                  Enabled is false to take back all that the add-on placed. Leave it out of a manifest, so that
-                  applying the manifest again does not switch a disabled add-on on.
+                  Enabled says whether the add-on is in effect. With false, the manager removes everything that the add-on placed. Leave this
+                  field out of manifests, so that applying one again does not enable an add-on that somebody has disabled.
                 type: boolean
               home:
-                description: Home is where the add-on's own workload runs.
+                description: Home is the namespace that the add-on's tool runs in,
+                  and the ServiceAccount that it runs as.
                 properties:
                   create:
                     default: true
-                    description: Create makes the namespace if it is absent. With
-                      false, the add-on waits for it.
+                    description: Create lets the manager create the home if it does
+                      not exist. With false, the add-on waits until somebody else
+                      does.
                     type: boolean
                   namespace:
-                    description: Namespace is never deleted by Espalier.
+                    description: Namespace is the name of the home. Espalier never
+                      deletes it.
                     type: string
                   rules:
-                    description: Rules are granted to the account in the home itself,
-                      as for leader election.
+                    description: Rules are granted to the ServiceAccount in the home
+                      itself, for example for leader election.
                     items:
                       description: |-
                         PolicyRule holds information that describes a policy rule, but does not contain information
@@ -218,17 +247,19 @@ spec:
                       type: object
                     type: array
                   serviceAccount:
-                    description: ServiceAccount is made in the home. One that is there
-                      already is used as it is.
+                    description: |-
+                      ServiceAccount is the account that gets the add-on's rights. The manager creates it in the home, or uses an
+                      existing one without changing it.
                     properties:
                       annotations:
                         additionalProperties:
                           type: string
-                        description: Annotations are set on the account, as for a
-                          cloud's workload identity.
+                        description: Annotations are set on the ServiceAccount, for
+                          example for a cloud's workload identity.
                         type: object
                       name:
-                        description: Name is the Addon's own when omitted.
+                        description: Name is the name of the ServiceAccount. It defaults
+                          to the name of the Addon.
                         type: string
                     type: object
                 required:
@@ -300,13 +331,24 @@ spec:
                   - verbs
                   type: object
                 type: array
+              subtreeLabels:
+                additionalProperties:
+                  additionalProperties:
+                    type: string
+                  type: object
+                description: |-
+                  SubtreeLabels overrides values of namespaceLabels in parts of a tree. It maps a namespace's name to the values for
+                  that namespace and its descendants. A target uses the nearest entry at or above it. Only an operator may create a
+                  namespace that is named here, unless its entry sets nothing but the restricted Pod Security level.
+                maxProperties: 1000
+                type: object
               targets:
                 description: Targets are the namespaces that get the rules, labels
                   and objects.
                 properties:
                   exclude:
-                    description: Exclude leaves out these namespaces and all below
-                      them, whatever chose them.
+                    description: Exclude leaves out these namespaces and their descendants,
+                      even if subtrees or namespaceSelector chooses them.
                     items:
                       type: string
                     type: array
@@ -372,8 +414,9 @@ spec:
               nothing has seen yet for a finished one.
             properties:
               conditions:
-                description: Conditions hold Ready, which is true once the cluster
-                  is as the spec says, also for a disabled add-on.
+                description: |-
+                  Conditions has the condition Ready. It is true once every target has what the spec asks for, or, for a disabled
+                  add-on, once everything has been removed.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -433,12 +476,13 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               failed:
-                description: Failed counts the namespaces where something of the add-on
-                  lastingly cannot be placed or taken back.
+                description: Failed is the number of namespaces in which the manager
+                  keeps failing to place or remove a part of the add-on.
                 format: int32
                 type: integer
               failures:
-                description: Failures are the first few causes, by namespace.
+                description: Failures lists the first few of those failures, each
+                  with its namespace and cause.
                 items:
                   description: AddonFailure is one thing that an add-on cannot do
                     in one namespace.
@@ -447,7 +491,8 @@ spec:
                       description: Message gives the cause.
                       type: string
                     namespace:
-                      description: Namespace is where it fails.
+                      description: Namespace is the namespace in which the failure
+                        happens.
                       type: string
                     reason:
                       description: Reason is Conflict, Collision, WriteRefused or
@@ -461,8 +506,8 @@ spec:
                 type: array
               firstResourceVersion:
                 description: |-
-                  FirstResourceVersion is the version at which the manager first saw the Addon. Of two that were
-                  created in the same second, it tells which is the older.
+                  FirstResourceVersion is the resourceVersion at which the manager first saw the Addon. If two Addons
+                  were created in the same second, the manager uses it to tell which is older.
                 type: string
               observedGeneration:
                 description: ObservedGeneration is the generation that this status
@@ -470,8 +515,8 @@ spec:
                 format: int64
                 type: integer
               targets:
-                description: Targets counts the namespaces that the add-on chooses,
-                  halted ones apart.
+                description: Targets is the number of namespaces that the add-on targets,
+                  not counting halted ones.
                 format: int32
                 type: integer
             type: object
@@ -527,8 +572,8 @@ spec:
     name: v1alpha2
     schema:
       openAPIV3Schema:
-        description: HierarchicalResourceQuota limits the summed usage of its namespace
-          and all below it.
+        description: HierarchicalResourceQuota limits the resources that its namespace
+          and all its descendants use together.
         properties:
           apiVersion:
             description: |-
@@ -556,8 +601,8 @@ spec:
                   description: 'Quantity is an amount as it was typed: 2.5, "2.5",
                     2500m or 1Gi.'
                   x-kubernetes-preserve-unknown-fields: true
-                description: Hard is the limit for each resource. Any name that a
-                  ResourceQuota takes will do.
+                description: Hard is the limit for each resource. It takes the same
+                  resource names as a ResourceQuota.
                 type: object
               scopeSelector:
                 description: ScopeSelector narrows the quota to the objects that match
@@ -615,8 +660,8 @@ spec:
               has seen yet for a finished one.
             properties:
               conditions:
-                description: Conditions hold Ready, which is true once every namespace
-                  in the subtree enforces this spec.
+                description: Conditions has the condition Ready, which is true once
+                  every namespace in the subtree enforces this spec.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -776,12 +821,21 @@ spec:
               annotations:
                 description: |-
                   Annotations are set on this namespace and all below it. Each key must match a --managed-namespace-annotation
-                  pattern. In a subnamespace they follow the anchor.
+                  pattern. For a subnamespace, set them on its anchor; this field only mirrors that.
                 items:
                   description: MetaKVP is one label or annotation.
                   properties:
                     key:
                       description: Key is the label's or annotation's name.
+                      type: string
+                    mode:
+                      description: |-
+                        Mode says where the value applies. With Enforced, or no mode, it applies to this namespace and its descendants,
+                        whatever they declare. With Default, a descendant can declare its own value. With Local, it applies to this namespace only.
+                      enum:
+                      - Enforced
+                      - Default
+                      - Local
                       type: string
                     value:
                       description: Value is what it is set to.
@@ -791,15 +845,29 @@ spec:
                   - value
                   type: object
                 type: array
+              deletionProtection:
+                description: |-
+                  DeletionProtection lets nobody delete this namespace, its anchor or this object, either directly or by deleting
+                  an ancestor. Descendants do not inherit it.
+                type: boolean
               labels:
                 description: |-
                   Labels are set on this namespace and all below it. Each key must match a --managed-namespace-label pattern.
-                  In a subnamespace they follow the anchor.
+                  For a subnamespace, set them on its anchor; this field only mirrors that.
                 items:
                   description: MetaKVP is one label or annotation.
                   properties:
                     key:
                       description: Key is the label's or annotation's name.
+                      type: string
+                    mode:
+                      description: |-
+                        Mode says where the value applies. With Enforced, or no mode, it applies to this namespace and its descendants,
+                        whatever they declare. With Default, a descendant can declare its own value. With Local, it applies to this namespace only.
+                      enum:
+                      - Enforced
+                      - Default
+                      - Local
                       type: string
                     value:
                       description: Value is what it is set to.
@@ -810,25 +878,35 @@ spec:
                   type: object
                 type: array
               parent:
-                description: Parent is the namespace above this one; empty for a root.
-                  In a subnamespace it follows the anchor.
+                description: |-
+                  Parent is the namespace above this one. It is empty for a root. In a subnamespace it must be the namespace that
+                  the anchor is in.
                 type: string
               subnamespaces:
-                description: Subnamespaces restricts the subnamespaces below this
-                  namespace. Every ancestor's rules hold too.
+                description: |-
+                  Subnamespaces limits the names, depth and lifetime of the subnamespaces below this namespace. The rules of every
+                  ancestor apply too.
                 properties:
                   maxDepth:
                     description: |-
-                      MaxDepth is how many levels down a subnamespace may be: from this namespace in a HierarchyConfiguration,
-                      from the root in the HNCConfiguration. 0 allows none.
+                      MaxDepth is how many levels down a subnamespace may be. A HierarchyConfiguration counts from its own namespace,
+                      and the HNCConfiguration counts from the root. 0 allows no subnamespaces.
                     format: int32
                     maximum: 100
                     minimum: 0
                     type: integer
+                  maxTTL:
+                    description: MaxTTL is the longest ttl that a new subnamespace
+                      may have, such as 72h or 7d. One that is created without a ttl
+                      gets this one.
+                    maxLength: 32
+                    type: string
                   namePattern:
                     description: |-
                       NamePattern is an RE2 expression that the whole name must match.
                       $(ROOT) and $(PARENT) stand for the names of the tree's root and of the subnamespace's parent.
+                      $(ROOT+1) stands for its ancestor one level below the root, such as a team in a department, $(ROOT+2) for the next,
+                      and so on. If it has no ancestor at that level, the variable stands for its parent.
                     maxLength: 1024
                     type: string
                 type: object
@@ -838,7 +916,8 @@ spec:
               and problems.
             properties:
               children:
-                description: Children are the direct children, full and sub, sorted.
+                description: Children are the sorted names of the direct children,
+                  both full namespaces and subnamespaces.
                 items:
                   type: string
                 type: array
@@ -979,13 +1058,15 @@ spec:
                   properties:
                     excludeNames:
                       description: |-
-                        ExcludeNames are globs, such as "*-tls". A source with such a name stays where it is, unless it is
+                        ExcludeNames are globs, such as "*-tls". A source whose name matches one is not propagated, unless it is
                         annotated propagate.hnc.x-k8s.io/all.
                       items:
                         type: string
                       type: array
                     excludeSelector:
-                      description: ExcludeSelector does the same by a source's labels.
+                      description: |-
+                        ExcludeSelector is a label selector. A source that matches it is not propagated, unless it is
+                        annotated propagate.hnc.x-k8s.io/all.
                       properties:
                         matchExpressions:
                           description: matchExpressions is a list of label selector
@@ -1031,11 +1112,14 @@ spec:
                       type: object
                       x-kubernetes-map-type: atomic
                     group:
-                      description: Group is the API group. It may be omitted where
-                        the resource's name is enough.
+                      description: Group is the API group. You can leave it out if
+                        the resource's name is unambiguous.
                       type: string
                     mode:
-                      description: Mode is Propagate when omitted.
+                      description: |-
+                        Mode says what the manager does with the kind. Propagate, the default, copies every source to the descendants.
+                        AllowPropagate copies only the sources that opt in with an annotation. Remove deletes all copies. Ignore leaves
+                        the kind alone.
                       enum:
                       - Propagate
                       - Ignore
@@ -1056,20 +1140,29 @@ spec:
                   type: object
                 type: array
               subnamespaces:
-                description: Subnamespaces restricts the subnamespaces of every tree.
+                description: Subnamespaces limits the names, depth and lifetime of
+                  the subnamespaces in every tree.
                 properties:
                   maxDepth:
                     description: |-
-                      MaxDepth is how many levels down a subnamespace may be: from this namespace in a HierarchyConfiguration,
-                      from the root in the HNCConfiguration. 0 allows none.
+                      MaxDepth is how many levels down a subnamespace may be. A HierarchyConfiguration counts from its own namespace,
+                      and the HNCConfiguration counts from the root. 0 allows no subnamespaces.
                     format: int32
                     maximum: 100
                     minimum: 0
                     type: integer
+                  maxTTL:
+                    description: MaxTTL is the longest ttl that a new subnamespace
+                      may have, such as 72h or 7d. One that is created without a ttl
+                      gets this one.
+                    maxLength: 32
+                    type: string
                   namePattern:
                     description: |-
                       NamePattern is an RE2 expression that the whole name must match.
                       $(ROOT) and $(PARENT) stand for the names of the tree's root and of the subnamespace's parent.
+                      $(ROOT+1) stands for its ancestor one level below the root, such as a team in a department, $(ROOT+2) for the next,
+                      and so on. If it has no ancestor at that level, the variable stands for its parent.
                     maxLength: 1024
                     type: string
                 type: object
@@ -1141,8 +1234,8 @@ spec:
                 format: int64
                 type: integer
               resources:
-                description: Resources are Roles, RoleBindings and each valid entry
-                  of the spec, sorted by group and resource.
+                description: Resources reports on Roles, RoleBindings and each valid
+                  entry of spec.resources, sorted by group and resource.
                 items:
                   description: ResourceStatus reports on one kind.
                   properties:
@@ -1158,13 +1251,14 @@ spec:
                       - AllowPropagate
                       type: string
                     numPropagatedObjects:
-                      description: NumPropagatedObjects counts copies. It is absent
-                        under Ignore.
+                      description: NumPropagatedObjects is the number of copies. It
+                        is absent in the mode Ignore.
                       minimum: 0
                       type: integer
                     numSourceObjects:
-                      description: NumSourceObjects counts users' own objects in managed
-                        namespaces, under Propagate and AllowPropagate.
+                      description: NumSourceObjects is the number of users' own objects
+                        in managed namespaces. It is set in the modes Propagate and
+                        AllowPropagate.
                       minimum: 0
                       type: integer
                     resource:
@@ -1180,8 +1274,8 @@ spec:
                   type: object
                 type: array
               settings:
-                description: Settings are the manager's flags that decide outcomes,
-                  published so that previews agree with it.
+                description: Settings are the manager's flags that affect what is
+                  managed and propagated. The plugin reads them for --dry-run.
                 properties:
                   excludedNamespaceRegex:
                     description: ExcludedNamespaceRegex must not match a managed namespace's
@@ -1209,8 +1303,8 @@ spec:
                       type: string
                     type: array
                   namespaceSelector:
-                    description: NamespaceSelector must match the labels of a namespace
-                      that joins.
+                    description: NamespaceSelector is a label selector that a namespace
+                      must match to become managed.
                     type: string
                   noPropagationLabels:
                     description: NoPropagationLabels are key=value pairs that keep
@@ -1219,13 +1313,14 @@ spec:
                       type: string
                     type: array
                   unpropagatedAnnotations:
-                    description: UnpropagatedAnnotations are annotation keys left
-                      off copies.
+                    description: UnpropagatedAnnotations are the keys of annotations
+                      that are not copied from a source to its copies.
                     items:
                       type: string
                     type: array
                   unpropagatedLabels:
-                    description: UnpropagatedLabels are label keys left off copies.
+                    description: UnpropagatedLabels are the keys of labels that are
+                      not copied from a source to its copies.
                     items:
                       type: string
                     type: array
@@ -1239,6 +1334,302 @@ spec:
     storage: true
     subresources:
       status: {}
+
+---
+# Source: espalier/templates/crds.yaml
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+    helm.sh/resource-policy: keep
+  labels:
+    app.kubernetes.io/name: espalier
+  name: selfnamespacereviews.hnc.x-k8s.io
+spec:
+  group: hnc.x-k8s.io
+  names:
+    kind: SelfNamespaceReview
+    listKind: SelfNamespaceReviewList
+    plural: selfnamespacereviews
+    singular: selfnamespacereview
+  scope: Cluster
+  versions:
+  - name: v1alpha2
+    schema:
+      openAPIV3Schema:
+        description: |-
+          SelfNamespaceReview tells a user which namespaces she may get. Every signed-in user may create one, but only as a dry run:
+          the answer is in the status of the object that comes back, and nothing is stored.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: SelfNamespaceReviewSpec is the question. An empty one asks
+              for all the user's namespaces.
+            properties:
+              budgets:
+                description: Budgets also asks for the hierarchical quotas that apply
+                  to the namespaces in the answer.
+                type: boolean
+              continue:
+                description: Continue is the status.continue of the previous answer,
+                  and asks for the next page.
+                type: string
+              hierarchy:
+                description: Hierarchy also asks for each namespace's children and
+                  conditions.
+                type: boolean
+              labelSelector:
+                description: LabelSelector limits the answer to the namespaces whose
+                  labels match, as in env=prod.
+                type: string
+              names:
+                description: Names limits the answer to these namespaces. You can
+                  name at most 250.
+                items:
+                  type: string
+                type: array
+              subtree:
+                description: Subtree limits the answer to this namespace and those
+                  below it. You must be allowed to get it. It cannot be combined with
+                  names.
+                type: string
+            type: object
+          status:
+            description: There is no status subresource, because the API server would
+              then drop the answer.
+            properties:
+              budgets:
+                description: |-
+                  Budgets are the hierarchical quotas that apply to the namespaces on this page, with an ancestor's first.
+                  A namespace counts only if the user may list hierarchical quotas in it.
+                items:
+                  description: Budget is a hierarchical quota, with the total of its
+                    subtree. It does not say which namespace uses how much.
+                  properties:
+                    hard:
+                      additionalProperties:
+                        description: 'Quantity is an amount as it was typed: 2.5,
+                          "2.5", 2500m or 1Gi.'
+                        x-kubernetes-preserve-unknown-fields: true
+                      description: Hard is the limit for each resource. It takes the
+                        same resource names as a ResourceQuota.
+                      type: object
+                    name:
+                      description: Name is the quota's name.
+                      type: string
+                    namespace:
+                      description: Namespace is the namespace that the quota is in.
+                      type: string
+                    scopeSelector:
+                      description: ScopeSelector narrows the quota to the objects
+                        that match all its expressions.
+                      properties:
+                        matchExpressions:
+                          description: A list of scope selector requirements by scope
+                            of the resources.
+                          items:
+                            description: |-
+                              A scoped-resource selector requirement is a selector that contains values, a scope name, and an operator
+                              that relates the scope name and values.
+                            properties:
+                              operator:
+                                description: |-
+                                  Represents a scope's relationship to a set of values.
+                                  Valid operators are In, NotIn, Exists, DoesNotExist.
+                                type: string
+                              scopeName:
+                                description: The name of the scope that the selector
+                                  applies to.
+                                type: string
+                              values:
+                                description: |-
+                                  An array of string values. If the operator is In or NotIn,
+                                  the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                  the values array must be empty.
+                                  This array is replaced during a strategic merge patch.
+                                items:
+                                  type: string
+                                type: array
+                                x-kubernetes-list-type: atomic
+                            required:
+                            - operator
+                            - scopeName
+                            type: object
+                          type: array
+                          x-kubernetes-list-type: atomic
+                      type: object
+                      x-kubernetes-map-type: atomic
+                    scopes:
+                      description: Scopes narrow the quota to the objects that match
+                        all of them.
+                      items:
+                        description: A ResourceQuotaScope defines a filter that must
+                          match each object tracked by a quota
+                        type: string
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    used:
+                      additionalProperties:
+                        description: 'Quantity is an amount as it was typed: 2.5,
+                          "2.5", 2500m or 1Gi.'
+                        x-kubernetes-preserve-unknown-fields: true
+                      description: Used is the subtree's total for each limited resource.
+                      type: object
+                  required:
+                  - name
+                  - namespace
+                  type: object
+                type: array
+              continue:
+                description: Continue is set if there is another page. There can be
+                  one even if this page is empty.
+                type: string
+              namespaces:
+                description: Namespaces are sorted by name within a page, but not
+                  across pages.
+                items:
+                  description: ReviewedNamespace is a namespace that the user may
+                    get.
+                  properties:
+                    creationTimestamp:
+                      description: CreationTimestamp is when the namespace was created.
+                      format: date-time
+                      type: string
+                    deletionProtection:
+                      description: DeletionProtection is true if the namespace's HierarchyConfiguration
+                        protects it from deletion.
+                      type: boolean
+                    expiresAt:
+                      description: ExpiresAt is when the manager will delete the namespace's
+                        anchor, if that has a lifetime.
+                      format: date-time
+                      type: string
+                    hierarchy:
+                      description: |-
+                        Hierarchy is set for a managed namespace, if it was asked for. It is left out if it has content and the user may not get
+                        the HierarchyConfiguration.
+                      properties:
+                        children:
+                          description: Children are the names of the namespace's children,
+                            sorted.
+                          items:
+                            type: string
+                          type: array
+                        conditions:
+                          description: Conditions are the HierarchyConfiguration's.
+                          items:
+                            description: Condition contains details for one aspect
+                              of the current state of this API Resource.
+                            properties:
+                              lastTransitionTime:
+                                description: |-
+                                  lastTransitionTime is the last time the condition transitioned from one status to another.
+                                  This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                                format: date-time
+                                type: string
+                              message:
+                                description: |-
+                                  message is a human readable message indicating details about the transition.
+                                  This may be an empty string.
+                                maxLength: 32768
+                                type: string
+                              observedGeneration:
+                                description: |-
+                                  observedGeneration represents the .metadata.generation that the condition was set based upon.
+                                  For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                                  with respect to the current state of the instance.
+                                format: int64
+                                minimum: 0
+                                type: integer
+                              reason:
+                                description: |-
+                                  reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                                  Producers of specific condition types may define expected values and meanings for this field,
+                                  and whether the values are considered a guaranteed API.
+                                  The value should be a CamelCase string.
+                                  This field may not be empty.
+                                maxLength: 1024
+                                minLength: 1
+                                pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                                type: string
+                              status:
+                                description: status of the condition, one of True,
+                                  False, Unknown.
+                                enum:
+                                - "True"
+                                - "False"
+                                - Unknown
+                                type: string
+                              type:
+                                description: type of condition in CamelCase or in
+                                  foo.example.com/CamelCase.
+                                maxLength: 316
+                                pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                                type: string
+                            required:
+                            - lastTransitionTime
+                            - message
+                            - reason
+                            - status
+                            - type
+                            type: object
+                          type: array
+                      type: object
+                    labels:
+                      additionalProperties:
+                        type: string
+                      description: Labels are the labels of the Namespace object.
+                      type: object
+                    name:
+                      description: Name is the namespace's name.
+                      type: string
+                    parent:
+                      description: Parent is the name of the namespace's parent. It
+                        is empty for a root.
+                      type: string
+                    ready:
+                      description: Ready is true if the namespace has everything that
+                        it inherits.
+                      type: boolean
+                    reason:
+                      description: Reason says why the namespace is ready or not,
+                        in the words of an anchor's Ready condition.
+                      type: string
+                    subnamespace:
+                      description: Subnamespace is true if the namespace belongs to
+                        an anchor in its parent.
+                      type: boolean
+                  required:
+                  - creationTimestamp
+                  - name
+                  - ready
+                  - reason
+                  - subnamespace
+                  type: object
+                type: array
+            required:
+            - namespaces
+            type: object
+        type: object
+    served: true
+    storage: true
 
 ---
 # Source: espalier/templates/crds.yaml
@@ -1279,11 +1670,15 @@ spec:
       name: Message
       priority: 1
       type: string
+    - jsonPath: .status.expiresAt
+      name: Expires
+      type: string
     name: v1alpha2
     schema:
       openAPIV3Schema:
-        description: SubnamespaceAnchor asks for a namespace of the same name, as
-          a child of the namespace that holds the anchor.
+        description: |-
+          SubnamespaceAnchor creates a subnamespace. The subnamespace has the anchor's name, and its parent is the namespace
+          that the anchor is in. By default, deleting the anchor deletes the subnamespace.
         properties:
           apiVersion:
             description: |-
@@ -1315,6 +1710,15 @@ spec:
                     key:
                       description: Key is the label's or annotation's name.
                       type: string
+                    mode:
+                      description: |-
+                        Mode says where the value applies. With Enforced, or no mode, it applies to this namespace and its descendants,
+                        whatever they declare. With Default, a descendant can declare its own value. With Local, it applies to this namespace only.
+                      enum:
+                      - Enforced
+                      - Default
+                      - Local
+                      type: string
                     value:
                       description: Value is what it is set to.
                       type: string
@@ -1324,18 +1728,19 @@ spec:
                   type: object
                 type: array
               claim:
-                description: 'Claim takes over an existing namespace: a move, or an
-                  adoption. It is immutable.'
+                description: |-
+                  Claim makes the anchor take over an existing namespace, to move or adopt it. If the namespace does not exist, the
+                  manager creates it. You cannot add or change a claim later, but you can remove it once the namespace has moved.
                 properties:
                   fromParent:
-                    description: FromParent is the namespace's present parent; empty
-                      for a root.
+                    description: FromParent is the namespace's parent before the move.
+                      Leave it out if the namespace is a root.
                     maxLength: 63
                     type: string
                   repeat:
                     description: |-
-                      Repeat is how often the namespace has already been claimed from that parent by this one.
-                      It tells a new move from an old manifest that is applied again.
+                      Repeat is the number of times that a claim has already moved the namespace from fromParent to this anchor's namespace.
+                      It keeps an old manifest that is applied again from repeating a move. If it is wrong, the refusal gives the right number.
                     format: int32
                     minimum: 0
                     type: integer
@@ -1349,8 +1754,8 @@ spec:
                 type: object
               deletionPolicy:
                 description: |-
-                  DeletionPolicy is Delete when omitted. With Retain, deleting the anchor leaves a full child of the same
-                  parent; setting it needs the right to create namespaces.
+                  DeletionPolicy says what happens to the namespace when the anchor is deleted. Delete, the default, deletes it.
+                  Retain keeps it as a full namespace with the same parent. To set Retain, you need the right to create namespaces.
                 enum:
                 - Delete
                 - Retain
@@ -1364,6 +1769,15 @@ spec:
                     key:
                       description: Key is the label's or annotation's name.
                       type: string
+                    mode:
+                      description: |-
+                        Mode says where the value applies. With Enforced, or no mode, it applies to this namespace and its descendants,
+                        whatever they declare. With Default, a descendant can declare its own value. With Local, it applies to this namespace only.
+                      enum:
+                      - Enforced
+                      - Default
+                      - Local
+                      type: string
                     value:
                       description: Value is what it is set to.
                       type: string
@@ -1372,6 +1786,13 @@ spec:
                   - value
                   type: object
                 type: array
+              ttl:
+                description: |-
+                  TTL is the subnamespace's lifetime, such as 72h or 7d. When it ends, the manager deletes the anchor. The lifetime
+                  starts again when this field changes, or when the annotation hnc.x-k8s.io/renew gets a new value. It defaults to
+                  the maxTTL that applied when the namespace was created, if there was one.
+                maxLength: 32
+                type: string
             type: object
           status:
             default:
@@ -1380,8 +1801,9 @@ spec:
               nothing has seen yet for a finished one.
             properties:
               conditions:
-                description: Conditions hold Ready, which is true once the namespace
-                  has all that it inherits.
+                description: |-
+                  Conditions has the condition Ready, which is true once the namespace has everything that it inherits. In the last
+                  tenth of a lifetime it also has Expiring.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -1440,34 +1862,63 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              expiresAt:
+                description: |-
+                  ExpiresAt is when the manager will delete the anchor. The manager warns for the last tenth of the lifetime, and
+                  postpones this time if it could not warn for that long.
+                format: date-time
+                type: string
               namespaceDetached:
-                description: NamespaceDetached is true once this anchor's namespace
-                  has stopped being its subnamespace. It will not be created again.
+                description: |-
+                  NamespaceDetached is true once this anchor's namespace has stopped being its subnamespace. If that namespace is
+                  deleted, the manager will not create it again.
                 type: boolean
               namespaceLost:
-                description: NamespaceLost is true while the state is Missing because
-                  this anchor's namespace was deleted. It will be created again.
+                description: NamespaceLost is true if the subnamespace existed and
+                  was deleted. The manager will create it again.
                 type: boolean
               observedGeneration:
                 description: ObservedGeneration is the generation that this status
                   describes.
                 format: int64
                 type: integer
+              renewal:
+                description: Renewal is the last value of the annotation hnc.x-k8s.io/renew
+                  that restarted the lifetime.
+                type: string
               status:
-                description: State is Ok, Missing (no such namespace), Conflict (it
-                  is not this anchor's) or Forbidden (an unmanaged name).
+                description: |-
+                  State is Ok (the subnamespace exists), Missing (it does not exist yet), Conflict (a namespace of this name exists,
+                  but does not belong to this anchor) or Forbidden (Espalier does not manage namespaces of this name).
+                type: string
+              ttl:
+                description: TTL is the lifetime from which the manager computed expiresAt.
+                maxLength: 32
                 type: string
             type: object
         type: object
         x-kubernetes-validations:
-        - message: 'spec.claim is immutable: create another anchor to make another
-            claim'
-          rule: 'has(self.spec) && has(self.spec.claim) ? has(oldSelf.spec) && has(oldSelf.spec.claim)
-            && self.spec.claim == oldSelf.spec.claim : !(has(oldSelf.spec) && has(oldSelf.spec.claim))'
+        - message: 'spec.claim is immutable, except that it can be removed: create
+            another anchor to make another claim'
+          rule: '!has(self.spec) || !has(self.spec.claim) || has(oldSelf.spec) &&
+            has(oldSelf.spec.claim) && self.spec.claim == oldSelf.spec.claim'
     served: true
     storage: true
     subresources:
       status: {}
+
+---
+# Source: espalier/templates/admission/reviews.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: hnc-reviewer
+  labels:
+    app.kubernetes.io/name: espalier
+rules:
+- apiGroups: [hnc.x-k8s.io]
+  resources: [selfnamespacereviews]
+  verbs: [create]
 
 ---
 # Source: espalier/templates/rbac-hnc-leftovers.yaml
@@ -1515,6 +1966,10 @@ rules:
 - apiGroups: [""]
   resources: [resourcequotas/status]
   verbs: [patch]
+# To compare a quota's usage with the objects that it is charged for.
+- apiGroups: [""]
+  resources: [pods, services, persistentvolumeclaims]
+  verbs: [list]
 - apiGroups: [networking.k8s.io]
   resources: [networkpolicies]
   verbs: [get, list, watch, create, update, patch, delete]
@@ -1625,6 +2080,18 @@ rules:
   resources: [hncconfigurations]
   resourceNames: [config]
   verbs: [get]
+
+---
+# Source: espalier/templates/admission/reviews.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: hnc-reviewer
+  labels:
+    app.kubernetes.io/name: espalier
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: hnc-reviewer}
+subjects:
+- {apiGroup: rbac.authorization.k8s.io, kind: Group, name: "system:authenticated"}
 
 ---
 # Source: espalier/templates/rbac-hnc-leftovers.yaml
@@ -1812,6 +2279,7 @@ spec:
         - "--cert-secret-name=webhook-server-cert"
         - "--enable-hrq=true"
         - "--enable-leader-election=true"
+        - "--enable-namespace-info=true"
         - "--excluded-namespace=kube-system"
         - "--excluded-namespace=kube-public"
         - "--excluded-namespace=kube-node-lease"
@@ -1871,7 +2339,7 @@ metadata:
   annotations:
     admissions.enforcer/disabled: "true"
     cert-manager.io/inject-ca-from: hnc-system/hnc-serving-cert
-# All fail open: the controllers do the same a moment later, and validation refuses what must not wait.
+# All but the reviews fail open: the controllers do the same a moment later, and validation refuses what must not wait.
 webhooks:
 - name: namespacelabel.hnc.x-k8s.io
   admissionReviewVersions: [v1]
@@ -1924,8 +2392,31 @@ webhooks:
   matchConditions:
   - name: not-the-manager
     expression: "request.userInfo.username != \"system:serviceaccount:hnc-system:hnc-controller-manager\""
-  - name: new-or-losing-its-finalizer
-    expression: request.operation == 'CREATE' || !object.metadata.?finalizers.orValue([]).exists(name, name in ['hnc.x-k8s.io', 'hnc.x-k8s.io/subnamespace'])
+  - name: new-or-losing-its-finalizer-or-creator
+    expression: >-
+      request.operation == 'CREATE' || !object.metadata.?finalizers.orValue([]).exists(name, name in ['hnc.x-k8s.io', 'hnc.x-k8s.io/subnamespace']) ||
+      oldObject.metadata.?annotations[?'hnc.x-k8s.io/created-by'].hasValue() && !object.metadata.?annotations[?'hnc.x-k8s.io/created-by'].hasValue()
+# It writes the answer into the review. Nothing else depends on it.
+- name: selfnamespacereviews.hnc.x-k8s.io
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  clientConfig:
+    service:
+      name: hnc-webhook-service
+      namespace: "hnc-system"
+      path: /mutate-hnc-x-k8s-io-v1alpha2-selfnamespacereviews
+  namespaceSelector:
+    matchExpressions: null
+  failurePolicy: Fail
+  rules:
+  - apiGroups: [hnc.x-k8s.io]
+    apiVersions: [v1alpha2]
+    resources: [selfnamespacereviews]
+    operations: [CREATE]
+    scope: "*"
+  matchConditions:
+  - name: dry-run
+    expression: request.?dryRun.orValue(false)
 - name: inherited-from.derived.hnc.x-k8s.io
   admissionReviewVersions: [v1]
   sideEffects: None
@@ -1982,6 +2473,35 @@ webhooks:
     expression: >-
       request.userInfo.username != "system:serviceaccount:hnc-system:hnc-controller-manager" && request.resource.group != 'discovery.k8s.io' &&
       has(object.metadata.ownerReferences) && (oldObject == null || !oldObject.metadata.?labels[?'hnc.x-k8s.io/addon'].hasValue())
+- name: pull-secrets.hnc.x-k8s.io
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  clientConfig:
+    service:
+      name: hnc-webhook-service
+      namespace: "hnc-system"
+      path: /mutate-serviceaccounts
+  namespaceSelector:
+    matchLabels:
+      hnc.x-k8s.io/included-namespace: "true"
+    matchExpressions: null
+  failurePolicy: Ignore
+  timeoutSeconds: 2
+  rules:
+  - apiGroups: [""]
+    apiVersions: [v1]
+    resources: [serviceaccounts]
+    operations: [CREATE, UPDATE]
+    scope: Namespaced
+  matchConditions:
+  - name: may-change-the-entries
+    expression: >-
+      request.userInfo.username == "system:serviceaccount:hnc-system:hnc-controller-manager"
+      ? request.?options.?fieldManager.orValue('') == 'espalier-pull-secrets-webhook'
+      : request.operation == 'CREATE'
+      ? !(request.userInfo.username in ['system:serviceaccount:kube-system:service-account-controller', 'system:kube-controller-manager'])
+      : object.?imagePullSecrets != oldObject.?imagePullSecrets ||
+      [object, oldObject].exists(version, version.metadata.?annotations[?'hnc.x-k8s.io/added-pull-secrets'].hasValue())
 
 ---
 # Source: espalier/templates/admission/validating-webhooks.yaml
@@ -2058,6 +2578,14 @@ webhooks:
   matchConditions:
   - name: not-the-manager
     expression: "request.userInfo.username != \"system:serviceaccount:hnc-system:hnc-controller-manager\""
+  # A renewal needs no check, and so works while the manager is down.
+  - name: not-just-a-renewal
+    expression: |-
+      request.operation != 'UPDATE' || has(oldObject.metadata.deletionTimestamp) || object.?spec != oldObject.?spec ||
+      ['labels', 'finalizers', 'ownerReferences'].exists(key, dyn(object.metadata)[?key] != dyn(oldObject.metadata)[?key]) ||
+      size(object.metadata.?annotations[?'hnc.x-k8s.io/renew'].orValue('')) > 64 ||
+      [object, oldObject].exists(version, version.metadata.?annotations.orValue({}).exists(key,
+        key != 'hnc.x-k8s.io/renew' && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))
 # Apart, so that leftovers in an excluded namespace can go during an outage.
 - name: delete.subnamespaceanchors.hnc.x-k8s.io
   admissionReviewVersions: [v1]
@@ -2128,7 +2656,7 @@ webhooks:
   - name: new-spec
     expression: request.operation == 'CREATE' || object.?spec != oldObject.?spec
   - name: not-from-the-chart
-    expression: "!(object.metadata.?labels[?'app.kubernetes.io/name'].orValue('') == 'espalier' \u0026\u0026 authorizer.group('rbac.authorization.k8s.io').resource('roles').check('escalate').allowed())"
+    expression: "!(object.metadata.?labels[?'app.kubernetes.io/name'].orValue('') == 'espalier' \u0026\u0026 !object.?spec.?copyFromHome.hasValue() \u0026\u0026 authorizer.group('rbac.authorization.k8s.io').resource('roles').check('escalate').allowed())"
 - name: chart.addons.hnc.x-k8s.io
   admissionReviewVersions: [v1]
   sideEffects: None
@@ -2154,7 +2682,7 @@ webhooks:
   - name: new-spec
     expression: request.operation == 'CREATE' || object.?spec != oldObject.?spec
   - name: from-the-chart
-    expression: "object.metadata.?labels[?'app.kubernetes.io/name'].orValue('') == 'espalier' \u0026\u0026 authorizer.group('rbac.authorization.k8s.io').resource('roles').check('escalate').allowed()"
+    expression: "object.metadata.?labels[?'app.kubernetes.io/name'].orValue('') == 'espalier' \u0026\u0026 !object.?spec.?copyFromHome.hasValue() \u0026\u0026 authorizer.group('rbac.authorization.k8s.io').resource('roles').check('escalate').allowed()"
 - name: namespaces.hnc.x-k8s.io
   admissionReviewVersions: [v1]
   sideEffects: NoneOnDryRun
@@ -2182,7 +2710,7 @@ webhooks:
       request.operation == 'DELETE'
       ? !has(oldObject.metadata.deletionTimestamp) && oldObject.metadata.?labels[?'hnc.x-k8s.io/included-namespace'].hasValue()
       : [oldObject == null ? dyn({}) : oldObject.metadata].exists(old,
-          ['subnamespace-of', 'managed-by', 'managed-labels', 'halted', 'claims', 'cascading-deletion'].map(key, 'hnc.x-k8s.io/' + key).exists(key,
+          ['subnamespace-of', 'managed-by', 'managed-labels', 'halted', 'claims', 'cascading-deletion', 'max-ttl'].map(key, 'hnc.x-k8s.io/' + key).exists(key,
             old.?annotations[?key] != object.metadata.?annotations[?key]) ||
           (old.?annotations[?'hnc.x-k8s.io/managed-labels'].orValue('').split(',') + ['hnc.x-k8s.io/included-namespace']).exists(key,
             old.?labels[?key] != object.metadata.?labels[?key]) ||
@@ -2871,6 +3399,76 @@ spec:
     messageExpression: "'cannot delete ' + 'a ResourceQuota that backs hierarchical quotas' + '; change the HierarchicalResourceQuota instead'"
 
 ---
+# Source: espalier/templates/admission/pull-secrets.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: hnc-pull-secrets
+  labels:
+    app.kubernetes.io/name: espalier
+spec:
+  failurePolicy: Ignore
+  matchConstraints:
+    matchPolicy: Equivalent
+    resourceRules:
+    - apiGroups: [""]
+      apiVersions: ["*"]
+      resources: [secrets]
+      operations: [CREATE, UPDATE]
+      scope: Namespaced
+    namespaceSelector:
+      matchLabels:
+        hnc.x-k8s.io/included-namespace: "true"
+    objectSelector:
+      matchExpressions:
+      - {key: hnc.x-k8s.io/inherited-from, operator: DoesNotExist}
+  matchConditions:
+  - name: sets-the-annotation-or-misspells-it
+    expression: >-
+      object.metadata.?annotations[?'hnc.x-k8s.io/image-pull-secret'].hasValue() && (oldObject == null ||
+      object.metadata.?annotations[?'hnc.x-k8s.io/image-pull-secret'] != oldObject.metadata.?annotations[?'hnc.x-k8s.io/image-pull-secret']) ||
+      ['labels', 'annotations'].exists(section, dyn(object.metadata)[?section].orValue({}).exists(key,
+      key.matches('(?i)hnc[.].*/(image.?)?pull.?secrets?$') && (section == 'labels' || key != 'hnc.x-k8s.io/image-pull-secret') &&
+      (oldObject == null || !dyn(oldObject.metadata)[?section][?key].hasValue())))
+  validations:
+  - expression: >-
+      !['labels', 'annotations'].exists(section, dyn(object.metadata)[?section].orValue({}).exists(key,
+      key.matches('(?i)hnc[.].*/(image.?)?pull.?secrets?$') && (section == 'labels' || key != 'hnc.x-k8s.io/image-pull-secret') &&
+      (oldObject == null || !dyn(oldObject.metadata)[?section][?key].hasValue())))
+    reason: Forbidden
+    message: a pull secret is marked by the annotation hnc.x-k8s.io/image-pull-secret; a label or another spelling would do nothing
+  - expression: object.metadata.?annotations[?'hnc.x-k8s.io/image-pull-secret'].orValue('') in ['true', 'false']
+    reason: Forbidden
+    message: the annotation hnc.x-k8s.io/image-pull-secret is a switch; write "true" or "false"
+  - expression: object.?type.orValue('') in ['kubernetes.io/dockerconfigjson', 'kubernetes.io/dockercfg']
+    reason: Forbidden
+    message: >-
+      the annotation hnc.x-k8s.io/image-pull-secret is only for a Secret of the type kubernetes.io/dockerconfigjson or kubernetes.io/dockercfg;
+      leave it out, or make the Secret with kubectl create secret docker-registry
+
+---
+# Source: espalier/templates/admission/reviews.yaml
+# Every signed-in user may ask which namespaces are hers. The policy keeps her from storing anything, even with no webhook.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: hnc-reviews
+  labels:
+    app.kubernetes.io/name: espalier
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    matchPolicy: Equivalent
+    objectSelector: {}
+    namespaceSelector: {}
+    resourceRules:
+    - {apiGroups: [hnc.x-k8s.io], apiVersions: ["*"], resources: [selfnamespacereviews], operations: [CREATE], scope: Cluster}
+  validations:
+  - expression: request.?dryRun.orValue(false)
+    reason: Forbidden
+    message: a SelfNamespaceReview is never stored, so send it as a dry run, with --dry-run=server or dryRun=All
+
+---
 # Source: espalier/templates/manager-fence.yaml
 # RBAC cannot say "every namespace but these", so a policy does.
 apiVersion: admissionregistration.k8s.io/v1
@@ -3120,6 +3718,30 @@ metadata:
 # Where the policy matches every kind, the manager adds matchResources to narrow it to those in use.
 spec:
   policyName: hnc-backing-quotas
+  validationActions: [Deny]
+
+---
+# Source: espalier/templates/admission/pull-secrets.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: hnc-pull-secrets
+  labels:
+    app.kubernetes.io/name: espalier
+spec:
+  policyName: hnc-pull-secrets
+  validationActions: [Deny]
+
+---
+# Source: espalier/templates/admission/reviews.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: hnc-reviews
+  labels:
+    app.kubernetes.io/name: espalier
+spec:
+  policyName: hnc-reviews
   validationActions: [Deny]
 
 ---

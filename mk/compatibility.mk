@@ -1,4 +1,4 @@
-# docs/releasing.md says how a release is pinned. RELEASE names it, and FROM is the absolute path of its checkout.
+# docs/contributing/releasing.md says how a release is pinned. RELEASE names it, and FROM is the absolute path of its checkout.
 export RELEASE FROM
 
 .PHONY: capture-state

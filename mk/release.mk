@@ -1,4 +1,4 @@
-# What `make release` builds; docs/releasing.md describes each.
+# What `make release` builds; docs/contributing/releasing.md describes each.
 VERSION ?= $(shell sed -n 's/^appVersion: *//p' config/chart/Chart.yaml)
 IMAGE ?= espalier/manager
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64

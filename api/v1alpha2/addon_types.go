@@ -10,6 +10,9 @@ import (
 // joined by commas. It outlives an Addon, so that the manager finds all there is to take back.
 const AnnotationAddonKinds = "hnc.x-k8s.io/addon-kinds"
 
+// AnnotationCopiedFromHome is "true" on an object that an add-on has copied from its home.
+const AnnotationCopiedFromHome = "hnc.x-k8s.io/copied-from-home"
+
 // Reasons for Ready on an Addon. It also takes Ready, Progressing and PropagationFailed.
 const (
 	ReasonDisabled        = "Disabled"
@@ -18,6 +21,8 @@ const (
 	ReasonHomeMissing     = "HomeMissing"
 	ReasonHomeHasParent   = "HomeHasParent"
 	ReasonHomeExcluded    = "HomeExcluded"
+	ReasonSourceMissing   = "SourceMissing"
+	ReasonSourceRefused   = "SourceRefused"
 	ReasonConflict        = "Conflict"
 )
 
@@ -48,23 +53,44 @@ type Addon struct {
 
 // AddonSpec says what an add-on places, and where. In the keys and strings of Objects and NamespaceLabels,
 // $(NAMESPACE), $(ROOT) and $(HOME) stand for the target, its root and the home, and $$( for a literal $(.
+// $(ROOT+1) stands for the target's ancestor one level below the root, such as a team in a department, $(ROOT+2) for
+// the next, and so on. If it has no ancestor at that level, the variable stands for the target.
 type AddonSpec struct {
-	// Enabled is false to take back all that the add-on placed. Leave it out of a manifest, so that
-	// applying the manifest again does not switch a disabled add-on on.
+	// Enabled says whether the add-on is in effect. With false, the manager removes everything that the add-on placed. Leave this
+	// field out of manifests, so that applying one again does not enable an add-on that somebody has disabled.
 	// +kubebuilder:default=true
 	Enabled *bool `json:"enabled,omitempty"`
 	// Targets are the namespaces that get the rules, labels and objects.
 	Targets AddonTargets `json:"targets,omitzero"`
-	// Home is where the add-on's own workload runs.
+	// Home is the namespace that the add-on's tool runs in, and the ServiceAccount that it runs as.
 	Home *AddonHome `json:"home,omitempty"`
 	// Rules are granted to the home's ServiceAccount in each target, and nowhere else.
 	Rules []rbacv1.PolicyRule `json:"rules,omitempty"`
 	// NamespaceLabels are set on each target from its creation. They win over managed labels.
 	// +kubebuilder:validation:MaxProperties=256
 	NamespaceLabels map[string]string `json:"namespaceLabels,omitempty"`
+	// SubtreeLabels overrides values of namespaceLabels in parts of a tree. It maps a namespace's name to the values for
+	// that namespace and its descendants. A target uses the nearest entry at or above it. Only an operator may create a
+	// namespace that is named here, unless its entry sets nothing but the restricted Pod Security level.
+	// +kubebuilder:validation:MaxProperties=1000
+	SubtreeLabels map[string]map[string]string `json:"subtreeLabels,omitempty"`
 	// Objects are manifests of namespaced kinds, placed in each target. They win over inherited objects.
 	// +kubebuilder:validation:MaxItems=100
 	Objects []runtime.RawExtension `json:"objects,omitempty"`
+	// CopyFromHome names Secrets and ConfigMaps in the home. Each is copied to the targets as it is, and kept in sync.
+	// Whoever writes the Addon must be allowed to get them.
+	// +kubebuilder:validation:MaxItems=16
+	CopyFromHome []AddonSource `json:"copyFromHome,omitempty"`
+}
+
+// AddonSource names an object in an add-on's home.
+type AddonSource struct {
+	// Kind is Secret or ConfigMap.
+	// +kubebuilder:validation:Enum=Secret;ConfigMap
+	Kind string `json:"kind"`
+	// Name is the name of the Secret or ConfigMap in the home. Its copies have the same name.
+	// +kubebuilder:validation:MaxLength=253
+	Name string `json:"name"`
 }
 
 // IsEnabled reads an omitted Enabled as true.
@@ -77,21 +103,22 @@ type AddonTargets struct {
 	// NamespaceSelector also chooses each namespace that it matches; {} matches all. It does not see the
 	// labels that add-ons set.
 	NamespaceSelector *metav1.LabelSelector `json:"namespaceSelector,omitempty"`
-	// Exclude leaves out these namespaces and all below them, whatever chose them.
+	// Exclude leaves out these namespaces and their descendants, even if subtrees or namespaceSelector chooses them.
 	Exclude []string `json:"exclude,omitempty"`
 }
 
 // AddonHome is the namespace and the account of an add-on's workload. The account has rights only while
 // the namespace exists and has no parent.
 type AddonHome struct {
-	// Namespace is never deleted by Espalier.
+	// Namespace is the name of the home. Espalier never deletes it.
 	Namespace string `json:"namespace"`
-	// Create makes the namespace if it is absent. With false, the add-on waits for it.
+	// Create lets the manager create the home if it does not exist. With false, the add-on waits until somebody else does.
 	// +kubebuilder:default=true
 	Create *bool `json:"create,omitempty"`
-	// Rules are granted to the account in the home itself, as for leader election.
+	// Rules are granted to the ServiceAccount in the home itself, for example for leader election.
 	Rules []rbacv1.PolicyRule `json:"rules,omitempty"`
-	// ServiceAccount is made in the home. One that is there already is used as it is.
+	// ServiceAccount is the account that gets the add-on's rights. The manager creates it in the home, or uses an
+	// existing one without changing it.
 	ServiceAccount AddonAccount `json:"serviceAccount,omitzero"`
 }
 
@@ -100,9 +127,9 @@ func (h AddonHome) IsCreated() bool { return h.Create == nil || *h.Create }
 
 // AddonAccount describes the ServiceAccount of an add-on.
 type AddonAccount struct {
-	// Name is the Addon's own when omitted.
+	// Name is the name of the ServiceAccount. It defaults to the name of the Addon.
 	Name string `json:"name,omitempty"`
-	// Annotations are set on the account, as for a cloud's workload identity.
+	// Annotations are set on the ServiceAccount, for example for a cloud's workload identity.
 	Annotations map[string]string `json:"annotations,omitempty"`
 }
 
@@ -110,18 +137,19 @@ type AddonAccount struct {
 type AddonStatus struct {
 	// ObservedGeneration is the generation that this status describes.
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
-	// Targets counts the namespaces that the add-on chooses, halted ones apart.
+	// Targets is the number of namespaces that the add-on targets, not counting halted ones.
 	// +optional
 	Targets int32 `json:"targets"`
-	// Failed counts the namespaces where something of the add-on lastingly cannot be placed or taken back.
+	// Failed is the number of namespaces in which the manager keeps failing to place or remove a part of the add-on.
 	// +optional
 	Failed int32 `json:"failed"`
-	// Failures are the first few causes, by namespace.
+	// Failures lists the first few of those failures, each with its namespace and cause.
 	Failures []AddonFailure `json:"failures,omitempty"`
-	// FirstResourceVersion is the version at which the manager first saw the Addon. Of two that were
-	// created in the same second, it tells which is the older.
+	// FirstResourceVersion is the resourceVersion at which the manager first saw the Addon. If two Addons
+	// were created in the same second, the manager uses it to tell which is older.
 	FirstResourceVersion string `json:"firstResourceVersion,omitempty"`
-	// Conditions hold Ready, which is true once the cluster is as the spec says, also for a disabled add-on.
+	// Conditions has the condition Ready. It is true once every target has what the spec asks for, or, for a disabled
+	// add-on, once everything has been removed.
 	// +listType=map
 	// +listMapKey=type
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
@@ -129,7 +157,7 @@ type AddonStatus struct {
 
 // AddonFailure is one thing that an add-on cannot do in one namespace.
 type AddonFailure struct {
-	// Namespace is where it fails.
+	// Namespace is the namespace in which the failure happens.
 	Namespace string `json:"namespace"`
 	// Reason is Conflict, Collision, WriteRefused or KindUnavailable.
 	Reason string `json:"reason"`

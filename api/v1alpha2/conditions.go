@@ -8,6 +8,7 @@ const (
 	ConditionOutOfSync         = "OutOfSync"
 	ConditionNamespace         = "NamespaceCondition"
 	ConditionReady             = "Ready"
+	ConditionExpiring          = "Expiring"
 )
 
 // Reasons for ActivitiesHalted.
@@ -58,17 +59,37 @@ const (
 	ReasonOrphansWaiting   = "OrphansWaiting"
 )
 
+// Reasons for Expiring on an anchor. All but the first say what stops its deletion. It also takes WriteRefused.
+const (
+	ReasonExpiresSoon       = "ExpiresSoon"
+	ReasonDeletionProtected = "DeletionProtected"
+	ReasonCascadeNotAllowed = "CascadeNotAllowed"
+	ReasonWouldOrphan       = "WouldOrphan"
+)
+
 // EventSource is the source.component of every event.
 const EventSource = Group
 
-// EventReason is the reason of a Warning event.
+// EventReason is the reason of an event.
 type EventReason string
 
-// Reasons of events.
+// Reasons of Warning events.
 const (
 	EventCannotPropagate     EventReason = "CannotPropagateObject"
 	EventCannotUpdate        EventReason = "CannotUpdateObject"
 	EventCannotParseSelector EventReason = "CannotParseSelector"
 	EventCannotWriteQuota    EventReason = "CannotWriteResourceQuota"
 	EventOverwritten         EventReason = "ObjectOverwritten"
+	EventExpiresSoon         EventReason = "ExpiresSoon"
+	EventExpiryStopped       EventReason = "ExpiryStopped"
+	EventExpired             EventReason = "Expired"
+)
+
+// Reasons of the Normal events that record, in a parent, who changed a child.
+const (
+	EventCreated  EventReason = "NamespaceCreated"
+	EventDeleted  EventReason = "NamespaceDeleted"
+	EventMoved    EventReason = "NamespaceMoved"
+	EventAdopted  EventReason = "NamespaceAdopted"
+	EventReleased EventReason = "NamespaceReleased"
 )

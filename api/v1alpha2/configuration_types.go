@@ -23,7 +23,7 @@ type HNCConfiguration struct {
 type HNCConfigurationSpec struct {
 	// Resources are the kinds to propagate. Roles and RoleBindings propagate unless they are listed otherwise.
 	Resources []ResourceSpec `json:"resources,omitempty"`
-	// Subnamespaces restricts the subnamespaces of every tree.
+	// Subnamespaces limits the names, depth and lifetime of the subnamespaces in every tree.
 	Subnamespaces *SubnamespaceRules `json:"subnamespaces,omitempty"`
 }
 
@@ -49,18 +49,21 @@ func (m SynchronizationMode) Propagates() bool { return m == Propagate || m == A
 
 // ResourceSpec configures one kind.
 type ResourceSpec struct {
-	// Group is the API group. It may be omitted where the resource's name is enough.
+	// Group is the API group. You can leave it out if the resource's name is unambiguous.
 	Group string `json:"group,omitempty"`
 	// Resource is the kind's plural or singular name.
 	Resource string `json:"resource"`
-	// Mode is Propagate when omitted.
+	// Mode says what the manager does with the kind. Propagate, the default, copies every source to the descendants.
+	// AllowPropagate copies only the sources that opt in with an annotation. Remove deletes all copies. Ignore leaves
+	// the kind alone.
 	Mode SynchronizationMode `json:"mode,omitempty"`
 	// Subtrees limits propagation to sources in these namespaces and below them. Empty means everywhere.
 	Subtrees []string `json:"subtrees,omitempty"`
-	// ExcludeNames are globs, such as "*-tls". A source with such a name stays where it is, unless it is
+	// ExcludeNames are globs, such as "*-tls". A source whose name matches one is not propagated, unless it is
 	// annotated propagate.hnc.x-k8s.io/all.
 	ExcludeNames []string `json:"excludeNames,omitempty"`
-	// ExcludeSelector does the same by a source's labels.
+	// ExcludeSelector is a label selector. A source that matches it is not propagated, unless it is
+	// annotated propagate.hnc.x-k8s.io/all.
 	ExcludeSelector *metav1.LabelSelector `json:"excludeSelector,omitempty"`
 }
 
@@ -68,9 +71,9 @@ type ResourceSpec struct {
 type HNCConfigurationStatus struct {
 	// ObservedGeneration is the generation that this status describes.
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
-	// Resources are Roles, RoleBindings and each valid entry of the spec, sorted by group and resource.
+	// Resources reports on Roles, RoleBindings and each valid entry of spec.resources, sorted by group and resource.
 	Resources []ResourceStatus `json:"resources,omitempty"`
-	// Settings are the manager's flags that decide outcomes, published so that previews agree with it.
+	// Settings are the manager's flags that affect what is managed and propagated. The plugin reads them for --dry-run.
 	Settings *ManagerSettings `json:"settings,omitempty"`
 	// Conditions list problems only. A type can appear several times.
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
@@ -86,10 +89,10 @@ type ResourceStatus struct {
 	Resource string `json:"resource"`
 	// Mode is the mode in effect.
 	Mode SynchronizationMode `json:"mode,omitempty"`
-	// NumPropagatedObjects counts copies. It is absent under Ignore.
+	// NumPropagatedObjects is the number of copies. It is absent in the mode Ignore.
 	// +kubebuilder:validation:Minimum=0
 	NumPropagatedObjects *int `json:"numPropagatedObjects,omitempty"`
-	// NumSourceObjects counts users' own objects in managed namespaces, under Propagate and AllowPropagate.
+	// NumSourceObjects is the number of users' own objects in managed namespaces. It is set in the modes Propagate and AllowPropagate.
 	// +kubebuilder:validation:Minimum=0
 	NumSourceObjects *int `json:"numSourceObjects,omitempty"`
 }
@@ -102,15 +105,15 @@ type ManagerSettings struct {
 	IncludedNamespaceRegex string `json:"includedNamespaceRegex,omitempty"`
 	// ExcludedNamespaceRegex must not match a managed namespace's whole name. Empty matches none.
 	ExcludedNamespaceRegex string `json:"excludedNamespaceRegex,omitempty"`
-	// NamespaceSelector must match the labels of a namespace that joins.
+	// NamespaceSelector is a label selector that a namespace must match to become managed.
 	NamespaceSelector string `json:"namespaceSelector,omitempty"`
 	// ManagedNamespaceLabels are patterns for the label keys that flow down a tree.
 	ManagedNamespaceLabels []string `json:"managedNamespaceLabels,omitempty"`
 	// ManagedNamespaceAnnotations are patterns for the annotation keys that flow down a tree.
 	ManagedNamespaceAnnotations []string `json:"managedNamespaceAnnotations,omitempty"`
-	// UnpropagatedLabels are label keys left off copies.
+	// UnpropagatedLabels are the keys of labels that are not copied from a source to its copies.
 	UnpropagatedLabels []string `json:"unpropagatedLabels,omitempty"`
-	// UnpropagatedAnnotations are annotation keys left off copies.
+	// UnpropagatedAnnotations are the keys of annotations that are not copied from a source to its copies.
 	UnpropagatedAnnotations []string `json:"unpropagatedAnnotations,omitempty"`
 	// NoPropagationLabels are key=value pairs that keep a source from propagating.
 	NoPropagationLabels []string `json:"noPropagationLabels,omitempty"`

@@ -18,15 +18,25 @@ const (
 	AnnotationClaims = "hnc.x-k8s.io/claims"
 	// AnnotationCascade records that a subnamespace is being deleted with all below it. Its value is the UID of the deleted anchor.
 	AnnotationCascade = "hnc.x-k8s.io/cascading-deletion"
+	// AnnotationMaxTTL is the maxTTL that applied when a subnamespace was created. It is on the namespace, so that it
+	// holds whatever becomes of the anchor. Only an operator may change it.
+	AnnotationMaxTTL = "hnc.x-k8s.io/max-ttl"
 )
 
 // Annotations on anchors. Only an operator may change them.
 const (
+	// AnnotationCreatedBy names the user who created the anchor. Admission writes it.
+	AnnotationCreatedBy = "hnc.x-k8s.io/created-by"
 	// AnnotationAdoptOrphans lets an anchor create a namespace that orphans still name as their parent.
 	AnnotationAdoptOrphans = "hnc.x-k8s.io/adopt-orphans"
 	// AnnotationClaimLapsed marks a claim that stopped matching, so that it cannot come alive later.
 	AnnotationClaimLapsed = "hnc.x-k8s.io/claim-lapsed"
+	// AnnotationOperatorClaim marks a claim that an operator made, which the rules on names do not bind. Admission writes it.
+	AnnotationOperatorClaim = "hnc.x-k8s.io/operator-claim"
 )
+
+// AnnotationRenew on an anchor starts its lifetime again, each time that it gets a new value.
+const AnnotationRenew = "hnc.x-k8s.io/renew"
 
 // Labels on the objects that Espalier places.
 const (

@@ -39,7 +39,7 @@ const (
 	MaxQuotaBytes = 32 << 10
 )
 
-// HierarchicalResourceQuota limits the summed usage of its namespace and all below it.
+// HierarchicalResourceQuota limits the resources that its namespace and all its descendants use together.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:path=hierarchicalresourcequotas,shortName=hrq
@@ -82,7 +82,7 @@ type Quantities map[corev1.ResourceName]Quantity
 
 // HierarchicalResourceQuotaSpec has the fields of a ResourceQuota's spec.
 type HierarchicalResourceQuotaSpec struct {
-	// Hard is the limit for each resource. Any name that a ResourceQuota takes will do.
+	// Hard is the limit for each resource. It takes the same resource names as a ResourceQuota.
 	Hard Quantities `json:"hard,omitempty"`
 	// Scopes narrow the quota to the objects that match all of them.
 	// +listType=atomic
@@ -103,7 +103,7 @@ type HierarchicalResourceQuotaStatus struct {
 	RequestsSummary string `json:"requestsSummary,omitempty"`
 	// LimitsSummary shows "name: used/hard" for the resources whose names start with "limits.".
 	LimitsSummary string `json:"limitsSummary,omitempty"`
-	// Conditions hold Ready, which is true once every namespace in the subtree enforces this spec.
+	// Conditions has the condition Ready, which is true once every namespace in the subtree enforces this spec.
 	// +listType=map
 	// +listMapKey=type
 	Conditions []metav1.Condition `json:"conditions,omitempty"`

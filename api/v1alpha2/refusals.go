@@ -25,7 +25,7 @@ const (
 	RefusalNotAdmin metav1.CauseType = "hnc.x-k8s.io/NotAdmin"
 	// RefusalClaimMismatch means that an anchor's claim does not describe the namespace as it is now.
 	RefusalClaimMismatch metav1.CauseType = "hnc.x-k8s.io/ClaimMismatch"
-	// RefusalClaimPending means that an anchor cannot be deleted while its claim is about to act.
+	// RefusalClaimPending means that an anchor cannot be deleted, nor lose its claim, while that is about to act.
 	RefusalClaimPending metav1.CauseType = "hnc.x-k8s.io/ClaimPending"
 	// RefusalFullNamespace means that the request can turn a subnamespace into a full namespace.
 	RefusalFullNamespace metav1.CauseType = "hnc.x-k8s.io/FullNamespace"
@@ -37,6 +37,14 @@ const (
 	RefusalWouldOrphan metav1.CauseType = "hnc.x-k8s.io/WouldOrphan"
 	// RefusalUndeletable means that the object is the HNCConfiguration, or a subnamespace that still has its anchor.
 	RefusalUndeletable metav1.CauseType = "hnc.x-k8s.io/Undeletable"
+	// RefusalProtected means that the deletion would reach a namespace that has deletionProtection.
+	RefusalProtected metav1.CauseType = "hnc.x-k8s.io/Protected"
+	// RefusalMaxTTL means that a subnamespace would live longer than a maxTTL allows.
+	RefusalMaxTTL metav1.CauseType = "hnc.x-k8s.io/MaxTTL"
+	// RefusalCannotDelete means that the request would have an anchor expire which the requester may not delete.
+	RefusalCannotDelete metav1.CauseType = "hnc.x-k8s.io/CannotDelete"
+	// RefusalAlreadyDeleted means that a renewal, or deletionProtection, comes after the deletion has begun.
+	RefusalAlreadyDeleted metav1.CauseType = "hnc.x-k8s.io/AlreadyDeleted"
 	// RefusalGuardedKey means that the request changes a namespace's label or annotation that only Espalier writes.
 	RefusalGuardedKey metav1.CauseType = "hnc.x-k8s.io/GuardedKey"
 	// RefusalOperatorOnly means that only an operator may change this annotation or finalizer.

@@ -24,6 +24,7 @@ const (
 	ResourceConfigurations = "hncconfigurations"
 	ResourceQuotas         = "hierarchicalresourcequotas"
 	ResourceAddons         = "addons"
+	ResourceReviews        = "selfnamespacereviews"
 )
 
 // GroupVersion identifies this API.
@@ -39,6 +40,7 @@ func AddToScheme(scheme *runtime.Scheme) error {
 		&HNCConfiguration{}, &HNCConfigurationList{},
 		&HierarchicalResourceQuota{}, &HierarchicalResourceQuotaList{},
 		&Addon{}, &AddonList{},
+		&SelfNamespaceReview{}, &SelfNamespaceReviewList{},
 	)
 	metav1.AddToGroupVersion(scheme, GroupVersion())
 	return nil

@@ -1,4 +1,5 @@
 # Pods in a managed namespace accept connections only from their own tree. Egress is not restricted.
+# If your roots are departments with teams below them, network-isolation-by-team.yaml keeps those teams apart too.
 #
 # Cluster-wide it needs a network plugin that enforces NetworkPolicies. Its tests check which namespaces the
 # policy selects; it was not run against a network plugin.

@@ -1,6 +1,6 @@
-# Where Espalier runs. Empty means the release's namespace, or hnc-system in place of "default".
+# The namespace that Espalier runs in. If empty, it is the release's namespace, or hnc-system if that is "default".
 namespace: ""
-# Set to false when you render manifests for a namespace that already exists. `helm install` looks for itself.
+# Set to false when you render manifests for a namespace that already exists. `helm install` checks that by itself.
 createNamespace: true
 
 image:
@@ -8,7 +8,7 @@ image:
   repository: espalier/manager
   # Empty means the chart's appVersion.
   tag: ""
-  # sha256:..., which outranks the tag.
+  # A digest, as in sha256:... If set, it is used instead of the tag.
   digest: ""
   imagePullPolicy: IfNotPresent
 # As in a pod: [{name: my-registry}].
@@ -22,52 +22,53 @@ serviceAccount:
 
 # Namespaces that are never managed, and that the manager's account cannot write to. Espalier's own is always among them.
 hncExcludeNamespaces: [kube-system, kube-public, kube-node-lease]
-# The same, by an RE2 pattern for the whole name.
+# Namespaces whose whole name matches this RE2 pattern are excluded in the same way.
 excludedNamespaceRegex: ""
 # If set, only namespaces whose whole name matches are managed.
 includedNamespaceRegex: ""
-# If set, only namespaces with matching labels join, as in "espalier=on" or "!legacy".
+# If set, a namespace becomes managed only if it matches this label selector, such as "espalier=on" or "!legacy".
 namespaceSelector: ""
 
-# Patterns for the keys of namespace labels and annotations that flow down a tree.
+# RE2 patterns for the keys of namespace labels and annotations that flow down a tree, such as 'example\.com/.*'.
 managedNamespaceLabels: []
 managedNamespaceAnnotations: []
-# Keys that are left off copies.
+# The keys of labels and annotations that are not copied from a source to its copies.
 unpropagatedLabels: []
 unpropagatedAnnotations: []
-# key=value labels that keep a source from propagating.
+# An object that has one of these labels, written as key=value, is not propagated.
 noPropagationLabels: [cattle.io/creator=norman]
-# How long a restored copy may wait for its source.
+# How long the manager keeps a copy that was restored from a backup while its source is still missing.
 restoreGrace: 20s
 
 hrq:
-  # Hierarchical quotas.
+  # Set to false to stop enforcing hierarchical quotas.
   enabled: true
-  # How often their usage is recounted.
+  # How soon a namespace's objects are recounted after its usage has changed.
   syncInterval: 1m
 
 certificates:
-  # selfSigned, secret, certManager or files.
+  # Where the webhooks' certificate comes from: selfSigned, secret, certManager or files.
   mode: selfSigned
-  # selfSigned: the lifetimes. An empty renewBefore is a third of the duration.
+  # For selfSigned: how long the certificate and its CA last, and how long before their end they are renewed.
+  # An empty renewBefore means a third of duration.
   duration: 8760h
   caDuration: 87600h
   renewBefore: ""
-  # secret: your Secret, in Espalier's namespace.
+  # For secret: the name of your Secret, in Espalier's namespace.
   secretName: hnc-webhook-tls
-  # files: the folder that you mount with manager.extraVolumes and manager.extraVolumeMounts.
+  # For files: the folder that you mount with manager.extraVolumes and manager.extraVolumeMounts.
   dir: /certs
-  # secret and files: publish ca.crt in the webhook configurations.
+  # For secret and files: have the manager publish your ca.crt in the webhook configurations.
   injectCA: true
   # How long a replaced CA stays in the webhook configurations.
   caOverlap: 10m
-  # certManager: your own issuer, as in {kind: ClusterIssuer, name: corporate}. Empty makes a private CA.
+  # For certManager: your own issuer, as in {kind: ClusterIssuer, name: corporate}. If empty, the chart sets up a private CA.
   issuerRef: {}
 
 rbac:
   # Let the built-in edit role write SubnamespaceAnchors, as admin does.
   editorsWriteAnchors: false
-  # Let every signed-in user read the HNCConfiguration, which previews in kubectl hns need.
+  # Let every signed-in user read the HNCConfiguration. The plugin needs that for --dry-run.
   configReadableByAll: true
 
 manager:
@@ -80,7 +81,7 @@ manager:
   nodeSelector: {}
   affinity: {}
   tolerations: []
-  # Empty spreads the replicas over nodes and zones, where the scheduler can.
+  # If empty, the replicas are spread over nodes and zones where possible.
   topologySpreadConstraints: []
   priorityClassName: ""
   podLabels: {}
@@ -88,7 +89,7 @@ manager:
   podSecurityContext:
     runAsNonRoot: true
     seccompProfile: {type: RuntimeDefault}
-  # For a control plane that cannot reach pod addresses. The namespace must then allow privileged pods.
+  # Set to true if the control plane cannot reach pod addresses. The namespace must then allow privileged pods.
   hostNetwork: false
   ports: {webhook: 9443, metrics: 8080, health: 8081}
   # The address that the webhook server listens on. Empty means all.
@@ -96,14 +97,14 @@ manager:
   # Serve Go profiles here, as in 127.0.0.1:6060.
   pprofAddress: ""
   debugLogs: false
-  # Run only the controllers, or only admission. Something else must then run the other half.
+  # noWebhooks runs only the controllers, and webhooksOnly only the webhooks. You must then run the other half yourself.
   noWebhooks: false
   webhooksOnly: false
   leaderElection:
     enabled: true
     id: controller-leader-election-helper
     leaseDuration: 15s
-  # How long a stopping replica goes on answering, while the API servers learn that it is leaving.
+  # How long a replica keeps answering webhook requests after it is told to stop, so that the API servers can switch to another.
   shutdownDelay: 5s
   terminationGracePeriodSeconds: 30
   extraArgs: []
@@ -115,12 +116,15 @@ podDisruptionBudget:
   enabled: true
   maxUnavailable: 1
 
-# Keep lease renewals and the requests that admission waits for out of the queue of bulk writes.
+# FlowSchemas keep the manager's urgent requests (lease renewals, and those that a webhook waits for) from queuing
+# behind its bulk writes in the API server.
 flowSchemas:
   enabled: true
 
-# Objects for the Prometheus Operator and for Grafana's sidecar. The first two need the operator's CRDs.
 monitoring:
+  # Export hnc_namespace_info, one series for each namespace, and record usage by team from it.
+  namespaceInfo: true
+  # Objects for the Prometheus Operator and for Grafana's sidecar. serviceMonitor and prometheusRule need the Prometheus Operator's CRDs.
   serviceMonitor:
     enabled: false
     interval: 30s
@@ -134,9 +138,12 @@ monitoring:
     # Labels that Grafana's sidecar selects on.
     labels: {grafana_dashboard: "1"}
 
-# Accepted from HNC's chart, and ignored: every replica answers admission.
+# This key is accepted so that values for HNC's chart still work. It has no effect, because every replica serves the webhooks.
 ha: {}
 
-# Add-ons to install: pod-security, network-isolation, ambassador, aws-load-balancer-controller, or one of your own.
-# Under each name, `enabled: true` installs it, and the other keys are merged over its spec. See docs/addons.md.
+# Add-ons to install: pod-security, network-isolation, network-isolation-by-team, root-label, ambassador,
+# aws-load-balancer-controller, or one of your own.
+# Under each name, `enabled: true` installs it, and the other keys are merged over its spec. See docs/tasks/platform/addons.md.
+# pod-security also takes a level, and one for each subtree: {level: restricted, subtreeLevels: {storage: privileged}}.
+# network-isolation-by-team also takes how many levels below the root the teams are: {teamLevel: 2}. The default is 1.
 addons: {}

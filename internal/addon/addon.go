@@ -21,6 +21,8 @@ type Addon struct {
 
 	// Problems are the errors in the spec that do not depend on the cluster. The invalid parts are not placed.
 	Problems field.ErrorList
+	// Copies are the valid entries of spec.copyFromHome.
+	Copies []Copy
 
 	selector labels.Selector
 	// inTargets and inHome hold the objects to place, including those generated from the rules.
@@ -30,12 +32,12 @@ type Addon struct {
 // Compile parses an Addon. It accepts an invalid one, and lists the errors in Problems.
 func Compile(object *api.Addon) *Addon {
 	a := &Addon{Addon: object, selector: labels.Nothing()}
-	a.Problems = slices.Concat(a.checkTargets(), a.checkHome(), a.checkRules(), a.checkLabels())
+	a.Problems = slices.Concat(a.checkTargets(), a.checkHome(), a.checkRules(), a.checkLabels(), a.checkSubtreeLabels())
 	if selector, err := metav1.LabelSelectorAsSelector(object.Spec.Targets.NamespaceSelector); err == nil {
 		a.selector = selector
 	}
 	a.compileAccess()
-	a.compileObjects()
+	a.compileCopies(a.compileObjects())
 	return a
 }
 
@@ -50,10 +52,16 @@ func (a *Addon) Objects() []*Template {
 // Kinds lists the kinds that the add-on places, without duplicates.
 func (a *Addon) Kinds() []schema.GroupVersionKind {
 	var kinds []schema.GroupVersionKind
-	for _, template := range slices.Concat(a.inHome, a.inTargets) {
-		if !slices.Contains(kinds, template.Kind) {
-			kinds = append(kinds, template.Kind)
+	add := func(kind schema.GroupVersionKind) {
+		if !slices.Contains(kinds, kind) {
+			kinds = append(kinds, kind)
 		}
+	}
+	for _, template := range slices.Concat(a.inHome, a.inTargets) {
+		add(template.Kind)
+	}
+	for _, c := range a.Copies {
+		add(c.Kind.GroupVersionKind())
 	}
 	return kinds
 }

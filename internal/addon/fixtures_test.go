@@ -3,6 +3,7 @@ package addon_test
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -38,6 +39,7 @@ func compile(t testing.TB, name, spec string) *addon.Addon {
 type world struct {
 	*tree.Forest
 
+	t        testing.TB
 	settings tree.Settings
 	objects  map[propagate.Kind][]*propagate.Object
 	// trouble holds the kinds that cannot be placed.
@@ -51,7 +53,7 @@ func newWorld(t testing.TB, namespaces ...string) *world {
 	if err != nil {
 		t.Fatal(err)
 	}
-	w := &world{Forest: tree.NewForest(settings.Scope), settings: settings, objects: map[propagate.Kind][]*propagate.Object{}, trouble: map[string]error{}}
+	w := &world{Forest: tree.NewForest(settings.Scope), t: t, settings: settings, objects: map[propagate.Kind][]*propagate.Object{}, trouble: map[string]error{}}
 	for _, path := range namespaces {
 		namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: path, Labels: map[string]string{}}}
 		if parent, name, found := strings.Cut(path, "/"); found {
@@ -80,10 +82,16 @@ func (w *world) Object(kind propagate.Kind, namespace, name string) *propagate.O
 
 func (w *world) Writable(namespace string) bool { return w.settings.Scope.AdmitsName(namespace) }
 
+// place also checks that the cheaper Outline agrees.
 func (w *world) place(namespace string, addons ...*addon.Addon) *addon.Placement {
 	set, settings := addon.NewSet(addons...), w.settings
 	settings.LabelSource = set
-	return set.Place(settings.Trace(w, namespace), w)
+	lineage := settings.Trace(w, namespace)
+	placement := set.Place(lineage, w)
+	if outline := set.Outline(lineage, w); !reflect.DeepEqual(outline, placement.Outline) {
+		w.t.Errorf("the outline in %q is %+v, want %+v", namespace, outline, placement.Outline)
+	}
+	return placement
 }
 
 // wants lists them as "Kind name of add-on", sorted.

@@ -59,6 +59,9 @@ func (a *Addon) Needs(cluster Cluster) (needs []Need) {
 		}
 		needs = append(needs, a.grantedBy(template)...)
 	}
+	for _, c := range a.Copies {
+		need(c.Path, "", c.Kind.GroupResource(), "create")
+	}
 	return needs
 }
 

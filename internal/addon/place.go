@@ -45,13 +45,19 @@ func Resolve(cluster Cluster, written schema.GroupVersionKind) (propagate.Kind, 
 	return kind, err
 }
 
-// Placement is all that add-ons do in one namespace.
-type Placement struct {
-	Supply propagate.Supply
+// Outline is what add-ons do in one namespace, apart from their objects.
+type Outline struct {
 	Labels map[string]Label
 	// Targeting names the add-ons that are enabled and select the namespace.
 	Targeting []string
 	Conflicts []Conflict
+}
+
+// Placement is all that add-ons do in one namespace.
+type Placement struct {
+	Outline
+
+	Supply propagate.Supply
 }
 
 // Collisions lists the user's own objects that the placement would overwrite in its namespace. From names the add-on.
@@ -89,6 +95,8 @@ type placer struct {
 	set     Set
 	to      *Candidate
 	cluster Cluster
+	// render is false if the caller needs only the Outline.
+	render bool
 	// owners has the first template that wanted each object.
 	owners map[objectID]*Template
 	// contested are the objects that a second template wanted too.
@@ -99,12 +107,21 @@ type placer struct {
 
 // Place works out what the add-ons do in an existing namespace.
 func (s Set) Place(lineage tree.Lineage, cluster Cluster) *Placement {
-	placement := Placement{Supply: propagate.Supply{Mark: propagate.MarkAddon}, Labels: map[string]Label{}}
+	return s.place(lineage, cluster, true)
+}
+
+// Outline is much cheaper than Place, because it renders no object.
+func (s Set) Outline(lineage tree.Lineage, cluster Cluster) Outline {
+	return s.place(lineage, cluster, false).Outline
+}
+
+func (s Set) place(lineage tree.Lineage, cluster Cluster, render bool) *Placement {
+	placement := Placement{Supply: propagate.Supply{Mark: propagate.MarkAddon}, Outline: Outline{Labels: map[string]Label{}}}
 	if len(s.addons) == 0 {
 		return &placement
 	}
 	p := &placer{
-		Placement: placement, set: s, to: Consider(lineage), cluster: cluster,
+		Placement: placement, set: s, to: Consider(lineage), cluster: cluster, render: render,
 		owners: map[objectID]*Template{}, contested: map[objectID]bool{}, unwritable: map[objectID]bool{},
 	}
 	for _, a := range s.addons {
@@ -126,8 +143,14 @@ func (p *placer) place(a *Addon) {
 	switch {
 	case a.Targets(p.to):
 		p.Targeting = append(p.Targeting, a.Name)
-		p.addLabels(a, variables)
+		p.addLabels(a, p.to.Lineage)
 		templates = append(templates, a.inTargets...)
+		// The home has the sources themselves.
+		if namespace != a.HomeName() {
+			for _, c := range a.Copies {
+				p.addCopy(a, c)
+			}
+		}
 	case p.to.Halted():
 		// Keep an existing Role and RoleBinding up to date, so that they never grant rights to a former home.
 		if existing := p.cluster.Object(propagate.RoleBindings(), namespace, a.RoleName()); existing != nil && existing.Origin == a.origin() {
@@ -137,8 +160,13 @@ func (p *placer) place(a *Addon) {
 	// Add RoleBindings last, when it is known which add-on owns each Role.
 	for _, bindings := range []bool{false, true} {
 		for _, template := range templates {
-			if template.is(propagate.RoleBindings()) == bindings && (homeUsable || !bindings && !template.generated) {
+			if template.is(propagate.RoleBindings()) != bindings || !homeUsable && (bindings || template.generated) {
+				continue
+			}
+			if p.render {
 				p.addObject(a, template, template.want(variables))
+			} else {
+				p.reserveName(a, template, template.nameWith(variables))
 			}
 		}
 	}
@@ -154,22 +182,31 @@ func (p *placer) accountProvided(a *Addon) bool {
 	return existing != nil && existing.Source != nil
 }
 
-func (p *placer) addObject(a *Addon, template *Template, want propagate.Want) {
-	key := objectID{template.Kind.GroupKind(), want.Name}
+// reserveName gives an object's name to the first template that wants it, and reports whether this one is the first.
+func (p *placer) reserveName(a *Addon, template *Template, name string) bool {
+	key := objectID{template.Kind.GroupKind(), name}
 	if owner := p.owners[key]; owner != nil {
-		p.addConflict(a, owner.addon, fmt.Sprintf("%s %q", template.Kind.Kind, want.Name))
+		p.addConflict(a, owner.addon, fmt.Sprintf("%s %q", template.Kind.Kind, name))
 		p.contested[key] = true
-		return
+		return false
 	}
 	p.owners[key] = template
+	return true
+}
+
+// addObject reports whether the object is now among those that the namespace should have.
+func (p *placer) addObject(a *Addon, template *Template, want propagate.Want) bool {
+	if !p.reserveName(a, template, want.Name) {
+		return false
+	}
 	if template.is(propagate.RoleBindings()) && p.bindsForeignRole(a, want.Body) {
-		return
+		return false
 	}
 	var err error
 	switch want.Kind, err = Resolve(p.cluster, template.Kind); {
 	case err == nil:
 		p.Supply.Wants = append(p.Supply.Wants, want)
-		return
+		return true
 	case errors.Is(err, ErrPending):
 		p.Supply.Wait = fmt.Sprintf("the %s of add-on %q", template.Kind.Kind, a.Name)
 	default:
@@ -178,7 +215,8 @@ func (p *placer) addObject(a *Addon, template *Template, want propagate.Want) {
 			Message: fmt.Sprintf("Could not write %s %q for add-on %q: %v", template.Kind.Kind, want.Name, a.Name, err),
 		})
 	}
-	p.unwritable[key] = true
+	p.unwritable[objectID{template.Kind.GroupKind(), want.Name}] = true
+	return false
 }
 
 // bindsForeignRole reports whether a RoleBinding would grant an older add-on's Role. Admission has not checked its writer for those rights.

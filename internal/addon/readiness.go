@@ -1,6 +1,7 @@
 package addon
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -19,7 +20,7 @@ func (a *Addon) ReadyProblem(cluster Cluster) *tree.Problem {
 			return notReady(api.ReasonKindUnavailable, fmt.Sprintf("Cannot place a %s: %v", kind.Kind, err))
 		}
 	}
-	return a.CheckHome(cluster)
+	return cmp.Or(a.CheckHome(cluster), a.sourcesProblem(cluster))
 }
 
 // CheckHome returns why the home cannot be set up as the spec describes it, or nil.

@@ -41,11 +41,11 @@ func (s Set) With(a *Addon) Set { return NewSet(append(s.Without(a.Name).addons,
 
 // LabelsFor implements tree.LabelSource.
 func (s Set) LabelsFor(lineage tree.Lineage, labels map[string]string) map[string]string {
-	p := Placement{Labels: map[string]Label{}}
+	p := Placement{Outline: Outline{Labels: map[string]Label{}}}
 	candidate := &Candidate{Lineage: lineage, labels: labels}
 	for _, a := range s.addons {
 		if len(a.Spec.NamespaceLabels) > 0 && a.On() && a.Targets(candidate) {
-			p.addLabels(a, a.VariablesIn(lineage))
+			p.addLabels(a, lineage)
 		}
 	}
 	values := make(map[string]string, len(p.Labels))
@@ -55,9 +55,10 @@ func (s Set) LabelsFor(lineage tree.Lineage, labels map[string]string) map[strin
 	return values
 }
 
-func (p *Placement) addLabels(a *Addon, variables Variables) {
-	for _, written := range slices.Sorted(maps.Keys(a.Spec.NamespaceLabels)) {
-		key, text, problem := expandLabel(variables, written, a.Spec.NamespaceLabels[written])
+func (p *Placement) addLabels(a *Addon, lineage tree.Lineage) {
+	variables, labels := a.VariablesIn(lineage), a.labelsIn(lineage)
+	for _, written := range slices.Sorted(maps.Keys(labels)) {
+		key, text, problem := expandLabel(variables, written, labels[written])
 		switch owner, taken := p.Labels[key]; {
 		case problem != nil:
 			p.Supply.Refused = append(p.Supply.Refused, propagate.Refusal{Origin: a.origin(), Message: fmt.Sprintf("Could not set a label for add-on %q: %v", a.Name, problem)})

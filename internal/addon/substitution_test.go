@@ -10,7 +10,7 @@ import (
 	"github.com/espalier-k8s/espalier/internal/addon"
 )
 
-func TestOnlyTheThreeVariablesAreReplaced(t *testing.T) {
+func TestOnlyKnownVariablesAreReplaced(t *testing.T) {
 	variables := addon.Variables{Namespace: "cart", Root: "shop", Home: "edge"}
 	for text, want := range map[string]string{
 		"$(NAMESPACE).$(ROOT)@$(HOME)": "cart.shop@edge",

@@ -30,7 +30,9 @@ type Template struct {
 	// Path is the part of the spec that it comes from.
 	Path *field.Path
 
-	addon  string
+	addon string
+	// id is set on the entries of spec.objects, and changes with the spec.
+	id     string
 	source fields
 	// generated is set on the objects made from spec.rules and spec.home, in which variables are not expanded.
 	generated bool
@@ -44,6 +46,14 @@ func (t *Template) is(kind propagate.Kind) bool { return t.Kind.GroupKind() == k
 
 // Name returns the object's name, with its variables not expanded.
 func (t *Template) Name() string { return (&unstructured.Unstructured{Object: t.source}).GetName() }
+
+// nameWith returns the name that Render gives the object.
+func (t *Template) nameWith(variables Variables) string {
+	if t.generated {
+		return t.Name()
+	}
+	return variables.Expand(t.Name())
+}
 
 // Equal reports whether both come from the same manifest.
 func (t *Template) Equal(other *Template) bool { return reflect.DeepEqual(t.source, other.source) }
@@ -80,7 +90,7 @@ func (t *Template) want(variables Variables) propagate.Want {
 		kind = propagate.Kind{}
 	}
 	want := propagate.Supplied(kind, t.Render(variables))
-	want.Overwrite = t.overwrite
+	want.Overwrite, want.Template = t.overwrite, t.id
 	return want
 }
 
@@ -125,8 +135,9 @@ func setDefault(object fields, key, text string) {
 	}
 }
 
-func (a *Addon) compileObjects() {
-	first := map[objectID]int{}
+// compileObjects returns the path of each valid entry, by the object that it places.
+func (a *Addon) compileObjects() map[objectID]*field.Path {
+	first := map[objectID]*field.Path{}
 	for i, raw := range a.Spec.Objects {
 		path := field.NewPath("spec", "objects").Index(i)
 		template, problems := a.parse(path, raw.Raw)
@@ -134,21 +145,25 @@ func (a *Addon) compileObjects() {
 			a.Problems = append(a.Problems, problems...)
 			continue
 		}
-		// Leave $(NAMESPACE) and $(ROOT) as they are, so that only names that are equal everywhere count as duplicates.
+		// Leave all variables but $(HOME) as they are, so that only names that are equal everywhere count as duplicates.
 		name := template.Render(Variables{Namespace: "$(NAMESPACE)", Root: "$(ROOT)", Home: a.HomeName()}).GetName()
 		key := objectID{template.Kind.GroupKind(), name}
 		if earlier, taken := first[key]; taken {
-			a.Problems = append(a.Problems, field.Invalid(path.Child("metadata", "name"), name,
-				fmt.Sprintf("a duplicate of the %s at spec.objects[%d]; keep one of them", template.Kind.Kind, earlier)))
+			a.Problems = append(a.Problems, duplicate(path.Child("metadata", "name"), key, earlier))
 			continue
 		}
-		first[key] = i
+		first[key] = path
 		a.inTargets = append(a.inTargets, template)
 	}
+	return first
+}
+
+func duplicate(path *field.Path, object objectID, earlier *field.Path) *field.Error {
+	return field.Invalid(path, object.name, fmt.Sprintf("a duplicate of the %s at %s; keep one of them", object.kind.Kind, earlier))
 }
 
 func (a *Addon) parse(path *field.Path, raw []byte) (*Template, field.ErrorList) {
-	t := &Template{Path: path, addon: a.Name}
+	t := &Template{Path: path, addon: a.Name, id: fmt.Sprintf("%s/%d/%s", a.UID, a.Generation, path)}
 	if err := json.Unmarshal(raw, &t.source); err != nil || t.source == nil {
 		return nil, field.ErrorList{field.TypeInvalid(path, field.OmitValueType{}, "must be a manifest, with apiVersion, kind and metadata.name")}
 	}
@@ -199,7 +214,7 @@ func trimMetadata(path *field.Path, metadata fields) (problems field.ErrorList) 
 		switch key {
 		case "name":
 		case "labels", "annotations":
-			problems = append(problems, checkStrings(path.Child(key), metadata[key])...)
+			problems = append(problems, checkStrings(path.Child(key), metadata[key], key == "annotations")...)
 		case "namespace":
 			if namespace := metadata[key]; namespace != nil && namespace != "" && namespace != "$(NAMESPACE)" {
 				problems = append(problems, field.Invalid(path.Child(key), namespace, "the object is placed in each target; leave the namespace out"))
@@ -214,7 +229,7 @@ func trimMetadata(path *field.Path, metadata fields) (problems field.ErrorList) 
 	return problems
 }
 
-func checkStrings(path *field.Path, section any) (problems field.ErrorList) {
+func checkStrings(path *field.Path, section any, annotations bool) (problems field.ErrorList) {
 	entries, isMap := section.(fields)
 	if !isMap && section != nil {
 		return field.ErrorList{field.TypeInvalid(path, field.OmitValueType{}, "must be a map of strings")}
@@ -223,7 +238,7 @@ func checkStrings(path *field.Path, section any) (problems field.ErrorList) {
 		if _, isString := entries[key].(string); !isString {
 			problems = append(problems, field.TypeInvalid(path.Key(key), entries[key], "must be a string; put it in quotes"))
 		}
-		if tree.OwnKey(key) && key != api.AnnotationOverwrite {
+		if tree.OwnKey(key) && key != api.AnnotationOverwrite && (!annotations || key != api.AnnotationImagePullSecret) {
 			problems = append(problems, field.Forbidden(path.Key(key), "the key is Espalier's own; leave it out"))
 		}
 	}
@@ -236,6 +251,9 @@ func checkMetadata(path *field.Path, body *unstructured.Unstructured) field.Erro
 		apivalidation.ValidateAnnotations(body.GetAnnotations(), path.Child("annotations")),
 		invalid(path.Child("name"), body.GetName(), content.IsPathSegmentName(body.GetName())),
 	)
+	if err := propagate.CheckPullSecret(body.GroupVersionKind().GroupKind(), body); err != nil {
+		problems = append(problems, field.Forbidden(path.Child("annotations").Key(api.AnnotationImagePullSecret), err.Error()))
+	}
 	if strings.HasPrefix(body.GetName(), accessPrefix) {
 		problems = append(problems, field.Invalid(path.Child("name"), body.GetName(), "names that start with "+accessPrefix+" are kept for the rules of add-ons; choose another"))
 	}

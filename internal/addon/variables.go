@@ -5,25 +5,28 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/espalier-k8s/espalier/internal/policy"
 	"github.com/espalier-k8s/espalier/internal/tree"
 )
 
 // fields is a decoded JSON object.
 type fields = map[string]any
 
-// Variables are what $(NAMESPACE), $(ROOT) and $(HOME) stand for.
+// Variables are what $(NAMESPACE), $(ROOT), $(ROOT+N) and $(HOME) stand for.
 type Variables struct {
 	Namespace, Root, Home string
+	// NameAtLevel gives $(ROOT+N). If it is nil, those variables stay as they are.
+	NameAtLevel func(level int) string
 }
 
 // VariablesIn returns the add-on's variables in one namespace.
 func (a *Addon) VariablesIn(lineage tree.Lineage) Variables {
-	return Variables{Namespace: lineage.Self().Name, Root: lineage.Root().Name, Home: a.HomeName()}
+	return Variables{Namespace: lineage.Self().Name, Root: lineage.Root().Name, Home: a.HomeName(), NameAtLevel: lineage.NameAtLevel}
 }
 
 // sampleVariables uses the shortest names, so that a value that is too long with them is too long in every namespace.
 func (a *Addon) sampleVariables() Variables {
-	return Variables{Namespace: "n", Root: "r", Home: a.HomeName()}
+	return Variables{Namespace: "n", Root: "r", Home: a.HomeName(), NameAtLevel: func(int) string { return "l" }}
 }
 
 const variablePrefix = "$("
@@ -33,7 +36,11 @@ func (v Variables) Expand(text string) string {
 	if !strings.Contains(text, variablePrefix) {
 		return text
 	}
-	return strings.NewReplacer("$"+variablePrefix, variablePrefix, "$(NAMESPACE)", v.Namespace, "$(ROOT)", v.Root, "$(HOME)", v.Home).Replace(text)
+	pairs := []string{"$" + variablePrefix, variablePrefix, "$(NAMESPACE)", v.Namespace, "$(ROOT)", v.Root, "$(HOME)", v.Home}
+	if v.NameAtLevel != nil {
+		pairs = append(pairs, policy.LevelReplacements(text, v.NameAtLevel)...)
+	}
+	return strings.NewReplacer(pairs...).Replace(text)
 }
 
 // expandAll returns an expanded copy of decoded JSON. Expanding after decoding keeps a name such as 123 a string.

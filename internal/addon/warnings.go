@@ -41,7 +41,7 @@ func (a *Addon) Warnings(nodes tree.Nodes, catalog propagate.Catalog) (warnings 
 	switch targets := a.Spec.Targets; {
 	case len(targets.Subtrees) > 0 && a.selector.Empty():
 		warn("spec.targets.namespaceSelector is empty, so it chooses every namespace, and not only those in subtrees; leave one of the two out")
-	case len(targets.Subtrees) == 0 && targets.NamespaceSelector == nil && len(targets.Exclude)+len(a.Spec.Objects)+len(a.Spec.NamespaceLabels) > 0:
+	case len(targets.Subtrees) == 0 && targets.NamespaceSelector == nil && len(targets.Exclude)+len(a.Spec.Objects)+len(a.Copies)+len(a.Spec.NamespaceLabels) > 0:
 		warn("spec.targets chooses no namespace; give subtrees, or namespaceSelector: {} for all")
 	case slices.ContainsFunc(targets.Subtrees, func(name string) bool { return slices.Contains(targets.Exclude, name) }):
 		warn("spec.targets has a namespace in both subtrees and exclude, and exclude wins; remove it from one")
@@ -56,7 +56,7 @@ func (a *Addon) Warnings(nodes tree.Nodes, catalog propagate.Catalog) (warnings 
 		if slip := policy.MisspeltVariable(string(object.Raw), "NAMESPACE", "ROOT"); slip != nil {
 			warn("spec.objects[%d]: %v", i, slip)
 		} else if bytes.Contains(object.Raw, []byte("$(PARENT)")) {
-			warn("spec.objects[%d]: $(PARENT) is not replaced; an add-on has $(NAMESPACE), $(ROOT) and $(HOME)", i)
+			warn("spec.objects[%d]: $(PARENT) is not replaced; an add-on has $(NAMESPACE), $(ROOT) and $(HOME), and levels such as $(ROOT+1)", i)
 		}
 	}
 	for _, object := range a.Objects() {

@@ -35,6 +35,7 @@ func Addon(f Facts, before, after *api.Addon) Verdict {
 		afterReading(Reads{Catalog: len(c.proposed.Objects()) > 0 || after.Spec.Home != nil}, c.spec),
 		// Check the writer before the dry runs, whose answers can reveal objects that the writer may not read.
 		afterReading(Reads{Ancestry: named}, c.writer),
+		c.sources(),
 		then(c.placement),
 	}
 }
@@ -76,7 +77,7 @@ func (c addonChange) placement(f Facts) Verdict {
 		}
 	}
 	effects := afterReading(c.objectReads(f, targets), func(f Facts) Verdict { return c.effects(f, targets) })
-	return append(c.dryRun(f, targets), Step{Warnings: c.proposed.Warnings(f, f.Catalog)}, when(c.proposed.On(), effects))
+	return append(c.dryRun(f, targets), Step{Warnings: c.proposed.Warnings(f, f.Catalog)}, c.subtreeSlips(f), when(c.proposed.On(), effects))
 }
 
 // dryRun has the API server validate each new object, in one namespace.

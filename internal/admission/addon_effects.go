@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
@@ -19,9 +20,16 @@ func (c addonChange) objectReads(f Facts, targets []tree.Lineage) (reads Reads) 
 	if home := c.proposed.HomeName(); home != "" {
 		reads.list(propagate.ServiceAccounts(), home)
 	}
+	var kinds []schema.GroupKind
 	for _, object := range c.proposed.Objects() {
-		kind, err := f.Kind(object.Kind.GroupKind())
-		switch watched, found := f.watched(object.Kind.GroupKind()); {
+		kinds = append(kinds, object.Kind.GroupKind())
+	}
+	for _, entry := range c.proposed.Copies {
+		kinds = append(kinds, entry.Kind.GroupKind())
+	}
+	for _, groupKind := range kinds {
+		kind, err := f.Kind(groupKind)
+		switch watched, found := f.watched(groupKind); {
 		case err != nil:
 		case len(targets) <= liveNamespaces:
 			for _, target := range targets {
@@ -63,7 +71,7 @@ func (c addonChange) effects(f Facts, targets []tree.Lineage) (v Verdict) {
 	}
 	v = append(v, Step{Warnings: firstFew(sets.List(conflicts))})
 	for _, key := range firstFew(slices.Sorted(maps.Keys(replaced))) {
-		v = append(v, warning("the add-on replaces, for good, the value of the label %q in: %s; to spare a namespace, list it in spec.targets.exclude", key, abridge(replaced[key])))
+		v = append(v, warning("the add-on permanently replaces the value of the label %q in: %s; to keep a namespace's own value, list it in spec.targets.exclude", key, abridge(replaced[key])))
 	}
 	return append(v, confirmAddonCollisions(collisions)...)
 }

@@ -63,7 +63,7 @@ func heldRights(needs []addon.Need) Verdict {
 	for _, need := range needs {
 		for right := range need.Rights() {
 			if count++; count > maxReviews {
-				return Verdict{forbidden(api.RefusalEscalation, "the Addon comes to more than %d single rights, too many to check one by one; "+
+				return Verdict{forbidden(api.RefusalEscalation, "the Addon grants or uses more than %d single rights, too many to check one by one; "+
 					"split it, or ask someone who has the verb escalate on addons.%s", maxReviews, api.Group)}
 			}
 			if paths[right] == nil {

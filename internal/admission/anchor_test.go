@@ -3,18 +3,16 @@ package admission_test
 import (
 	"testing"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/internal/admission"
-	"github.com/espalier-k8s/espalier/test/treetest"
 )
 
 const (
-	finalizer = `{metadata: {finalizers: [hnc.x-k8s.io]}}`
-	retain    = `{spec: {deletionPolicy: Retain}}`
-	prod      = `labels: [{key: example.com/env, value: prod}]`
-	dev       = `labels: [{key: example.com/env, value: dev}]`
+	finalizer   = `{metadata: {finalizers: [hnc.x-k8s.io]}}`
+	terminating = `metadata: {deletionTimestamp: "2020-01-01T00:00:00Z"}`
+	retain      = `{spec: {deletionPolicy: Retain}}`
+	prod        = `labels: [{key: example.com/env, value: prod}]`
+	dev         = `labels: [{key: example.com/env, value: dev}]`
 )
 
 // anchor is a write to the anchor of name in parent. Either version is YAML, or "" for none.
@@ -77,7 +75,8 @@ func TestClaims(t *testing.T) {
 		{name: "adoption", forest: "b x", ask: adopt, holds: []string{"admin x", "admin b"}},
 		{name: "adoption without the namespace", forest: "b x", ask: adopt, holds: []string{"admin x"}, status: 403, code: api.RefusalNotAdmin, message: "the namespace itself"},
 		{name: "moved since", forest: "c b<<c x", ask: claim, holds: both, status: 409, code: api.RefusalClaimMismatch, message: "now has another parent"},
-		{name: "missing", forest: "x", ask: claim, holds: both, status: 409, code: api.RefusalClaimMismatch, message: "does not exist"},
+		{name: "missing", forest: "x", ask: claim},
+		{name: "terminating", forest: "a b<<a! x", ask: claim, holds: both, status: 409, code: api.RefusalClaimMismatch, message: "being deleted"},
 		{name: "not selected", forest: "b x", setup: with(unselected("b")), ask: adopt, status: 403, code: api.RefusalUnmanaged, message: "cannot be claimed"},
 		{name: "halted parent", forest: "a b<<a x<gone", ask: claim, holds: append(both, operator), status: 403, code: api.RefusalHalted, message: "no new subnamespace"},
 		{name: "retain is carried over", forest: "a b<<a x", setup: with(retained("a", "b")), ask: keep, holds: both},
@@ -100,30 +99,48 @@ func TestAnchorUpdate(t *testing.T) {
 }
 
 func TestAnchorMutation(t *testing.T) {
-	type result struct{ Changed, Finalizer, Adopts bool }
+	type result struct {
+		Finalizer, Adopts bool
+		Creator           string
+	}
+	const byBob = `metadata: {annotations: {hnc.x-k8s.io/created-by: bob}}`
 	for _, tc := range []struct {
 		name, forest, anchor, fieldManager string
-		isNew, deleted                     bool
+		before, after                      string
+		byOperator                         bool
 		want                               result
 	}{
-		{name: "new", forest: "a", anchor: "b", isNew: true, want: result{Changed: true, Finalizer: true}},
-		{name: "new, by kubectl", forest: "a", anchor: "b", fieldManager: "kubectl-create", isNew: true, want: result{Changed: true}},
-		{name: "updated by kubectl", forest: "a o<b", anchor: "b", fieldManager: "kubectl-edit", want: result{Changed: true, Finalizer: true}},
-		{name: "orphans", forest: "a o<b", anchor: "b", isNew: true, want: result{true, true, true}},
-		{name: "children of an existing namespace", forest: "a b o<b", anchor: "b", isNew: true, want: result{Changed: true, Finalizer: true}},
-		{name: "unmanaged", forest: "a", anchor: "out", isNew: true},
-		{name: "terminating", forest: "a", anchor: "b", deleted: true},
+		{name: "new", forest: "a", anchor: "b", after: "{}", want: result{Finalizer: true, Creator: "ann"}},
+		{name: "new, by kubectl", forest: "a", anchor: "b", fieldManager: "kubectl-create", after: "{}", want: result{Creator: "ann"}},
+		{name: "updated by kubectl", forest: "a o<b", anchor: "b", fieldManager: "kubectl-edit", before: "{}", after: "{}", want: result{Finalizer: true}},
+		{name: "orphans", forest: "a o<b", anchor: "b", after: "{}", want: result{true, true, "ann"}},
+		{name: "children of an existing namespace", forest: "a b o<b", anchor: "b", after: "{}", want: result{Finalizer: true, Creator: "ann"}},
+		{name: "unmanaged", forest: "a", anchor: "out", after: "{}", want: result{Creator: "ann"}},
+		{name: "terminating", forest: "a", anchor: "b", before: "{}", after: terminating},
+		{name: "another creator", forest: "a", anchor: "b", after: byBob, want: result{Finalizer: true, Creator: "ann"}},
+		{name: "restored by an operator", forest: "a", anchor: "b", after: byBob, byOperator: true, want: result{Finalizer: true, Creator: "bob"}},
+		{name: "replaced", forest: "a", anchor: "b", before: byBob, after: "{}", want: result{Finalizer: true, Creator: "bob"}},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
-			object := treetest.Anchor("a", tc.anchor)
-			if tc.deleted {
-				object.DeletionTimestamp = new(metav1.Unix(1, 0))
+			w := newWorld(t, tc.forest)
+			write := admission.AnchorWrite{
+				Before: parse[api.SubnamespaceAnchor](w, tc.before), After: parse[api.SubnamespaceAnchor](w, tc.after), FieldManager: tc.fieldManager, ByOperator: tc.byOperator,
 			}
-			var got result
-			if meta := admission.MutateAnchor(newWorld(t, tc.forest).facts(), object, tc.isNew, tc.fieldManager); meta != nil {
-				got = result{true, len(meta.Finalizers) == 1, meta.Annotations[api.AnnotationAdoptOrphans] == "true"}
-			}
-			equal(t, got, tc.want)
+			write.After.Namespace, write.After.Name = "a", tc.anchor
+			meta := admission.MutateAnchor(w.facts(), write)
+			equal(t, result{len(meta.Finalizers) == 1, meta.Annotations[api.AnnotationAdoptOrphans] == "true", meta.Annotations[api.AnnotationCreatedBy]}, tc.want)
 		})
 	}
+}
+
+func TestTheCreatorCannotBeForged(t *testing.T) {
+	by := func(user string) string { return `metadata: {annotations: {hnc.x-k8s.io/created-by: ` + user + `}}` }
+	run(t, []testCase{
+		{name: "her own name", forest: "a", ask: anchor("a", "b", "", by("ann"))},
+		{name: "another's", forest: "a", ask: anchor("a", "b", "", by("bob")), status: 403, code: api.RefusalOperatorOnly, message: "created-by"},
+		{name: "changed to hers", forest: "a b<<a", ask: anchor("a", "b", by("bob"), by("ann")), status: 403, code: api.RefusalOperatorOnly},
+		{name: "added later", forest: "a b<<a", ask: anchor("a", "b", "{}", by("ann")), status: 403, code: api.RefusalOperatorOnly},
+		{name: "removed", forest: "a b<<a", ask: anchor("a", "b", by("ann"), "{}"), status: 403, code: api.RefusalOperatorOnly},
+		{name: "changed by an operator", forest: "a b<<a", ask: anchor("a", "b", by("bob"), by("cy")), holds: []string{operator}},
+	})
 }

@@ -19,7 +19,7 @@ func Configuration(_ Facts, before, after *api.HNCConfiguration) Verdict {
 		return Verdict{forbidden(api.RefusalUndeletable, "the HNCConfiguration %q cannot be deleted; to go back to the defaults, empty its spec", before.Name)}
 	}
 	old := cmp.Or(before, &api.HNCConfiguration{}).Spec
-	problems := checkNamePattern(old.Subnamespaces, after.Spec.Subnamespaces)
+	problems := checkRules(old.Subnamespaces, after.Spec.Subnamespaces)
 	globbed := patternSlips(old.Subnamespaces, after.Spec.Subnamespaces)
 	if equality.Semantic.DeepEqual(old.Resources, after.Spec.Resources) {
 		return Verdict{invalid("HNCConfiguration", after.Name, problems), globbed}

@@ -33,6 +33,8 @@ type Facts struct {
 	Addons            Addons
 	Copier            propagate.Copier
 	Watched           []WatchedKind
+	// KnownKinds is from the last discovery. It serves the rules that tenants can trigger, since a discovery is costly.
+	KnownKinds propagate.Catalog
 	// Quotas is nil if hierarchical quotas are turned off.
 	Quotas quota.UsageReader
 	User   string
@@ -54,8 +56,8 @@ type Facts struct {
 type Reads struct {
 	// Ancestry reads these namespaces and all their ancestors. NearAncestry reads only the nearest ones and the root.
 	Ancestry, NearAncestry []string
-	// Subtree reads which namespaces lie below this one.
-	Subtree string
+	// Members reads which namespaces lie below this one. Subtree reads their HierarchyConfigurations too.
+	Members, Subtree string
 	// Configuration reads the HNCConfiguration, and Catalog the kinds that the cluster serves.
 	Configuration, Catalog bool
 	// Quotas reads the hierarchical quotas in these namespaces.

@@ -133,7 +133,8 @@ func (w *world) facts() admission.Facts {
 	return admission.Facts{
 		Graph: w.Forest, Names: w.Names, Anchor: w.anchor, AnchorsIn: w.anchorsIn, ExternalBelow: w.ExternalBelow, FewDescendants: w.FewDescendants,
 		Settings: w.Settings, SubnamespaceRules: w.rules, Addons: w, Quotas: w.quotas, User: "ann", Now: metav1.Unix(100, 0), Catalog: w.catalog,
-		Watched: []admission.WatchedKind{{Rule: configMaps, Cache: w.configMaps}},
+		KnownKinds: served(),
+		Watched:    []admission.WatchedKind{{Rule: configMaps, Cache: w.configMaps}},
 	}
 }
 
@@ -156,11 +157,15 @@ func (w *world) anchorsIn(namespace string) iter.Seq[*api.SubnamespaceAnchor] {
 	}
 }
 
+func served() propagate.Catalog {
+	return propagate.Catalog{}.With(propagate.ConfigMaps()).With(propagate.Secrets()).With(propagate.Kind{Version: "v1", Resource: "pods", Name: "Pod"}).
+		With(propagate.Kind{Version: "v1", Resource: "limitranges", Name: "LimitRange"})
+}
+
 func (w *world) gather(reads admission.Reads) (admission.Facts, error) {
 	w.record(reads)
 	if reads.Catalog {
-		w.catalog = w.catalog.With(propagate.ConfigMaps()).With(propagate.Secrets()).With(propagate.Kind{Version: "v1", Resource: "pods", Name: "Pod"}).
-			With(propagate.Kind{Version: "v1", Resource: "limitranges", Name: "LimitRange"})
+		w.catalog = served()
 	}
 	f := w.facts()
 	if reads.Move != nil {
@@ -206,7 +211,7 @@ func (w *world) record(reads admission.Reads) {
 	}
 	add("ancestry", reads.Ancestry...)
 	add("near", reads.NearAncestry...)
-	add("subtree", reads.Subtree)
+	add("subtree", reads.Subtree+reads.Members)
 	add("read", map[bool]string{true: "configuration"}[reads.Configuration], map[bool]string{true: "catalog"}[reads.Catalog])
 	add("quotas", reads.Quotas...)
 	add("prefetch", each(reads.Prefetch, key)...)

@@ -15,8 +15,8 @@ import (
 // Hierarchy validates a write to a HierarchyConfiguration.
 func Hierarchy(_ Facts, before, after *api.HierarchyConfiguration) Verdict {
 	sameSpec := before != nil && after != nil && equality.Semantic.DeepEqual(before.Spec, after.Spec)
-	// Let other controllers finish a deletion.
-	if sameSpec && (!slices.Equal(before.Finalizers, after.Finalizers) || len(before.OwnerReferences) != len(after.OwnerReferences)) {
+	// Let other controllers finish a deletion. Protection can be lifted whatever else is wrong, even in a halted tree.
+	if onlyUnprotects(before, after) || sameSpec && (!slices.Equal(before.Finalizers, after.Finalizers) || len(before.OwnerReferences) != len(after.OwnerReferences)) {
 		return Verdict{metadataLimit(before, after)}
 	}
 	name := cmp.Or(after, before).Namespace
@@ -29,7 +29,9 @@ func Hierarchy(_ Facts, before, after *api.HierarchyConfiguration) Verdict {
 			return Verdict{when(before.Spec.AllowCascadingDeletion && !node.Cascading(), cascadeStop(name))}
 		case !f.Settings.Manages(node):
 			return Verdict{forbidden(api.RefusalUnmanaged,
-				"namespace %q is not managed by HNC, so it cannot be part of a tree; an operator chooses which namespaces are", name)}
+				"namespace %q is not managed by HNC, so it cannot be part of a tree; ask an operator to have Espalier manage it", name)}
+		case after == nil && before.Spec.DeletionProtection:
+			return Verdict{protection("the HierarchyConfiguration", name)}
 		case after == nil:
 			return hierarchyDeletion(node, before.Spec)
 		}
@@ -37,11 +39,20 @@ func Hierarchy(_ Facts, before, after *api.HierarchyConfiguration) Verdict {
 	})}
 }
 
+func onlyUnprotects(before, after *api.HierarchyConfiguration) bool {
+	if before == nil || after == nil || !before.Spec.DeletionProtection {
+		return false
+	}
+	unprotected := before.Spec
+	unprotected.DeletionProtection = false
+	return equality.Semantic.DeepEqual(unprotected, after.Spec)
+}
+
 func hierarchyWrite(f Facts, before, after *api.HierarchyConfiguration) Verdict {
 	old, spec := cmp.Or(before, &api.HierarchyConfiguration{}).Spec, after.Spec
 	oldEntries := policy.Entries{Labels: old.Labels, Annotations: old.Annotations}
 	newEntries := policy.Entries{Labels: spec.Labels, Annotations: spec.Annotations}
-	problems := append(policy.CheckEntries(f.Settings, oldEntries, newEntries), checkNamePattern(old.Subnamespaces, spec.Subnamespaces)...)
+	problems := append(policy.CheckEntries(f.Settings, oldEntries, newEntries), checkRules(old.Subnamespaces, spec.Subnamespaces)...)
 	v := Verdict{
 		invalid("HierarchyConfiguration", after.Name, problems), patternSlips(old.Subnamespaces, spec.Subnamespaces),
 		entrySlips(f, cmp.Or(before, &api.HierarchyConfiguration{}), after, oldEntries, newEntries),
@@ -54,10 +65,11 @@ func hierarchyWrite(f Facts, before, after *api.HierarchyConfiguration) Verdict 
 		if before == nil || moved {
 			refusal = operatorOnly
 		}
-		v = append(v, refusal(api.RefusalHalted, "the hierarchy of %q cannot be changed while its ancestor %q is halted (%s); put that right first",
+		v = append(v, refusal(api.RefusalHalted, "the hierarchy of %q cannot be changed while its ancestor %q is halted (%s); repair that ancestor first",
 			self.Name, lineage.Root().Name, lineage.Break.Reason))
 	}
-	v = append(v, when(old.AllowCascadingDeletion && !spec.AllowCascadingDeletion, cascadeStop(self.Name)))
+	v = append(v, when(old.AllowCascadingDeletion && !spec.AllowCascadingDeletion, cascadeStop(self.Name)),
+		when(spec.DeletionProtection && !old.DeletionProtection, protecting(self.WithSpec(spec), after)))
 	switch parent := self.SubnamespaceOf(); {
 	case moved && self.External() && spec.Parent != "":
 		return append(v, forbidden(api.RefusalIllegalParent, "namespace %q is managed by %q, so it cannot have a parent here; remove its annotation %s first",
@@ -82,7 +94,7 @@ func changedEntries(to tree.Node) Step {
 		oldLabels, _ := f.Node(to.Name).Declared()
 		labels, _ := to.Declared()
 		// Selectors match labels, so new labels can bring new objects.
-		return Verdict{treeLimit(f, f.with(to), to.Name), {Warnings: f.with(to).trace(to.Name).Overrides()}, when(!slices.Equal(oldLabels, labels), subtreeCollisions(to))}
+		return Verdict{treeLimit(f, f.with(to), to.Name), overrideSlips(f, f.with(to), to.Name), when(!slices.Equal(oldLabels, labels), subtreeCollisions(to))}
 	})
 }
 
@@ -95,12 +107,12 @@ func hierarchyDeletion(node tree.Node, old api.HierarchyConfigurationSpec) Verdi
 	}
 }
 
-// checkNamePattern validates a namePattern that has changed.
-func checkNamePattern(before, after *api.SubnamespaceRules) field.ErrorList {
-	err := policy.CheckPattern(after)
-	if err == nil || before != nil && before.NamePattern == after.NamePattern {
-		return nil
+// checkRules validates the rules that have changed.
+func checkRules(before, after *api.SubnamespaceRules) field.ErrorList {
+	path, old, rules := field.NewPath("spec", "subnamespaces"), cmp.Or(before, &api.SubnamespaceRules{}), cmp.Or(after, &api.SubnamespaceRules{})
+	problems := checkTTL(path.Child("maxTTL"), old.MaxTTL, rules.MaxTTL)
+	if err := policy.CheckPattern(rules); err != nil && old.NamePattern != rules.NamePattern {
+		problems = append(problems, field.Invalid(path.Child("namePattern"), rules.NamePattern, "write an RE2 expression, such as \"$(ROOT)-.*\": "+err.Error()))
 	}
-	return field.ErrorList{field.Invalid(field.NewPath("spec", "subnamespaces", "namePattern"), after.NamePattern,
-		"write an RE2 expression, such as \"$(ROOT)-.*\": "+err.Error())}
+	return problems
 }

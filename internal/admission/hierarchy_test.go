@@ -67,7 +67,7 @@ func TestMoves(t *testing.T) {
 		{name: "within a tree", forest: "r a<r x<r b<x", ask: hierarchy("b", "parent: x", "parent: a"), holds: []string{"admin a", "admin x"},
 			status: 403, code: api.RefusalNotAdmin, message: "subtree of r"},
 		{name: "becomes a root", forest: "a b<a", ask: hierarchy("b", "parent: a", "{}"), holds: []string{"admin a", "create namespaces"},
-			reads: "ancestry b; may admin a; may create namespaces"},
+			reads: "ancestry b; may admin a; may create namespaces; reserve b"},
 		{name: "a tenant makes a root", forest: "a b<a", ask: hierarchy("b", "parent: a", "{}"), holds: admin, status: 403, code: api.RefusalFullNamespace, message: `makes "b" a root`},
 		{name: "a tenant makes a root by a deletion", forest: "a b<a", ask: hierarchy("b", "parent: a", ""), holds: admin, status: 403, code: api.RefusalFullNamespace},
 		{name: "a subnamespace keeps its parent without the object", forest: "a b<<a", ask: hierarchy("b", "parent: a", ""), holds: admin},

@@ -36,11 +36,11 @@ func (m move) check() Step {
 		if parent == nil {
 			// A root is under nobody's policy or budget, so making one is like creating a namespace.
 			leaves := m.moved.Parent() == "" && before.Self().Parent() != "" && (m.moved.Exists() || before.Self().SubnamespaceOf() == "")
-			return append(v, when(leaves, fullNamespace("this makes %q a root, outside the policy and budget of its tree", name)))
+			return append(v, when(leaves, fullNamespace("this makes %q a root, outside the policy and budget of its tree", name)), when(leaves, departure(f, name)))
 		}
 		self, reads := before.Self(), Reads{Configuration: true}
 		if self.Exists() {
-			reads.Subtree = name
+			reads.Members = name
 			v = append(v, when(self.Parent() == "" && f.Quotas != nil, guardRootQuota(name)))
 		}
 		return append(v, afterReading(reads, func(f Facts) Verdict { return m.effects(f, self.Exists()) }),
@@ -59,11 +59,21 @@ func reserve(change policy.PendingMove, recheck func(Facts) Verdict) Step {
 	})
 }
 
+// departure records who makes a namespace a root or a full namespace.
+func departure(f Facts, name string) Step {
+	return reserve(policy.NewPendingDeparture(f.Node(name), f.Now.Time), func(Facts) Verdict { return nil })
+}
+
 // placementAfterRaces checks the rules on names and depth whether or not the related moves are stored.
 func (m move) placementAfterRaces(f Facts) Verdict {
-	v := Verdict{placement(f.with(m.moved), m.moved.Name)}
-	f.Graph = f.RelatedMoves.Stored(f.Graph)
-	return append(v, when(len(f.RelatedMoves) > 0, placement(f.with(m.moved), m.moved.Name)))
+	v := Verdict{m.placement(f.with(m.moved))}
+	if len(f.RelatedMoves) > 0 {
+		f.Graph = f.RelatedMoves.Stored(f.Graph)
+		v = append(v, m.placement(f.with(m.moved)))
+	}
+	// The first check has given its warning already.
+	v[0].Warnings = nil
+	return v
 }
 
 // newParent validates the new parent and returns its lineage. That is nil if there is no usable parent.
@@ -94,24 +104,34 @@ func (m move) newParent(f Facts) (*tree.Lineage, Verdict) {
 
 func (m move) requireAdmin(user string, consent policy.Consent) Step {
 	return forbidden(api.RefusalNotAdmin,
-		"user %q is not authorized to modify the subtree of %s, which for %q is %s; the change must be made by someone who may update %s there too",
+		"user %q is not authorized to modify the subtree of %s; moving %q needs an admin of %s, so ask someone who may also update %s in %[2]s",
 		user, consent.Namespace, m.moved.Name, consent.Side, api.ResourceHierarchies).unless(policy.AdminRight(consent.Namespace))
 }
 
 // effects validates what the move does to the namespace's subtree.
 func (m move) effects(f Facts, exists bool) Verdict {
 	name, after := m.moved.Name, f.with(m.moved)
-	misplaced := placement(after, name)
+	misplaced := m.placement(after)
 	// A backup can hold a namespace that is older than the rule, and an operator must be able to restore it.
 	if misplaced.Err != nil && !exists {
 		misplaced = misplaced.unless(policy.OperatorRight()).warn("%v", misplaced.Err)
 	}
-	v := Verdict{misplaced, treeLimit(f, after, name), subtreeCollisions(m.moved), {Warnings: after.trace(name).Overrides()}}
+	v := Verdict{misplaced, when(exists, movedLifetimes(f, after, name)), treeLimit(f, after, name), subtreeCollisions(m.moved), overrideSlips(f, after, name)}
 	if exists && f.Quotas != nil {
 		alreadyCountedIn, newPath := append(quota.Path(f.trace(name)), name), quota.Path(after.trace(name))
 		v = append(v, Step{Warnings: quota.MoveWarnings(f.Quotas, tree.Subtree(f, name), alreadyCountedIn, newPath)})
 	}
 	return v
+}
+
+// placement lets an operator move a namespace whose name does not fit, because a name cannot change.
+// The controller checks a claim again before it acts, so the claim must say that it is an operator's.
+func (m move) placement(after Facts) Step {
+	err := policy.CheckPlacement(after.Settings, after.Graph, m.moved.Name, after.SubnamespaceRules)
+	if policy.IsNameError(err) && (!m.byClaim || policy.OperatorClaim(m.moved.Anchor)) {
+		return forbidden(api.RefusalPlacement, "%v", err).unless(policy.OperatorRight()).warn("%v. That does not stop an operator's move", err)
+	}
+	return when(err != nil, forbidden(api.RefusalPlacement, "%v", err))
 }
 
 // placement refuses a namespace that breaks a rule on names or depth, itself or by a descendant.

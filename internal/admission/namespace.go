@@ -10,6 +10,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/internal/policy"
@@ -63,7 +64,7 @@ func Namespace(_ Facts, before, after *corev1.Namespace) Verdict {
 			return newNamespace(f, f.nodeOf(after, true))
 		}
 		was, will := f.nodeOf(before, false), f.nodeOf(after, false)
-		return slices.Concat(includedLabel(f, before.Labels, will), managedBy(was, will), guardedKeys(f, was, will), parentAnnotation(f, was, will))
+		return slices.Concat(includedLabel(f, before.Labels, will), managedBy(was, will), guardedKeys(f, was, will), maxTTLAnnotation(was, will), parentAnnotation(f, was, will))
 	})}
 }
 
@@ -74,14 +75,14 @@ func newNamespace(f Facts, node tree.Node) Verdict {
 	}
 	v := append(includedLabel(f, nil, node), managedBy(tree.Node{Name: node.Name}, node)...)
 	if f.Settings.Scope.AdmitsName(node.Name) {
-		v = append(v, newName(f, node.Name), when(node.Parent() != "", move{moved: node, creating: true}.check()))
+		v = append(v, newName(f, node.Name), reservedName(f, node.Name), when(node.Parent() != "", move{moved: node, creating: true}.check()))
 	}
 	// Mutation has set the tree labels, unless it was skipped. Check them last, when the move has read the ancestors.
 	return append(v, then(func(f Facts) Verdict {
 		lineage := f.with(node).trace(node.Name)
 		for _, key := range slices.Sorted(maps.Keys(node.Namespace.Labels)) {
 			if tree.IsTreeLabel(key) && !node.External() && (!lineage.Managed || differs(node.Namespace.Labels, lineage.TreeLabels(), key)) {
-				return Verdict{forbidden(api.RefusalGuardedKey, "the tree label %q does not match the namespace's place; leave it out, and it is set for you", key)}
+				return Verdict{forbidden(api.RefusalGuardedKey, "the tree label %q does not match the namespace's place in its tree; leave it out, and Espalier sets it for you", key)}
 			}
 		}
 		return nil
@@ -96,7 +97,7 @@ func newName(f Facts, name string) Step {
 	}
 	orphans := abridge(policy.Orphans(f, name))
 	return when(orphans != "", operatorOnly(api.RefusalOrphansWaiting,
-		"orphans still name %q as their parent, and would come under whoever takes that name", name).warn("%q becomes the parent of %s", name, orphans))
+		"orphans still name %q as their parent, so a new namespace of that name would gain control of them", name).warn("%q becomes the parent of %s", name, orphans))
 }
 
 func includedLabel(f Facts, oldLabels map[string]string, will tree.Node) Verdict {
@@ -121,7 +122,7 @@ func managedBy(was, will tree.Node) Verdict {
 		return Verdict{forbidden(api.RefusalIllegalParent,
 			"namespace %q has the parent %q, so it cannot be managed by another system; make it a root first", was.Name, was.Parent())}
 	}
-	return Verdict{operatorOnly(api.RefusalOperatorOnly, "the annotation %s lets a namespace state its own place in a tree", api.AnnotationManagedBy)}
+	return Verdict{operatorOnly(api.RefusalOperatorOnly, "the annotation %s lets another system decide a namespace's place in a tree", api.AnnotationManagedBy)}
 }
 
 // guardedKeys refuses edits to the labels and annotations that only the manager writes.
@@ -151,10 +152,20 @@ func guardedKeys(f Facts, was, will tree.Node) Verdict {
 	return nil
 }
 
+// maxTTLAnnotation validates a change to the record of the maxTTL that a subnamespace was created under.
+func maxTTLAnnotation(was, will tree.Node) Verdict {
+	const key = api.AnnotationMaxTTL
+	before, after := was.Namespace.Annotations, will.Namespace.Annotations
+	return Verdict{
+		when(differs(before, after, key), operatorOnly(api.RefusalOperatorOnly, "the annotation %s decides when %q expires", key, was.Name)),
+		when(differs(before, after, key), invalid("Namespace", was.Name, checkTTL(field.NewPath("metadata", "annotations").Key(key), "", api.Duration(after[key])))),
+	}
+}
+
 // whereDeclared names the object that gives a namespace one of its labels.
 func whereDeclared(f Facts, name, key string) string {
 	lineage := f.trace(name)
-	if label, found := f.Addons.Set().Place(lineage, f).Labels[key]; found {
+	if label, found := f.Addons.Set().Outline(lineage, f).Labels[key]; found {
 		return fmt.Sprintf("in the Addon %q", label.Addon)
 	}
 	declared, found := lineage.ManagedLabels()[key]
@@ -173,13 +184,14 @@ func parentAnnotation(f Facts, was, will tree.Node) Verdict {
 	case was.SubnamespaceOf() == will.SubnamespaceOf() && was.Parent() == will.Parent() || !f.Settings.Scope.AdmitsName(was.Name):
 		return nil
 	case !f.Settings.Manages(was):
-		return Verdict{forbidden(api.RefusalUnmanaged, "namespace %q is not managed by HNC, so it cannot be part of a tree", was.Name)}
+		return Verdict{forbidden(api.RefusalUnmanaged, "namespace %q is not managed by HNC, so it cannot be part of a tree; ask an operator to have Espalier manage it", was.Name)}
 	case was.SubnamespaceOf() == "" || will.SubnamespaceOf() != "":
 		return Verdict{move{moved: will}.check()}
 	}
 	return Verdict{
 		fullNamespace("removing the annotation %s makes %q a full namespace", api.AnnotationSubnamespaceOf, was.Name),
 		when(was.Parent() != will.Parent(), move{moved: will}.check()),
+		departure(f, was.Name),
 	}
 }
 

@@ -98,7 +98,7 @@ func TestNamespaceUpdate(t *testing.T) {
 			status: 403, code: api.RefusalUnmanaged},
 		{name: "becomes full", forest: "a b<<a", ask: editNamespace("b", remove(api.AnnotationSubnamespaceOf)), status: 403, code: api.RefusalFullNamespace},
 		{name: "becomes full, with the right", forest: "a b<<a", ask: editNamespace("b", remove(api.AnnotationSubnamespaceOf)), holds: []string{"create namespaces"},
-			reads: "ancestry b; may create namespaces"},
+			reads: "ancestry b; may create namespaces; reserve b"},
 		{name: "becomes full and a root", forest: "a b<<a", setup: with(spec("b", "{}")), ask: editNamespace("b", remove(api.AnnotationSubnamespaceOf)), holds: []string{"create namespaces"},
 			status: 403, code: api.RefusalNotAdmin},
 	})

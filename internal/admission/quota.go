@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
@@ -21,13 +22,15 @@ const quotaKind = "HierarchicalResourceQuota"
 
 // Quota validates a write to a HierarchicalResourceQuota.
 func Quota(_ Facts, before, after *api.HierarchicalResourceQuota) Verdict {
-	if before != nil && after != nil && equality.Semantic.DeepEqual(before.Spec, after.Spec) {
+	sameSpec := before != nil && after != nil && equality.Semantic.DeepEqual(before.Spec, after.Spec)
+	// A finalizer could keep a quota from being replaced, and an owner has the garbage collector try to delete it.
+	if sameSpec && sets.New(before.Finalizers...).HasAll(after.Finalizers...) && !addsOwner(before, after) {
 		return Verdict{metadataLimit(before, after)}
 	}
 	namespace := cmp.Or(after, before).Namespace
 	return Verdict{metadataLimit(before, after), afterReading(Reads{Ancestry: []string{namespace}}, func(f Facts) Verdict {
 		lineage := f.trace(namespace)
-		if after == nil {
+		if after == nil || sameSpec {
 			return Verdict{when(lineage.Self().Active() && lineage.Managed, quotaWriter(f.User, lineage.Self()))}
 		}
 		unmanaged := forbidden(api.RefusalUnmanaged, "namespace %q is not managed by HNC, so a hierarchical quota would do nothing there; use a ResourceQuota", namespace)
@@ -45,7 +48,7 @@ func resourceQuotaRight(namespace string) Right {
 
 // quotaWriter keeps a namespace's own admins from changing its quotas, because they are set from above.
 func quotaWriter(user string, node tree.Node) Step {
-	who, rights := "someone who may update ResourceQuotas there", []Right{resourceQuotaRight(node.Name)}
+	who, rights := "someone who may update ResourceQuotas in "+node.Name, []Right{resourceQuotaRight(node.Name)}
 	if parent := node.Parent(); parent != "" {
 		who, rights = "an admin of its parent "+parent+", or "+who, append([]Right{policy.AdminRight(parent)}, rights...)
 	}
@@ -59,7 +62,7 @@ func guardRootQuota(name string) Step {
 		if len(quotas) == 0 {
 			return nil
 		}
-		return Verdict{forbidden(api.RefusalQuotaGuarded, "the admins of a parent could change the budget %q of %q; ask someone who may update ResourceQuotas there to give it one",
+		return Verdict{forbidden(api.RefusalQuotaGuarded, "the admins of a parent could change the budget %q of %q; ask someone who may update ResourceQuotas there to set its parent",
 			quotas[0].Name, name).unless(resourceQuotaRight(name))}
 	})
 }
@@ -82,7 +85,7 @@ func limits(hrq *api.HierarchicalResourceQuota, lineage tree.Lineage) Verdict {
 	return Verdict{
 		invalid(quotaKind, q.Name, q.Problems),
 		afterReading(Reads{DryRuns: []Object{sample}}, func(f Facts) Verdict { return quotaDryRun(q.Name, f.DryRuns[0]) }),
-		when(limitsPolicy, guarded("a limit on %s could keep out the policy or the budget of an ancestor", counted)),
+		when(limitsPolicy, guarded("a limit on %s could keep out the policy or the budget that the namespace inherits", counted)),
 		when(grants, guarded("on some clusters, a quota with the scope %s is the permission to use what it covers, such as a priority class", scope)),
 		afterReading(Reads{Quotas: path}, func(f Facts) Verdict {
 			full := quota.CheckAddition(f.Quotas, path, q)

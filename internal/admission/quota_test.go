@@ -55,6 +55,14 @@ func TestQuotas(t *testing.T) {
 			return admission.Quota(w.facts(), nil, parse[api.HierarchicalResourceQuota](w, "{metadata: {namespace: b, name: q}, spec: {hard: {pods: 1}, "+scope+"}}"))
 		}
 	}
+	metadata := func(before, after string) rule {
+		return func(w *world) admission.Verdict {
+			const manifest = "{metadata: {namespace: b, name: q, %s}, spec: {hard: {pods: 1}}}"
+			return admission.Quota(w.facts(),
+				parse[api.HierarchicalResourceQuota](w, fmt.Sprintf(manifest, before)), parse[api.HierarchicalResourceQuota](w, fmt.Sprintf(manifest, after)))
+		}
+	}
+	const finalizer, owner = "finalizers: [example.com/keep]", "ownerReferences: [{uid: gone}]"
 	crowded := func(w *world) {
 		w.quotas.Set["a"] = slices.Repeat([]*quota.Quota{quota.Parse(hrq(w, "a", pods))}, api.MaxQuotas)
 	}
@@ -64,6 +72,10 @@ func TestQuotas(t *testing.T) {
 			reads: "ancestry b; may admin a; may update resourcequotas b"},
 		{name: "in a root", forest: "b", ask: create, holds: []string{"update resourcequotas b"}, reads: "ancestry b; may update resourcequotas b; dry run in b; quotas b"},
 		{name: "same spec", forest: family, ask: write("b", pods, pods), reads: "none"},
+		{name: "a new finalizer", forest: family, ask: metadata("", finalizer), status: 403, code: api.RefusalQuotaGuarded},
+		{name: "a new owner", forest: family, ask: metadata("", owner), status: 403, code: api.RefusalQuotaGuarded},
+		{name: "both, by the parent's admin", forest: family, ask: metadata("", finalizer+", "+owner), holds: parentAdmin},
+		{name: "both are removed", forest: family, ask: metadata(finalizer+", "+owner, ""), reads: "none"},
 		{name: "deleted", forest: family, ask: write("b", pods, ""), status: 403, code: api.RefusalQuotaGuarded},
 		{name: "deleted by the parent's admin", forest: family, ask: write("b", pods, ""), holds: parentAdmin},
 		{name: "deleted with its namespace", forest: "b!", ask: write("b", pods, "")},

@@ -98,6 +98,21 @@ func entrySlips(f Facts, before, after metav1.Object, old, entries policy.Entrie
 	return found.step()
 }
 
+// overrideSlips warns about the values that lose to an enforced one after a change: the namespace's own, and its descendants'.
+func overrideSlips(before, after Facts, name string) Step {
+	lineage := after.trace(name)
+	var found slips
+	if declared, _ := lineage.Self().Declared(); len(declared) > 0 && lineage.Self().Exists() {
+		fromAddons := after.Addons.Set().Outline(lineage, after).Labels
+		for _, entry := range declared {
+			if label, taken := fromAddons[entry.Key]; taken && label.Value != entry.Value {
+				found.add("label %q is overridden by the add-on %q; remove it here, or ask an operator to change that Addon", entry.Key, label.Addon)
+			}
+		}
+	}
+	return Step{Warnings: slices.Concat(lineage.Overrides(), firstFew(found), firstFew(lineage.OverridesBelow(before.trace(name), after.Graph)))}
+}
+
 // NamespaceSlips warns about the keys that a request sets on a namespace, and that will not hold. before is nil on a create.
 func NamespaceSlips(f Facts, before, after *corev1.Namespace) []string {
 	node := f.nodeOf(after, before == nil)
@@ -126,12 +141,12 @@ func patternSlips(before, after *api.SubnamespaceRules) Step {
 	if after == nil || before != nil && before.NamePattern == after.NamePattern {
 		return Step{}
 	}
-	glob, _ := regexp.MatchString(`(^|[^\\])[-a-z0-9]\*|\$\((ROOT|PARENT)\)\*`, after.NamePattern)
+	glob, _ := regexp.MatchString(`(^|[^\\])[-a-z0-9]\*|\$\((ROOT(\+\d+)?|PARENT)\)\*`, after.NamePattern)
 	if glob {
 		return warning("in namePattern %q, * repeats only what stands before it; write .* for any text", after.NamePattern)
 	}
 	// Leave out the variables, flags, classes and escapes. What remains is literal.
-	literal := regexp.MustCompile(`\$\((ROOT|PARENT)\)|\(\?[^)]*\)|\[[^]]*\]+|\\.`).ReplaceAllString(after.NamePattern, "x")
+	literal := regexp.MustCompile(`\$\((ROOT(\+\d+)?|PARENT)\)|\(\?[^)]*\)|\[[^]]*\]+|\\.`).ReplaceAllString(after.NamePattern, "x")
 	impossible, _ := regexp.MatchString(`[_/ A-Z]|^-|-$`, literal)
 	return when(impossible, warning("no name can match namePattern %q, or a part of it: the whole name must match, and it has only small letters, digits and inner hyphens", after.NamePattern))
 }
@@ -139,11 +154,11 @@ func patternSlips(before, after *api.SubnamespaceRules) Step {
 // countSlips looks for limits on the number of objects that Kubernetes will never count.
 func countSlips(q *quota.Quota) Step {
 	counted := slices.DeleteFunc(slices.Sorted(maps.Keys(q.Hard)), func(name corev1.ResourceName) bool { return !strings.HasPrefix(string(name), "count/") })
-	return when(len(counted) > 0, afterReading(Reads{Catalog: true}, func(f Facts) Verdict {
+	return when(len(counted) > 0, then(func(f Facts) Verdict {
 		var found slips
 		for _, name := range counted {
 			resource := schema.ParseGroupResource(strings.TrimPrefix(string(name), "count/"))
-			if served, missing := f.Catalog.Resource([]string{resource.Group}, resource.Resource); missing || served != nil && !served.Namespaced {
+			if served, missing := f.KnownKinds.Resource([]string{resource.Group}, resource.Resource); missing || served != nil && !served.Namespaced {
 				found.add("%s names no namespaced resource, so it limits nothing; write the plural and the group, as in count/deployments.apps or count/%s.%s",
 					name, api.ResourceAnchors, api.Group)
 			}

@@ -3,9 +3,12 @@ package app
 import (
 	"context"
 	"errors"
+	"sync/atomic"
+	"time"
 
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/leaderelection"
 	"sigs.k8s.io/controller-runtime/pkg/recorder"
 )
@@ -16,6 +19,8 @@ type lease struct {
 	resourcelock.Interface
 	held bool
 	lost context.CancelCauseFunc
+	// previous is when another replica last renewed the lease, before this one took it.
+	previous atomic.Pointer[time.Time]
 }
 
 func newLease(config *rest.Config, events recorder.Provider, o *Options) (*lease, error) {
@@ -46,5 +51,10 @@ func (l *lease) Get(ctx context.Context) (*resourcelock.LeaderElectionRecord, []
 	if err == nil && l.held && record.HolderIdentity != l.Identity() {
 		l.lost(errors.New("leader election lost to " + record.HolderIdentity))
 	}
+	if err == nil && !l.held {
+		l.previous.Store(&record.RenewTime.Time)
+	}
 	return record, raw, err
 }
+
+func (l *lease) previousLeaderSeen() time.Time { return ptr.Deref(l.previous.Load(), time.Time{}) }

@@ -42,6 +42,7 @@ type Options struct {
 	LeaseDuration    time.Duration
 
 	MetricsAddress string
+	NamespaceInfo  bool
 	ProbeAddress   string
 	PprofAddress   string
 	DebugLogs      bool

@@ -15,6 +15,7 @@ import (
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/internal/controller"
 	"github.com/espalier-k8s/espalier/internal/controller/addon"
+	"github.com/espalier-k8s/espalier/internal/controller/audit"
 	"github.com/espalier-k8s/espalier/internal/controller/chart"
 	"github.com/espalier-k8s/espalier/internal/controller/config"
 	"github.com/espalier-k8s/espalier/internal/controller/hierarchy"
@@ -37,30 +38,38 @@ type everyReplica struct{ manager.Runnable }
 func (everyReplica) NeedLeaderElection() bool { return false }
 
 // wire adds the caches, the controllers and the webhooks to the manager, and returns their readiness check.
-func wire(mgr manager.Manager, o *Options) (healthz.Checker, error) {
+func wire(mgr *replica, o *Options) (healthz.Checker, error) {
 	env, err := newEnv(mgr, o.Settings, o.Namespace)
 	if err != nil {
 		return nil, err
 	}
+	env.User, env.PreviousLeaderSeen = fmt.Sprintf("system:serviceaccount:%s:%s", o.Namespace, o.ServiceAccount), mgr.lease.previousLeaderSeen
 	addons, err := addon.NewRegistry(env)
 	if err != nil {
 		return nil, err
 	}
-	caches := []manager.Runnable{env.View, env.Kinds, addons}
+	if o.NamespaceInfo {
+		env.Metrics.MustRegister(config.NewNamespaceInfo(env.View))
+	}
+	pullSecrets := kinds.NewPullSecrets(env.Kinds, env.Write.Client)
+	caches := []manager.Runnable{env.View, env.Kinds, addons, pullSecrets}
 	controllers := []manager.Runnable{env.Events, config.New(env), hierarchy.New(env), subnamespace.New(env), addon.New(addons)}
 	controllers = append(controllers, chart.New(env, addons, o.Namespace))
 	admission := webhook.Options{
 		View: env.View, Kinds: env.Kinds, Client: env.Write.Client, Moves: env.Moves, Metrics: env.Metrics, Addons: addons,
-		ManagerUser: fmt.Sprintf("system:serviceaccount:%s:%s", o.Namespace, o.ServiceAccount),
+		PullSecrets: pullSecrets, ManagerUser: env.User, Audit: mgr.log.WithName("audit"),
+	}
+	if !o.WebhooksOnly {
+		caches = append(caches, audit.New(env, admission.Audit, mgr.Elected()))
 	}
 	var suppliers []propagation.Supplier
 	if o.EnableHRQ {
-		reserver := quota.NewReserver(quota.NewCache(env), o.Namespace)
-		caches, controllers = append(caches, reserver.Cache), append(controllers, quota.New(reserver, o.HRQSyncInterval))
+		reserver := quota.NewReserver(quota.NewCache(env, o.HRQSyncInterval), o.Namespace)
+		caches, controllers = append(caches, reserver), append(controllers, quota.New(reserver))
 		suppliers, admission.Quotas = append(suppliers, reserver.Cache), reserver
 	}
 	// Add-ons come after quotas, so that none can take the name of a backing quota.
-	controllers = append(controllers, propagation.New(env, append(suppliers, addons), o.RestoreGrace))
+	controllers = append(controllers, propagation.New(env, append(suppliers, addons), pullSecrets, o.RestoreGrace))
 	if !o.NoWebhooks {
 		webhook.Register(mgr.GetWebhookServer(), admission)
 	}

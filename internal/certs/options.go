@@ -37,7 +37,7 @@ type Options struct {
 func (o *Options) AddFlags(f *flag.FlagSet) {
 	const year = 365 * 24 * time.Hour
 	f.StringVar(&o.SecretName, "cert-secret-name", "", "Serve tls.crt and tls.key from this Secret in the manager's namespace, and never write to it.")
-	f.StringVar(&o.Dir, "cert-dir", "", "Serve tls.crt and tls.key from this folder. --cert-secret-name outranks it.")
+	f.StringVar(&o.Dir, "cert-dir", "", "Serve tls.crt and tls.key from this folder. It is ignored if you set --cert-secret-name.")
 	f.BoolVar(&o.Internal, "enable-internal-cert-management", true,
 		"Issue and renew a self-signed certificate, unless --cert-secret-name or --cert-dir is given. If false, read "+hncCertDir+".")
 	f.BoolVar(&o.InjectCA, "inject-ca", true, "Publish the ca.crt of your Secret or folder in the webhook configurations.")

@@ -19,7 +19,8 @@ const (
 	annotationHookSpec         = "hnc.x-k8s.io/hook-spec"
 )
 
-func owned(a *api.Addon) bool {
+// Owned reports whether an Addon follows the chart's values.
+func Owned(a *api.Addon) bool {
 	return a.Labels[labelChart] == chartName && a.Annotations[annotationOwned] == a.Name
 }
 

@@ -59,7 +59,7 @@ func Plan(source *corev1.ConfigMap, stored []api.Addon) ([]Change, error) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(byName)) {
 		a := byName[name]
-		if _, kept := wanted[name]; !kept && a.DeletionTimestamp == nil && (owned(a) || leftoverHook(source, a)) {
+		if _, kept := wanted[name]; !kept && a.DeletionTimestamp == nil && (Owned(a) || leftoverHook(source, a)) {
 			changes = append(changes, Change{Name: name, Before: a})
 		}
 	}
@@ -73,7 +73,7 @@ func follow(source *corev1.ConfigMap, name string, values any, stored *api.Addon
 	mark(source, after)
 	switch {
 	case stored == nil:
-	case !owned(stored) && !fromRelease1(source, stored):
+	case !Owned(stored) && !fromRelease1(source, stored):
 		return nil, errors.New("an Addon of this name exists that the chart did not make, so it is left alone; delete it, or take the add-on out of the values")
 	case stored.DeletionTimestamp != nil:
 		return nil, errors.New("the Addon is being deleted, and is made again once it is gone; remove its finalizers")

@@ -37,7 +37,6 @@ func TestABadCommandLineIsRefusedOnStderr(t *testing.T) {
 		"set ops -a -o json":                "Error: -o formats a preview",
 		"move cart":                         "Error: name the new parent with --to",
 		"get":                               "Error: not enough arguments to 'get'\nUsage:",
-		"get pods web":                      "Error: too many arguments to 'get'\nUsage:",
 		"get pods -l a=(":                   "Error: -l takes a label selector",
 		"get pods -o xml":                   "Error: unable to match a printer",
 		"explain secret":                    "Error: name the object as KIND/NAME",
@@ -60,6 +59,19 @@ func TestABadCommandLineIsRefusedOnStderr(t *testing.T) {
 	} {
 		if status, stdout, stderr := runOffline(t, line); status != 1 || stdout != "" || !strings.HasPrefix(stderr, want) {
 			t.Errorf("%q: exit %d, stdout %q, stderr %q; want 1 and %q", line, status, stdout, stderr, want)
+		}
+	}
+}
+
+func TestAUsageErrorTakesThreeLines(t *testing.T) {
+	for line, want := range map[string]string{
+		"move cart": "Error: name the new parent with --to\n" +
+			"Usage: kubectl hns move NAMESPACE --to PARENT [flags]\nRun 'kubectl hns move --help' to see its flags.\n",
+		"config set": "Error: unknown command \"set\" for \"kubectl hns config\"\n" +
+			"Usage: kubectl hns config COMMAND\nRun 'kubectl hns config --help' to see its commands.\n",
+	} {
+		if _, _, stderr := runOffline(t, line); stderr != want {
+			t.Errorf("%q: stderr %q; want %q", line, stderr, want)
 		}
 	}
 }

@@ -7,7 +7,9 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
+	"github.com/espalier-k8s/espalier/internal/cli/access"
 	"github.com/espalier-k8s/espalier/internal/cli/addon"
+	"github.com/espalier-k8s/espalier/internal/cli/apply"
 	"github.com/espalier-k8s/espalier/internal/cli/cmdutil"
 	"github.com/espalier-k8s/espalier/internal/cli/config"
 	"github.com/espalier-k8s/espalier/internal/cli/create"
@@ -17,8 +19,10 @@ import (
 	"github.com/espalier-k8s/espalier/internal/cli/explain"
 	"github.com/espalier-k8s/espalier/internal/cli/get"
 	"github.com/espalier-k8s/espalier/internal/cli/hrq"
+	"github.com/espalier-k8s/espalier/internal/cli/list"
 	"github.com/espalier-k8s/espalier/internal/cli/migrate"
 	"github.com/espalier-k8s/espalier/internal/cli/move"
+	"github.com/espalier-k8s/espalier/internal/cli/renew"
 	"github.com/espalier-k8s/espalier/internal/cli/set"
 	"github.com/espalier-k8s/espalier/internal/cli/terminal"
 	"github.com/espalier-k8s/espalier/internal/cli/tree"
@@ -30,8 +34,15 @@ import (
 func NewRootCommand(streams genericiooptions.IOStreams) *cobra.Command {
 	s := cmdutil.NewSession(streams)
 	root := &cobra.Command{
-		Use:               "kubectl-hns",
-		Short:             "Work with trees of namespaces",
+		Use:   "kubectl-hns",
+		Short: "Work with trees of namespaces",
+		Long: `Work with trees of namespaces. A namespace inherits RBAC and other objects from the namespaces above it.
+
+If you are an admin of a namespace, you can create subnamespaces below it. Each subnamespace has an anchor, which is
+a SubnamespaceAnchor object in its parent. Every command uses only your own rights.`,
+		Example: `  kubectl hns list
+  kubectl hns create shop-cart -n shop --wait
+  kubectl hns tree shop`,
 		Annotations:       map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl hns"},
 		Version:           version.String(),
 		SilenceErrors:     true,
@@ -44,8 +55,10 @@ func NewRootCommand(streams genericiooptions.IOStreams) *cobra.Command {
 	root.SetErr(s.Err)
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return cmdutil.Usagef("%w", err) })
 	s.AddFlags(root)
+	root.AddCommand(list.NewCommand(s), renew.NewCommand(s))
 	root.AddCommand(tree.NewCommand(s), describe.NewCommand(s), explain.NewCommand(s), get.NewCommand(s), hrq.NewCommand(s))
 	root.AddCommand(create.NewCommand(s), delete.NewCommand(s), set.NewCommand(s), move.NewCommand(s), move.NewAdoptCommand(s), move.NewReleaseCommand(s))
+	root.AddCommand(apply.NewCommand(s), access.NewCommand(s))
 	root.AddCommand(addon.NewCommand(s), config.NewCommand(s), doctor.NewCommand(s), migrate.NewCommand(s), uninstall.NewCommand(s), newVersionCommand(s))
 	return root
 }

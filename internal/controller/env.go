@@ -3,6 +3,7 @@ package controller
 
 import (
 	"context"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/utils/clock"
@@ -17,6 +18,8 @@ import (
 
 // Env is what every controller of one manager works with.
 type Env struct {
+	// User is the manager's own user name.
+	User      string
 	Flags     api.ManagerSettings
 	View      *view.View
 	Kinds     *kinds.Watcher
@@ -27,6 +30,8 @@ type Env struct {
 	Metrics   prometheus.Registerer
 	Clock     clock.PassiveClock
 	Reports   Reports
+	// PreviousLeaderSeen returns when the leader before this one last renewed its lease. It is zero if there was none.
+	PreviousLeaderSeen func() time.Time
 
 	replans work.Topic[Replan]
 }
@@ -40,12 +45,16 @@ type Replan struct {
 // Handlers are a controller's event handlers. All but Reset can be nil. They must be quick, and must not write to a store.
 type Handlers struct {
 	// Reset is called when watching begins, and after a change that can affect any namespace.
-	Reset  func()
-	Tree   func(view.TreeChange)
-	Object func(kinds.ObjectChange)
+	Reset func()
+	// TreeOnly spares the controller the resets that only follow a change to the watched kinds.
+	TreeOnly bool
+	Tree     func(view.TreeChange)
+	Object   func(kinds.ObjectChange)
 	// Report is called when a namespace's propagation report changes.
 	Report func(namespace string)
-	Replan func(Replan)
+	// AddonRevision is called when only the add-ons' revision in a report changes.
+	AddonRevision func(namespace string)
+	Replan        func(Replan)
 }
 
 // Watch waits until the caches have synced, so that no controller acts on partial data, and then adds
@@ -59,8 +68,13 @@ func (e *Env) Watch(ctx context.Context, h Handlers) bool {
 	e.View.TreeChanges.Subscribe(h.Tree)
 	e.Kinds.ObjectChanges.Subscribe(h.Object)
 	e.Reports.changes.Subscribe(h.Report)
+	e.Reports.revisions.Subscribe(h.AddonRevision)
 	e.replans.Subscribe(h.Replan)
-	e.Kinds.Resets.Subscribe(func(struct{}) { h.Reset() })
+	resets := &e.Kinds.Resets
+	if h.TreeOnly {
+		resets = &e.View.SetupChanges
+	}
+	resets.Subscribe(func(struct{}) { h.Reset() })
 	h.Reset()
 	return true
 }

@@ -25,6 +25,8 @@ type Report struct {
 	AddonRevision uint64
 	// TooLarge names the namespace's own sources that were stored past a limit, or is "".
 	TooLarge string
+
+	settled bool
 }
 
 // Problems returns the conditions of the namespace's HierarchyConfiguration.
@@ -38,7 +40,7 @@ func (r Report) Problems() []tree.Problem {
 
 // Reports holds the latest report on each namespace. Only the leader has any.
 type Reports struct {
-	changes work.Topic[string]
+	changes, revisions work.Topic[string]
 
 	mu          sync.RWMutex
 	byNamespace map[string]Report
@@ -57,6 +59,14 @@ func (r *Reports) Get(node tree.Node) (Report, bool) {
 	return report, true
 }
 
+// Settled reports whether a rollout in the namespace has ended with nothing left to wait for, under any parent.
+func (r *Reports) Settled(node tree.Node) bool {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	report := r.byNamespace[node.Name]
+	return report.UID == node.Namespace.UID && report.settled
+}
+
 // FailureCount returns the number of failures in all reports.
 func (r *Reports) FailureCount() (count int) {
 	r.mu.RLock()
@@ -71,6 +81,7 @@ func (r *Reports) FailureCount() (count int) {
 func (r *Reports) Set(namespace string, report Report) {
 	r.mu.Lock()
 	old := r.byNamespace[namespace]
+	report.settled = report.Waiting == "" || old.settled && old.UID == report.UID
 	if r.byNamespace == nil {
 		r.byNamespace = map[string]Report{}
 	}
@@ -79,8 +90,10 @@ func (r *Reports) Set(namespace string, report Report) {
 	}
 	r.mu.Unlock()
 	if old.UID != report.UID || old.Parent != report.Parent || old.Waiting != report.Waiting ||
-		old.AddonRevision != report.AddonRevision || old.TooLarge != report.TooLarge || !slices.Equal(old.Failures, report.Failures) {
+		old.TooLarge != report.TooLarge || !slices.Equal(old.Failures, report.Failures) {
 		r.changes.Publish(namespace)
+	} else if old.AddonRevision != report.AddonRevision {
+		r.revisions.Publish(namespace)
 	}
 }
 

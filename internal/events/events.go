@@ -1,4 +1,4 @@
-// Package events records Warning events, each once.
+// Package events records events, each once.
 package events
 
 import (
@@ -29,19 +29,24 @@ func NewRecorder(live client.Client) *Recorder {
 	return &Recorder{client: live, backlog: make(chan *corev1.Event, backlog)}
 }
 
-// Warn queues an event, and never blocks. It drops events when the queue is full; lasting problems also show in conditions.
-func (r *Recorder) Warn(about corev1.ObjectReference, reason api.EventReason, message string) {
-	id := sha256.Sum256(fmt.Appendf(nil, "%q", []string{about.Kind, about.Name, string(about.UID), string(reason), message}))
+// New returns an event whose name follows from identity alone, so that the API server refuses a second one.
+func New(about corev1.ObjectReference, eventType string, reason api.EventReason, message string, identity ...string) *corev1.Event {
+	id := sha256.Sum256(fmt.Appendf(nil, "%q", identity))
 	now := metav1.Now()
-	event := &corev1.Event{
+	return &corev1.Event{
 		ObjectMeta:     metav1.ObjectMeta{Namespace: about.Namespace, Name: fmt.Sprintf("hnc.%x", id[:12])},
 		InvolvedObject: about,
-		Type:           corev1.EventTypeWarning,
+		Type:           eventType,
 		Reason:         string(reason),
 		Message:        tree.Clip(message),
 		Source:         corev1.EventSource{Component: api.EventSource},
 		FirstTimestamp: now, LastTimestamp: now, Count: 1,
 	}
+}
+
+// Warn queues an event, and never blocks. It drops events when the queue is full; lasting problems also show in conditions.
+func (r *Recorder) Warn(about corev1.ObjectReference, reason api.EventReason, message string) {
+	event := New(about, corev1.EventTypeWarning, reason, message, about.Kind, about.Name, string(about.UID), string(reason), message)
 	select {
 	case r.backlog <- event:
 	default:

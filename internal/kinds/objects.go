@@ -43,7 +43,7 @@ func (w *Watcher) open(kind propagate.Kind, changed func(before, after *propagat
 	}
 	feed := store.Feed[*propagate.Object]{Name: kind.String(), Client: live, Summarize: newSummarizer(w.Copier, kind).summarize}
 	feed.Object, feed.List, feed.PageSize = wireFormat(kind)
-	feed.CarryOver, feed.Changed, feed.StateChanged = (*propagate.Object).RememberEarlier, changed, stateChanged
+	feed.Changed, feed.StateChanged = changed, stateChanged
 	return &Objects{Store: store.New(feed), Kind: kind, Client: live}, nil
 }
 
@@ -113,11 +113,14 @@ func newSummarizer(copier propagate.Copier, kind propagate.Kind) summarizer {
 
 func (s summarizer) summarize(object client.Object) *propagate.Object {
 	typed, isTyped := object.(protobufObject)
-	// Decoding the field sets would cost more than all the rest, and a summary does not need them.
-	for i := 0; isTyped && i < len(object.GetManagedFields()); i++ {
-		object.GetManagedFields()[i].FieldsV1 = nil
+	if !propagate.Placed(object) {
+		// Decoding the field sets would cost more than all the rest, and the summary of a source does not need them.
+		for i := 0; isTyped && i < len(object.GetManagedFields()); i++ {
+			object.GetManagedFields()[i].FieldsV1 = nil
+		}
+		isTyped = false
 	}
-	if _, isCopy := object.GetLabels()[api.LabelInheritedFrom]; !isCopy || !isTyped {
+	if !isTyped {
 		return s.copier.Summarize(s.kind, BodyOf(s.kind, object))
 	}
 	key := contentHash(typed)

@@ -60,7 +60,7 @@ func (w *Watcher) resolve(ctx context.Context, previous *Set) *Set {
 
 // newSet turns the configuration's entries into rules, and the bad ones into problems.
 func newSet(configuration *api.HNCConfiguration, catalog propagate.Catalog) *Set {
-	set := &Set{Configuration: configuration, Unavailable: map[schema.GroupKind]string{}}
+	set := &Set{Configuration: configuration, Catalog: catalog, Unavailable: map[schema.GroupKind]string{}}
 	entries := cmp.Or(configuration, &api.HNCConfiguration{}).Spec.Resources
 	var rejections []propagate.Rejection
 	set.Rules, rejections = propagate.Resolve(entries, catalog)

@@ -17,6 +17,8 @@ import (
 type Set struct {
 	// Configuration is the HNCConfiguration that the set was made from, or nil if there is none.
 	Configuration *api.HNCConfiguration
+	// Catalog is what the API server served when the set was made.
+	Catalog propagate.Catalog
 	// Rules cover Roles, RoleBindings and each valid entry of the configuration.
 	Rules []propagate.Rule
 	// Watched are the kinds that a rule acts on, and those that add-ons or quotas require.
@@ -87,6 +89,7 @@ func (s *Set) MadeFrom(configuration *api.HNCConfiguration) bool {
 
 func (s *Set) equal(other *Set) bool {
 	return s.MadeFrom(other.Configuration) && slices.Equal(s.Problems, other.Problems) && maps.Equal(s.Unavailable, other.Unavailable) &&
+		s.Uncertain == other.Uncertain && slices.EqualFunc(s.Rules, other.Rules, func(a, b propagate.Rule) bool { return a.Kind == b.Kind }) &&
 		slices.EqualFunc(s.Watched, other.Watched, func(a, b Watched) bool {
 			return a.Objects == b.Objects && slices.Equal(a.RequiredFor, b.RequiredFor) && equality.Semantic.DeepEqual(a.Rule.Spec, b.Rule.Spec)
 		})

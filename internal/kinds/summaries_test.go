@@ -30,7 +30,7 @@ func TestASharedSummaryEqualsAFreshOne(t *testing.T) {
 		s.summarize(binding)
 		change(binding)
 		want := s.copier.Summarize(kind, BodyOf(kind, binding))
-		if diff := cmp.Diff(want, s.summarize(binding), cmpopts.EquateComparable(propagate.Grants{})); diff != "" {
+		if diff := cmp.Diff(want, s.summarize(binding), cmpopts.EquateComparable(propagate.Grants{}, propagate.Subjects{}), cmp.AllowUnexported(propagate.Object{})); diff != "" {
 			t.Errorf("another %s: %s", name, diff)
 		}
 	}

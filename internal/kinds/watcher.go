@@ -22,6 +22,9 @@ import (
 	"github.com/espalier-k8s/espalier/internal/work"
 )
 
+// crdDelay lets the CRDs of one installation share a discovery. Namespaces are planned again only if that changes the kinds in use.
+const crdDelay = time.Second
+
 // Options are what a Watcher needs.
 type Options struct {
 	View      *view.View
@@ -43,12 +46,14 @@ type Watcher struct {
 	Options
 
 	ObjectChanges work.Topic[ObjectChange]
-	// Resets fires when the kinds, their rules or the CRDs have changed, which can affect any namespace.
+	// Resets fires when the kinds, their rules or our own CRDs have changed, which can affect any namespace.
 	Resets work.Topic[struct{}]
 
 	current atomic.Pointer[Set]
 	synced  chan struct{}
 	woken   chan struct{}
+	// crdChanged says that the cluster may serve other kinds now.
+	crdChanged chan struct{}
 	// outdated tells Start to make a new Set when it next wakes.
 	outdated atomic.Bool
 	// watches is used only by the goroutine of Start.
@@ -66,11 +71,12 @@ type watch struct {
 // NewWatcher returns a watcher with no kinds. Call it before the view starts.
 func NewWatcher(o Options) *Watcher {
 	w := &Watcher{
-		Options: o, synced: make(chan struct{}), woken: make(chan struct{}, 1),
+		Options: o, synced: make(chan struct{}), woken: make(chan struct{}, 1), crdChanged: make(chan struct{}, 1),
 		watches: map[propagate.Kind]watch{}, required: map[propagate.Mark][]schema.GroupKind{},
 	}
 	w.current.Store(&Set{})
 	o.View.SetupChanges.Subscribe(func(struct{}) { w.wake(true) })
+	o.View.OtherCRDChanges.Subscribe(func(struct{}) { signal(w.crdChanged) })
 	return w
 }
 
@@ -111,8 +117,12 @@ func (w *Watcher) wake(outdated bool) {
 	if outdated {
 		w.outdated.Store(true)
 	}
+	signal(w.woken)
+}
+
+func signal(pending chan<- struct{}) {
 	select {
-	case w.woken <- struct{}{}:
+	case pending <- struct{}{}:
 	default:
 	}
 }
@@ -120,7 +130,7 @@ func (w *Watcher) wake(outdated bool) {
 // Start keeps the watches in line with the configuration until ctx ends.
 func (w *Watcher) Start(ctx context.Context) error {
 	announceSync := sync.OnceFunc(func() { close(w.synced) })
-	var retry <-chan time.Time
+	var retry, rediscover <-chan time.Time
 	for attempts := 0; ; {
 		woken := false
 		select {
@@ -129,6 +139,14 @@ func (w *Watcher) Start(ctx context.Context) error {
 		case <-w.woken:
 			woken, attempts = true, 0
 		case <-retry:
+			w.outdated.Store(true)
+		case <-w.crdChanged:
+			if rediscover == nil {
+				rediscover = time.After(crdDelay)
+			}
+			continue
+		case <-rediscover:
+			rediscover, attempts = nil, 0
 			w.outdated.Store(true)
 		}
 		if !w.View.Synced() {

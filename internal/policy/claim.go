@@ -23,19 +23,19 @@ func CheckClaim(anchor *api.SubnamespaceAnchor, node tree.Node) error {
 		return errors.New("the claim lapsed, because the namespace changed before it could act; delete this anchor")
 	}
 	if !node.Active() {
-		return fmt.Errorf("namespace %q does not exist or is being deleted; leave out spec.claim to create it", node.Name)
+		return fmt.Errorf("namespace %q does not exist or is being deleted; once it is gone, a new anchor creates it again", node.Name)
 	}
 	if node.External() {
-		return fmt.Errorf("namespace %q is external, so it can have no parent", node.Name)
+		return fmt.Errorf("namespace %q is external, so it can have no parent; ask an operator to remove its annotation %s first", node.Name, api.AnnotationManagedBy)
 	}
 	claim, current := anchor.Spec.Claim, NewClaim(node, anchor.Namespace)
 	switch {
 	case claim.UID != current.UID:
-		return fmt.Errorf("spec.claim.uid is not the UID of namespace %q, so the claim was written for another of that name; make a new claim", node.Name)
+		return fmt.Errorf("spec.claim.uid is not the UID of namespace %q, so the claim was written for another namespace of that name; make a new claim", node.Name)
 	case claim.FromParent != current.FromParent:
 		return fmt.Errorf("spec.claim.fromParent is %q, but %q now has another parent; make a new claim if it should still move", claim.FromParent, node.Name)
 	case claim.Repeat != current.Repeat:
-		return fmt.Errorf("a claim acts only once, and %q has followed %d from %q to %q; to move it that way now, set spec.claim.repeat to %d",
+		return fmt.Errorf("a claim acts only once, and claims have moved %q %d time(s) from %q to %q; to move it that way now, set spec.claim.repeat to %d",
 			node.Name, current.Repeat, claim.FromParent, anchor.Namespace, current.Repeat)
 	}
 	return nil
@@ -56,7 +56,15 @@ func RecheckClaim(settings tree.Settings, graph tree.Graph, anchor *api.Subnames
 	if lineage := settings.Trace(after, anchor.Name); lineage.Halted() {
 		return fmt.Errorf("the namespace would be halted: %s", lineage.Break.Message)
 	}
-	return CheckPlacement(settings, after, anchor.Name, cluster)
+	if err := CheckPlacement(settings, after, anchor.Name, cluster); !IsNameError(err) || !OperatorClaim(anchor) {
+		return err
+	}
+	return nil
+}
+
+// OperatorClaim reports whether an operator made the anchor's claim.
+func OperatorClaim(anchor *api.SubnamespaceAnchor) bool {
+	return anchor.Annotations[api.AnnotationOperatorClaim] != ""
 }
 
 // UseClaim returns the namespace's claims annotation with this anchor's move counted, so that the claim cannot act again.

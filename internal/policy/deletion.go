@@ -32,6 +32,12 @@ func Deletion(graph tree.Graph, name string) Cascade {
 	return cascade
 }
 
+// Protected lists the namespaces with deletionProtection that deleting this one would delete or orphan.
+func Protected(graph tree.Graph, name string) []string {
+	cascade := Deletion(graph, name)
+	return slices.DeleteFunc(append(cascade.Deleted, cascade.Orphaned...), func(name string) bool { return !graph.Node(name).Protected() })
+}
+
 // Orphans lists the namespaces whose parent is name, if no such namespace exists. Whoever creates it gets them as children.
 func Orphans(graph tree.Graph, name string) []string {
 	if graph.Node(name).Exists() {

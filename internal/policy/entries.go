@@ -50,6 +50,12 @@ func checkList(path *field.Path, flag string, patterns tree.KeyPatterns, before,
 			problems = append(problems, field.Invalid(path, entry.Key,
 				fmt.Sprintf("not a managed key; use one that a %s pattern of the manager covers, or ask an operator to add one", flag)))
 		}
+		if slices.ContainsFunc(after, func(other api.MetaKVP) bool {
+			return other.Key == entry.Key && other.EffectiveMode() != entry.EffectiveMode()
+		}) {
+			problems = append(problems, field.Invalid(path.Key(entry.Key).Child("mode"), string(entry.EffectiveMode()),
+				"the key is listed again with another mode, but a key can have only one mode in a namespace; remove one of the entries"))
+		}
 		if causes := checkValue(entry); len(causes) > 0 {
 			problems = append(problems, field.Invalid(path.Key(entry.Key), entry.Value, strings.Join(causes, "; ")))
 		}

@@ -80,3 +80,56 @@ func TestWhatAPendingWriteHoldsUp(t *testing.T) {
 		}
 	}
 }
+
+func TestARefusedRivalIsNotTakenForTheRequester(t *testing.T) {
+	world, start := treetest.Parse(t, "a b<<a"), time.Unix(1000, 0)
+	world.Node("b").Anchor.ResourceVersion = "5"
+	var pending policy.PendingMoves
+	deletion := func(user string) policy.PendingMove {
+		move := policy.NewPendingDeletion(world.Node("b"), start)
+		move.User = user
+		return move
+	}
+	record := func(move policy.PendingMove) {
+		var err error
+		if pending, err = pending.With(world, move, start); err != nil {
+			t.Fatal(err)
+		}
+	}
+	record(deletion("refused"))
+	if !pending.HasRival(world, deletion("bob"), start) || pending.HasRival(world, deletion("refused"), start) || pending.HasRival(world, deletion("bob"), start.Add(policy.RivalWait)) {
+		t.Error("only another user's request must wait, and only briefly")
+	}
+	record(deletion("bob"))
+	waiting := deletion("waiting")
+	world.Node("b").Anchor.ResourceVersion = "6"
+	record(waiting)
+	record(deletion("late"))
+	if got := pending.Requester(policy.PendingMove{Child: "b"}, world.Node("b")); got != "bob" {
+		t.Errorf("got %q from %+v", got, pending)
+	}
+}
+
+func TestOnlyAFullNamespacesLatestMoveStaysOnRecordForLong(t *testing.T) {
+	world, start := treetest.Parse(t, "r a<r b<r c<r gone"), time.Unix(0, 0)
+	var pending policy.PendingMoves
+	record := func(move policy.PendingMove) {
+		var err error
+		if pending, err = pending.With(world, move, start); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for i := range 10 {
+		parent := []string{"a", "b"}[i%2]
+		move := policy.NewPendingMove(world.Node("c"), world.Node("c").WithSpec(api.HierarchyConfigurationSpec{Parent: parent}), start)
+		move.User = fmt.Sprint("user-", i)
+		record(move)
+		world.EditSpec("c", func(spec *api.HierarchyConfigurationSpec) { spec.Parent = parent })
+		world.Node("c").Hierarchy.ResourceVersion = fmt.Sprint(i + 1)
+	}
+	record(policy.NewPendingDeletion(world.Node("gone"), start))
+	later := pending.Unexpired(start.Add(time.Minute))
+	if a, b := later.Under("a"), later.Under("b"); len(a) != 0 || len(b) != 1 {
+		t.Errorf("a minute later, the record has %v under a and %v under b", a, b)
+	}
+}

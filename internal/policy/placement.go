@@ -2,6 +2,7 @@ package policy
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"regexp"
 	"regexp/syntax"
@@ -20,25 +21,13 @@ func CheckPattern(rules *api.SubnamespaceRules) error {
 		return nil
 	}
 	longest := strings.Repeat("x", validation.DNS1123LabelMaxLength)
-	_, err := namePattern(expand(rules.NamePattern, longest, longest))
-	if err == nil && strings.Contains(expand(rules.NamePattern, "", ""), "$(") {
+	expanded := expand(rules.NamePattern, longest, func(int) string { return longest })
+	_, err := namePattern(expanded)
+	if err == nil && strings.Contains(expanded, "$(") {
 		// An unknown variable compiles as "$" followed by a group, and then matches no name.
-		return fmt.Errorf("only $(ROOT) and $(PARENT) are replaced in %q", rules.NamePattern)
+		return cmp.Or(misspeltLevel(rules.NamePattern), fmt.Errorf("only $(ROOT) and $(PARENT), and levels such as $(ROOT+1), are replaced in %q", rules.NamePattern))
 	}
 	return cmp.Or(MisspeltVariable(rules.NamePattern, "ROOT", "PARENT"), err)
-}
-
-// MisspeltVariable finds one of these variables in the spelling of a shell or a template, or in small letters.
-func MisspeltVariable(text string, names ...string) error {
-	for _, name := range names {
-		spellings := regexp.MustCompile(strings.ReplaceAll(`\$\{(?i:NAME)\}|\$NAME\b|\{\{ *\.?NAME *\}\}|\$\((?i:NAME)\)`, "NAME", name))
-		for _, found := range spellings.FindAllString(text, -1) {
-			if found != "$("+name+")" {
-				return fmt.Errorf("%s is not replaced; write $(%s)", found, name)
-			}
-		}
-	}
-	return nil
 }
 
 // PatternProblems returns the condition for a namePattern that does not compile. effect starts its message.
@@ -56,7 +45,7 @@ func namePattern(pattern string) (*regexp.Regexp, error) {
 		return nil, err
 	}
 	if steps(parsed) > api.MaxPatternSteps {
-		return nil, fmt.Errorf("it comes to more than %d steps once its repetitions are written out; use * or + in place of large counts", api.MaxPatternSteps)
+		return nil, fmt.Errorf("the pattern is too large: it has more than %d steps once its repetitions are written out; use * or + in place of large counts", api.MaxPatternSteps)
 	}
 	return wholeMatch(pattern)
 }
@@ -77,15 +66,27 @@ func steps(re *syntax.Regexp) int {
 	return count
 }
 
-func expand(pattern, root, parent string) string {
-	return strings.NewReplacer("$(ROOT)", regexp.QuoteMeta(root), "$(PARENT)", regexp.QuoteMeta(parent)).Replace(pattern)
+// expand replaces a pattern's variables. nameAt gives the name at each level, and 0 is the root's.
+func expand(pattern, parent string, nameAt func(level int) string) string {
+	quotedAt := func(level int) string { return regexp.QuoteMeta(nameAt(level)) }
+	pairs := append(LevelReplacements(pattern, quotedAt), "$(ROOT)", quotedAt(0), "$(PARENT)", regexp.QuoteMeta(parent))
+	return strings.NewReplacer(pairs...).Replace(pattern)
 }
 
-// CheckPlacement returns the first rule on names or depth that the namespace or a descendant breaks.
+// NameError says that a name breaks a namePattern. Names cannot change, so an operator may move a namespace all the same.
+type NameError struct{ error }
+
+// IsNameError reports whether CheckPlacement found no fault but a name.
+func IsNameError(err error) bool {
+	_, is := errors.AsType[NameError](err)
+	return is
+}
+
+// CheckPlacement returns the first rule on depth that the namespace or a descendant breaks, or else a NameError.
 // The graph must show the creation or move as done. cluster holds the HNCConfiguration's rules, and may be nil.
 func CheckPlacement(settings tree.Settings, graph tree.Graph, name string, cluster *api.SubnamespaceRules) error {
 	moved := settings.Trace(graph, name)
-	compiled := patterns{}
+	c := placementCheck{compiled: map[string]*regexp.Regexp{}}
 	for _, member := range tree.Subtree(graph, name) {
 		lineage := settings.Trace(graph, member)
 		if lineage.Depth() > api.MaxDepth {
@@ -95,27 +96,31 @@ func CheckPlacement(settings tree.Settings, graph tree.Graph, name string, clust
 		if lineage.Self().SubnamespaceOf() == "" || lineage.Depth() == 0 {
 			continue
 		}
-		if err := compiled.check(lineage, cluster, lineage.Depth(), "in the HNCConfiguration"); err != nil {
+		if err := c.check(lineage, cluster, lineage.Depth(), "in the HNCConfiguration"); err != nil {
 			return err
 		}
 		for i, ancestor := range slices.Backward(lineage.Ancestors()) {
 			rules := ancestor.Spec().Subnamespaces
-			// Skip rules that are set inside the moved subtree, because the move does not change their result.
+			// Skip rules that are set inside the moved subtree. They move with it, and whoever may move it may edit them.
 			if rules == nil || moved.Distance(ancestor.Name) < 1 {
 				continue
 			}
-			if err := compiled.check(lineage, rules, i+1, fmt.Sprintf("in the HierarchyConfiguration of %q", ancestor.Name)); err != nil {
+			if err := c.check(lineage, rules, i+1, fmt.Sprintf("in the HierarchyConfiguration of %q", ancestor.Name)); err != nil {
 				return err
 			}
 		}
 	}
-	return nil
+	return c.badName
 }
 
-// patterns caches compiled expressions, so that a large subtree compiles each only once.
-type patterns map[string]*regexp.Regexp
+type placementCheck struct {
+	// compiled caches the expressions, so that a large subtree compiles each only once.
+	compiled map[string]*regexp.Regexp
+	badName  error
+}
 
-func (p patterns) check(lineage tree.Lineage, rules *api.SubnamespaceRules, levels int, where string) error {
+// check returns a fault of depth, and keeps the first fault of a name.
+func (c *placementCheck) check(lineage tree.Lineage, rules *api.SubnamespaceRules, levels int, where string) error {
 	if rules == nil {
 		return nil
 	}
@@ -131,19 +136,24 @@ func (p patterns) check(lineage tree.Lineage, rules *api.SubnamespaceRules, leve
 		}
 		return fmt.Errorf("subnamespace %q would be %d levels below %q, but maxDepth is %d %s; %s", name, levels, top, *limit, where, remedy)
 	}
-	if rules.NamePattern == "" {
-		return nil
+	if rules.NamePattern != "" && c.badName == nil {
+		c.badName = c.checkName(lineage, rules.NamePattern, where)
 	}
-	expanded := expand(rules.NamePattern, lineage.Root().Name, lineage.Self().Parent())
-	if p[expanded] == nil {
+	return nil
+}
+
+func (c *placementCheck) checkName(lineage tree.Lineage, pattern, where string) error {
+	// Take the levels from the parent. Otherwise $(ROOT+1) could stand for the very name that is being checked.
+	expanded := expand(pattern, lineage.Self().Parent(), lineage.Above(1).NameAtLevel)
+	if c.compiled[expanded] == nil {
 		re, err := namePattern(expanded)
 		if err != nil {
-			return fmt.Errorf("namePattern %q %s does not compile, so no name passes until it is corrected: %w", rules.NamePattern, where, err)
+			return NameError{fmt.Errorf("namePattern %q %s does not compile, so no name passes until it is corrected: %w", pattern, where, err)}
 		}
-		p[expanded] = re
+		c.compiled[expanded] = re
 	}
-	if !p[expanded].MatchString(name) {
-		return fmt.Errorf("the name %q breaks namePattern %q %s; the whole name must match %q", name, rules.NamePattern, where, expanded)
+	if name := lineage.Self().Name; !c.compiled[expanded].MatchString(name) {
+		return NameError{fmt.Errorf("the name %q breaks namePattern %q %s; the whole name must match %q", name, pattern, where, expanded)}
 	}
 	return nil
 }

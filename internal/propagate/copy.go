@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/internal/tree"
@@ -74,13 +75,30 @@ func (c Copier) Copy(kind Kind, source *unstructured.Unstructured) *unstructured
 	body.SetGroupVersionKind(kind.GroupVersionKind())
 	body.SetName(source.GetName())
 	body.SetLabels(copyLabels)
-	if annotations := without(source.GetAnnotations(), dropped(localAnnotations)); len(annotations) > 0 {
+	annotations := without(source.GetAnnotations(), dropped(localAnnotations))
+	if isPullSecret(kind, source) {
+		annotations[api.AnnotationImagePullSecret] = "true"
+	}
+	if len(annotations) > 0 {
 		body.SetAnnotations(annotations)
 	}
 	if leaveOff := kind.traits().leaveOff; leaveOff != nil {
 		leaveOff(source.GetName(), body.Object)
 	}
 	return body
+}
+
+// ForAddon turns a copy into the one that an add-on makes from its home. It has the same digest, and shares the content.
+func ForAddon(body *unstructured.Unstructured, addon string) *unstructured.Unstructured {
+	marked := InNamespace(body, "")
+	marked.SetLabels(labels.Merge(without(body.GetLabels(), tree.OwnKey), labels.Set{api.LabelAddon: addon}))
+	marked.SetAnnotations(labels.Merge(body.GetAnnotations(), labels.Set{api.AnnotationCopiedFromHome: "true"}))
+	return marked
+}
+
+// placedKey reports whether one of our own keys comes with the object that the manager places, and goes when that lacks it.
+func placedKey(key string) bool {
+	return slices.Contains(marks(), Mark(key)) || key == api.AnnotationImagePullSecret || key == api.AnnotationCopiedFromHome
 }
 
 // localKeys lists the labels and annotations that a copy does not get from its source, and that others may set on it.
@@ -97,10 +115,15 @@ func InNamespace(body *unstructured.Unstructured, namespace string) *unstructure
 	return placed
 }
 
-// contentOf returns the top-level fields that a copy takes from its source.
+// contentOf returns the top-level fields that a copy takes from its source. The entries that Espalier has added to an account
+// belong to its namespace. So they are not copied, are no part of a digest, and do not make the account an edited one.
 func contentOf(body *unstructured.Unstructured) fields {
 	content := without(body.Object, envelopeKey)
 	maps.DeleteFunc(content, func(_ string, v value) bool { return v == nil })
+	if record := recordOf(body); len(record) > 0 {
+		own, _ := splitEntries(body, record)
+		setList(content, PullSecretsField, own)
+	}
 	return content
 }
 
@@ -117,6 +140,17 @@ func without[V value](set map[string]V, drop func(key string) bool) map[string]V
 		}
 	}
 	return kept
+}
+
+// setList sets a field to a JSON list of objects, or removes it if there are none.
+func setList(object fields, key string, items []fields) {
+	list := make([]value, len(items))
+	for i, item := range items {
+		list[i] = item
+	}
+	if object[key] = list; len(list) == 0 {
+		delete(object, key)
+	}
 }
 
 // mapsIn returns the objects in a JSON list.

@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 
+	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/internal/tree"
 )
 
@@ -23,13 +24,48 @@ func (c Copier) Merge(kind Kind, wanted, actual *unstructured.Unstructured) *uns
 	}
 	merged := withContent(actual, content)
 
+	keptLabels, keptAnnotations := c.foreignMetadata(kind, actual, writers)
+	setMetadata(merged, wanted, keptLabels, keptAnnotations)
+	if keepLocal := kind.traits().keepLocal; keepLocal != nil {
+		keepLocal(merged, actual)
+	}
+	return merged
+}
+
+// WithoutForeignFields returns a placed object without the labels, annotations and fields that Merge would keep whatever is wanted.
+// If the rest is what is wanted, no update is needed. It also reports whether it left anything out.
+func (c Copier) WithoutForeignFields(kind Kind, actual *unstructured.Unstructured) (own *unstructured.Unstructured, reduced bool) {
+	writers := writersOf(actual, func(string) bool { return true })
+	own = &unstructured.Unstructured{Object: contentOf(actual)}
+	if !kind.GivesAccess() && !kind.Restricts() {
+		own.Object, reduced = writtenFields(own.Object, writers)
+	}
+	foreignLabels, foreignAnnotations := c.foreignMetadata(kind, actual, writers)
+	strip := func(all, foreign map[string]string) map[string]string {
+		return without(all, func(key string) bool {
+			_, isForeign := foreign[key]
+			isForeign = isForeign && !tree.OwnKey(key)
+			reduced = reduced || isForeign
+			return isForeign
+		})
+	}
+	own.SetLabels(strip(actual.GetLabels(), foreignLabels))
+	annotations := strip(actual.GetAnnotations(), foreignAnnotations)
+	// The entries that this record names have been left out already.
+	delete(annotations, api.AnnotationAddedPullSecrets)
+	own.SetAnnotations(annotations)
+	return own, reduced
+}
+
+// foreignMetadata returns the labels and annotations of a placed object that did not come with it.
+func (c Copier) foreignMetadata(kind Kind, actual *unstructured.Unstructured, writers fieldSets) (foreignLabels, foreignAnnotations map[string]string) {
 	ours := writersOf(actual, isManager).below("metadata")
 	keep := func(section string, current map[string]string, local []string) map[string]string {
 		written := writers.below("metadata").below(section)
 		return without(current, func(key string) bool {
 			switch {
 			case tree.OwnKey(key):
-				return slices.Contains(marks(), Mark(key))
+				return placedKey(key)
 			case slices.Contains(local, key):
 				// The manager may have copied the key before it became local.
 				return ours.below(section).has("f:" + key)
@@ -38,11 +74,7 @@ func (c Copier) Merge(kind Kind, wanted, actual *unstructured.Unstructured) *uns
 		})
 	}
 	localLabels, localAnnotations := c.localKeys(kind)
-	setMetadata(merged, wanted, keep("labels", actual.GetLabels(), localLabels), keep("annotations", actual.GetAnnotations(), localAnnotations))
-	if keepLocal := kind.traits().keepLocal; keepLocal != nil {
-		keepLocal(merged, actual)
-	}
-	return merged
+	return keep("labels", actual.GetLabels(), localLabels), keep("annotations", actual.GetAnnotations(), localAnnotations)
 }
 
 // Displace returns the update that overwrites a user's own object with the wanted one. It keeps only what a platform has added.
@@ -58,7 +90,7 @@ func Displace(kind Kind, wanted, actual *unstructured.Unstructured) *unstructure
 
 // Same reports whether two versions of an object have the same content and origin.
 func Same(kind Kind, a, b *unstructured.Unstructured) bool {
-	return DigestOf(a) == DigestOf(b) && originOf(kind, a.GetLabels()) == originOf(kind, b.GetLabels())
+	return DigestOf(a) == DigestOf(b) && OriginOf(kind, a.GetLabels()) == OriginOf(kind, b.GetLabels())
 }
 
 func withContent(actual *unstructured.Unstructured, content fields) *unstructured.Unstructured {
@@ -90,6 +122,24 @@ func mergeFields(wanted, actual fields, writers fieldSets) fields {
 		}
 	}
 	return merged
+}
+
+// writtenFields leaves out the fields that no client wrote. Empty ones stay, because managedFields do not always list them.
+func writtenFields(actual fields, writers fieldSets) (written fields, reduced bool) {
+	written = make(fields, len(actual))
+	for key, current := range actual {
+		inner, isMap := current.(fields)
+		switch {
+		case current == nil || isMap && len(inner) == 0 || writers.wroteWhole(key) || !isMap && writers.wrote(key):
+			written[key] = current
+		case writers.wrote(key):
+			rest, innerReduced := writtenFields(inner, writers.below(key))
+			written[key], reduced = rest, reduced || innerReduced
+		default:
+			reduced = true
+		}
+	}
+	return written, reduced
 }
 
 // fieldSets are the FieldsV1 trees of several writers, at one depth.

@@ -43,6 +43,8 @@ func (o Origin) Phrase() string {
 		return fmt.Sprintf("for add-on %q", o.Name)
 	case MarkQuota:
 		return "for a hierarchical quota"
+	case MarkPullSecret:
+		return "for its pull secrets"
 	default:
 		return fmt.Sprintf("from source namespace %q", o.Name)
 	}
@@ -57,9 +59,11 @@ type Object struct {
 	Identity
 
 	Origin Origin
-	// Digest is that of the object itself if Espalier placed it. For a source, it is the digest that its copies should have.
+	// Digest is that of the object itself if Espalier placed it, without the foreign fields. For a source, it is the digest that its copies should have.
 	Digest Digest
 	Grants Grants
+	// Subjects are set on a RoleBinding.
+	Subjects Subjects
 	// Source is set on a user's own object.
 	Source *Source
 	// RestoredAt is the creation time, in Unix seconds, of a marked object that the manager did not create.
@@ -70,6 +74,12 @@ type Object struct {
 	HasForeignFields bool
 	// Empty is a Role or RoleBinding that grants nothing, or a platform's ServiceAccount that nobody has edited.
 	Empty bool
+	// PullSecret says that it is a registry login for every ServiceAccount in its namespace.
+	PullSecret bool
+	// FromHome says that an add-on copied it from its home.
+	FromHome bool
+
+	account *Account
 }
 
 // Identity names one version of an object, so that a summary can be cached in the object's place.
@@ -113,8 +123,6 @@ type Source struct {
 	Controller schema.GroupKind
 	// Bytes estimates the memory that its labels, selectors and grants take.
 	Bytes int
-	// Earlier are the digests that its copies had before its last few edits.
-	Earlier []Digest
 }
 
 // Inventory holds the objects of one kind.
@@ -136,15 +144,22 @@ func (c Copier) Summarize(kind Kind, body *unstructured.Unstructured) *Object {
 	objectLabels, annotations := body.GetLabels(), body.GetAnnotations()
 	object := &Object{
 		Identity:      IdentityOf(body),
-		Origin:        originOf(kind, objectLabels),
+		Origin:        OriginOf(kind, objectLabels),
 		Grants:        NewGrants(grantsOf(kind, body)...),
+		Subjects:      subjectsOf(kind, body),
 		HasFinalizers: len(body.GetFinalizers()) > 0,
 		Terminating:   body.GetDeletionTimestamp() != nil,
 		Empty:         empty(kind, body),
+		PullSecret:    isPullSecret(kind, body),
+	}
+	if kind == ServiceAccounts() {
+		object.account = summarizeAccount(body)
 	}
 	if object.Origin != (Origin{}) {
-		object.Digest = DigestOf(body)
-		object.HasForeignFields = object.HasFinalizers || len(body.GetOwnerReferences()) > 0 || countOwnKeys(objectLabels)+countOwnKeys(annotations) > 1
+		own, reduced := c.WithoutForeignFields(kind, body)
+		object.Digest, object.FromHome = DigestOf(own), annotations[api.AnnotationCopiedFromHome] != ""
+		object.HasForeignFields = reduced || object.HasFinalizers || len(body.GetOwnerReferences()) > 0 ||
+			countKeys(objectLabels, tree.OwnKey)+countKeys(annotations, func(key string) bool { return tree.OwnKey(key) && !placedKey(key) }) > 1
 		if !placedByManager(body) {
 			object.RestoredAt = body.GetCreationTimestamp().Unix()
 		}
@@ -170,20 +185,8 @@ func (c Copier) Summarize(kind Kind, body *unstructured.Unstructured) *Object {
 	return object
 }
 
-// RememberEarlier records, on a new summary of a source, the digests that its copies had before.
-func (o *Object) RememberEarlier(previous *Object) {
-	const remembered = 4
-	if o.Source == nil || previous.Source == nil {
-		return
-	}
-	o.Source.Earlier = previous.Source.Earlier
-	if previous.Digest != o.Digest {
-		earlier := slices.Concat([]Digest{previous.Digest}, previous.Source.Earlier)
-		o.Source.Earlier = earlier[:min(len(earlier), remembered)]
-	}
-}
-
-func originOf(kind Kind, objectLabels map[string]string) Origin {
+// OriginOf returns what placed an object with these labels. It is zero for a user's own.
+func OriginOf(kind Kind, objectLabels map[string]string) Origin {
 	for _, mark := range marks() {
 		if name, found := objectLabels[string(mark)]; found && (mark != MarkQuota || kind == ResourceQuotas()) {
 			return Origin{Mark: mark, Name: name}
@@ -192,9 +195,12 @@ func originOf(kind Kind, objectLabels map[string]string) Origin {
 	return Origin{}
 }
 
-func countOwnKeys(set map[string]string) (count int) {
+// Placed reports whether an object is a copy or an add-on's.
+func Placed(object metav1.Object) bool { return OriginOf(Kind{}, object.GetLabels()) != Origin{} }
+
+func countKeys(set map[string]string, counts func(key string) bool) (count int) {
 	for key := range set {
-		if tree.OwnKey(key) {
+		if counts(key) {
 			count++
 		}
 	}
@@ -219,8 +225,11 @@ func placedByManager(body *unstructured.Unstructured) bool {
 // DigestOf returns an object's digest.
 func DigestOf(body *unstructured.Unstructured) Digest {
 	content := contentOf(body)
-	// Keep one of our own annotations: the quotas that a backing quota is charged to can change while its limits stay the same.
-	annotations := without(body.GetAnnotations(), func(key string) bool { return tree.OwnKey(key) && key != api.AnnotationQuotaHolders })
+	// Keep two of our own annotations, which can change while the content stays the same: the quotas that
+	// a backing quota is charged to, and whether a Secret is a pull secret.
+	annotations := without(body.GetAnnotations(), func(key string) bool {
+		return tree.OwnKey(key) && key != api.AnnotationQuotaHolders && key != api.AnnotationImagePullSecret
+	})
 	content["metadata"] = [2]map[string]string{without(body.GetLabels(), tree.OwnKey), annotations}
 	hash := sha256.New()
 	// Decoded JSON always encodes, and a hash accepts any write.

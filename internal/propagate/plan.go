@@ -19,15 +19,28 @@ type Want struct {
 	Grants Grants
 	// Overwrite says that admission lets it displace a user's own object.
 	Overwrite bool
-	// Source is set for a copy, and Body for a supplied object.
+	// Source is set for a copy, also one from an add-on's home, and Body for any other supplied object.
 	Source *Object
 	Body   *unstructured.Unstructured
+	// Template, if set, is the same for all the bodies that differ only in an add-on's variables. The supplier leaves it out
+	// until that version of the add-on has reached every target.
+	Template string
+	// Held, if set, says why the content is not known. An object of this origin then stays as it is, and none is made.
+	Held string
+}
+
+// FromHome reports whether an add-on copies the object from its home.
+func (w *Want) FromHome() bool { return w.Origin.Mark == MarkAddon && w.Source != nil }
+
+// claims reports whether the want takes the name, given the object that has it, if any. One that is held keeps only its own object.
+func (w *Want) claims(present *Object) bool {
+	return w.Held == "" || present != nil && present.Origin == w.Origin
 }
 
 // Supplied returns the Want for an object of a quota or an add-on. The body must carry its mark.
 func Supplied(kind Kind, body *unstructured.Unstructured) Want {
 	return Want{
-		Kind: kind, Name: body.GetName(), Origin: originOf(kind, body.GetLabels()),
+		Kind: kind, Name: body.GetName(), Origin: OriginOf(kind, body.GetLabels()),
 		Digest: DigestOf(body), Grants: NewGrants(grantsOf(kind, body)...), Body: body,
 	}
 }
@@ -115,7 +128,7 @@ func Wanted(to *Destination, rule Rule, objects Inventory, have map[string]*Obje
 	wants := map[string]*Want{}
 	for _, supply := range supplies {
 		for i, want := range supply.Wants {
-			if want.Kind == rule.Kind && wants[want.Name] == nil {
+			if want.Kind == rule.Kind && wants[want.Name] == nil && want.claims(have[want.Name]) {
 				wants[want.Name] = &supply.Wants[i]
 			}
 		}
@@ -182,6 +195,7 @@ func Plan(to *Destination, rule Rule, objects Inventory, supplies ...Supply) []S
 // actionFor returns "" if the namespace already has what is wanted.
 func actionFor(want *Want, have *Object) Action {
 	switch {
+	case want.Held != "":
 	case have == nil:
 		return Create
 	case have.Source != nil && want.Kind.AncestorWins():

@@ -71,12 +71,14 @@ func untouchedAccount(account *unstructured.Unstructured) bool {
 	content, annotations := contentOf(account), account.GetAnnotations()
 	leaveOffTokens(account.GetName(), content)
 	delete(annotations, openShiftPullSecret)
+	delete(annotations, api.AnnotationAddedPullSecrets)
 	return len(content)+len(account.GetLabels())+len(annotations) == 0
 }
 
 // platformAccount is untouchedAccount, but takes "builder" and "deployer" for a user's own unless OpenShift has given them a token.
 func platformAccount(account *unstructured.Unstructured) bool {
-	return untouchedAccount(account) && (account.GetName() == "default" || len(contentOf(account))+len(account.GetAnnotations()) > 0)
+	_, annotated := account.GetAnnotations()[openShiftPullSecret]
+	return untouchedAccount(account) && (account.GetName() == "default" || annotated || len(contentOf(account)) > 0)
 }
 
 // isToken reports whether a reference names a Secret that was generated for the account, and holds its token.
@@ -106,28 +108,27 @@ func leaveOffTokens(name string, account fields) {
 	}
 }
 
-// keepTokens keeps what others have added to an account's secrets, and the namespace's own token among its imagePullSecrets.
+// keepTokens keeps what others have added to an account's secrets, and among its imagePullSecrets the namespace's own token
+// and pull secrets.
 func keepTokens(update, actual *unstructured.Unstructured) {
 	// Only secrets is a list with keys, so only there do managedFields say which entries the manager copied.
 	copied := writersOf(actual, isManager).below("secrets")
+	added := except(AccountOf(actual).Added, namesOf(mapsIn(update.Object[PullSecretsField])))
+	setRecord(update, added)
 	for _, field := range []string{"secrets", "imagePullSecrets"} {
 		wanted, current := mapsIn(update.Object[field]), mapsIn(actual.Object[field])
 		references := slices.Clone(wanted)
 		for i, reference := range current {
 			key, _ := json.Marshal(fields{"name": reference["name"]})
+			name, _ := reference["name"].(string)
 			listed := slices.ContainsFunc(wanted, func(other fields) bool { return other["name"] == reference["name"] })
-			if !listed && !copied.has("k:"+string(key)) && (field == "secrets" || isToken(actual.GetName(), reference)) {
+			local := !copied.has("k:"+string(key)) && (field == "secrets" || isToken(actual.GetName(), reference))
+			if !listed && (local || field == PullSecretsField && slices.Contains(added, name)) {
 				// Keep its place, so that an account that needs no change gets no write.
 				references = slices.Insert(references, min(i, len(references)), reference)
 			}
 		}
-		if len(references) > 0 {
-			list := make([]value, len(references))
-			for i, reference := range references {
-				list[i] = reference
-			}
-			update.Object[field] = list
-		}
+		setList(update.Object, field, references)
 	}
 }
 

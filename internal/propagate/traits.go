@@ -36,6 +36,8 @@ type traits struct {
 	keepLocal func(update, actual *unstructured.Unstructured)
 	// mustReplace reports whether the API server would refuse the update, and deleting the object first is safe.
 	mustReplace func(update, actual *unstructured.Unstructured) bool
+	// keepsOmitted says that the API server fills a field that an update leaves out from the stored object, instead of refusing the update.
+	keepsOmitted bool
 	// untouched reports whether a platform puts such an object into every namespace, and nobody has edited this one.
 	untouched func(object *unstructured.Unstructured) bool
 	// perNamespace reports whether each namespace gets its own from the platform, so that it needs no copy.
@@ -63,7 +65,7 @@ func (k Kind) traits() traits {
 	case "configmaps":
 		return traits{neverCopied: fromPlatform("kube-root-ca.crt", "istio-ca-root-cert", "openshift-service-ca.crt"), mustReplace: immutableDataChanges}
 	case "services":
-		return traits{leaveOff: leaveOffAddresses, mustReplace: headlessChanges, localAnnotations: []string{"cloud.google.com/neg-status"}}
+		return traits{leaveOff: leaveOffAddresses, mustReplace: headlessChanges, keepsOmitted: true, localAnnotations: []string{"cloud.google.com/neg-status"}}
 	case "deployments.apps":
 		return traits{localAnnotations: []string{"deployment.kubernetes.io/revision"}}
 	case "daemonsets.apps":
@@ -104,8 +106,8 @@ func (k Kind) GrantsField() string { return k.traits().grantsField }
 // Unfit says why the kind cannot propagate and what to do instead, or returns "".
 func (k Kind) Unfit() string { return k.traits().unfit }
 
-// HasLocalContent reports whether a controller writes into the content of a copy, so that an update must read it first.
-func (k Kind) HasLocalContent() bool { return k.traits().keepLocal != nil }
+// MustReadFirst reports whether an update has to start from the stored object, because others put content there.
+func (k Kind) MustReadFirst() bool { return k.traits().keepLocal != nil || k.traits().keepsOmitted }
 
 // LocalAnnotations lists the annotations that a controller writes on each object of the kind.
 func (k Kind) LocalAnnotations() []string { return k.traits().localAnnotations }
@@ -141,7 +143,7 @@ func backingScopesChange(update, actual *unstructured.Unstructured) bool {
 		list, _, _ := unstructured.NestedStringSlice(body.Object, "spec", "scopes")
 		return slices.Sorted(slices.Values(list))
 	}
-	return originOf(ResourceQuotas(), update.GetLabels()).Mark == MarkQuota && !slices.Equal(scopes(update), scopes(actual))
+	return OriginOf(ResourceQuotas(), update.GetLabels()).Mark == MarkQuota && !slices.Equal(scopes(update), scopes(actual))
 }
 
 func specChanges(update, actual *unstructured.Unstructured) bool {

@@ -90,12 +90,14 @@ func usedBy(usage UsageReader, namespaces []string, q *Quota, name corev1.Resour
 	return sum, complete
 }
 
-// Bound is the tightest quota on one resource: the one that has the least room left.
+// Bound is one quota's limit on one resource.
 type Bound struct {
 	Resource corev1.ResourceName
 	Quota    *Quota
 	// Used is the total of the quota's subtree.
 	Used resource.Quantity
+	// Tightest says that no other quota with the same scope has less room left for the resource.
+	Tightest bool
 }
 
 // Left returns the room that remains. It is negative in a tree that is over its limit.
@@ -110,20 +112,23 @@ func (b Bound) String() string {
 	return fmt.Sprintf("%s%s: %s/%s, bound by hierarchical quota %s", b.Resource, scope, like(b.Used, limit), limit.String(), b.Quota)
 }
 
-// Bounds returns the tightest quota of these namespaces for each resource and scope. In a tie, the one nearest the root wins.
+// Bounds returns every limit of the quotas along a path, by resource and then root first. In a tie, the one nearest the root is the tightest.
 func Bounds(usage UsageReader, path []string) []Bound {
 	var bounds []Bound
-	for _, q := range InNamespaces(usage, path) {
+	tightest := map[[2]string]int{}
+	for _, q := range InEffect(usage, path) {
 		total := usage.Total(q)
-		for name := range q.Hard {
+		for _, name := range names(q.Hard) {
 			bound := Bound{Resource: name, Quota: q, Used: total[name]}
-			i := slices.IndexFunc(bounds, func(b Bound) bool { return b.Resource == name && b.Quota.Scope.String() == q.Scope.String() })
-			if i < 0 {
-				bounds = append(bounds, bound)
-			} else if exceeds(bounds[i].Left(), bound.Left()) {
-				bounds[i] = bound
+			key := [2]string{string(name), q.Scope.String()}
+			if i, found := tightest[key]; !found || exceeds(bounds[i].Left(), bound.Left()) {
+				tightest[key] = len(bounds)
 			}
+			bounds = append(bounds, bound)
 		}
+	}
+	for _, i := range tightest {
+		bounds[i].Tightest = true
 	}
 	slices.SortStableFunc(bounds, func(a, b Bound) int { return strings.Compare(string(a.Resource), string(b.Resource)) })
 	return bounds

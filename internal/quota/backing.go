@@ -39,8 +39,12 @@ type Backing struct {
 	Lines []Line
 	// Enforced says that status.hard equals spec.hard. Kubernetes enforces only the status.
 	Enforced bool
+	// Fence is the annotation that the leader changes to void what a replica has admitted.
+	Fence string
 	// SeenAt is when this replica first saw the quota with its present limits, as enforced or as not yet enforced.
 	SeenAt time.Time
+	// UsageSeenAt is when this replica first saw the quota with its present usage.
+	UsageSeenAt time.Time
 }
 
 // Line is one resource of a backing quota.
@@ -54,7 +58,7 @@ type Line struct {
 // NewBacking summarizes a ResourceQuota that has the label of a backing quota.
 func NewBacking(rq *corev1.ResourceQuota) *Backing {
 	b := &Backing{
-		Identity: propagate.IdentityOf(rq), Revision: Revision(rq), QuotaGroup: groupOf(rq),
+		Identity: propagate.IdentityOf(rq), Revision: Revision(rq), QuotaGroup: groupOf(rq), Fence: rq.Annotations[api.AnnotationQuotaFenced],
 		QuotaNamespaces: strings.FieldsFunc(rq.Annotations[api.AnnotationQuotaHolders], func(r rune) bool { return r == ',' }),
 		Lines:           make([]Line, 0, len(rq.Spec.Hard)),
 		Enforced:        maps.EqualFunc(rq.Spec.Hard, rq.Status.Hard, resource.Quantity.Equal),
@@ -73,10 +77,21 @@ func (b *Backing) SameLimits(other *Backing) bool {
 		slices.Equal(b.QuotaNamespaces, other.QuotaNamespaces) && slices.EqualFunc(b.Lines, other.Lines, sameLimit)
 }
 
-// KeepSeenAt takes SeenAt from the previous version if only the usage has changed.
+// SameUsage reports whether two versions of a backing quota have counted the same amounts.
+func (b *Backing) SameUsage(other *Backing) bool {
+	counted := func(lines []Line) []Line {
+		return slices.DeleteFunc(slices.Clone(lines), func(line Line) bool { return !line.Counted })
+	}
+	return slices.EqualFunc(counted(b.Lines), counted(other.Lines), func(a, b Line) bool { return a.Resource == b.Resource && a.Used.Equal(b.Used) })
+}
+
+// KeepSeenAt takes SeenAt and UsageSeenAt from the previous version, where nothing has changed.
 func (b *Backing) KeepSeenAt(previous *Backing) {
 	if b.SameLimits(previous) {
 		b.SeenAt = previous.SeenAt
+	}
+	if b.SameUsage(previous) {
+		b.UsageSeenAt = previous.UsageSeenAt
 	}
 }
 

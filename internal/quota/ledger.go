@@ -15,8 +15,8 @@ import (
 
 // Ledger lists the charges that a replica has admitted and that the API server may not have stored yet. All replicas share it, and
 // change it by compare-and-swap. Its size follows the requests in flight, not the number of namespaces. Every admitted charge is
-// either among the Reservations, or stored in a backing quota at or before Floor. So a replica whose watch has reached Floor knows
-// the most that each namespace can be using.
+// among the Reservations, paid for by an allowance among them, or stored in a backing quota at or before Floor. So a replica
+// whose watch has reached Floor knows the most that each account can be using.
 type Ledger struct {
 	// Floor is a resourceVersion of backing quotas.
 	Floor        uint64        `json:"floor"`
@@ -38,6 +38,11 @@ type Reservation struct {
 // Key returns the backing quota's namespace and name.
 func (r Reservation) Key() types.NamespacedName {
 	return types.NamespacedName{Namespace: r.Namespace, Name: r.Name}
+}
+
+// SameEntry reports whether two reservations are for the same version of the same backing quota, or are the same allowance.
+func (r Reservation) SameEntry(other Reservation) bool {
+	return r.Key() == other.Key() && r.Base == other.Base
 }
 
 // Charge is a request to raise the usage of a backing quota.
@@ -91,7 +96,23 @@ func (e *ExceededError) Error() string {
 		fmt.Fprintf(&text, ", requested: %[1]s=%[2]s, used: %[1]s=%[3]s, limited: %[1]s=%[4]s",
 			name, like(e.Requested[name], limit), like(e.Used[name], limit), limit.String())
 	}
+	if e.sharedWithOthers() {
+		text.WriteString("; the API server charges simultaneous creates in one namespace together, and yours may fit alone, so try again")
+	}
 	return text.String()
+}
+
+// sharedWithOthers reports whether the charge was for several objects, of which some would fit.
+func (e *ExceededError) sharedWithOthers() (several bool) {
+	for name, requested := range e.Requested {
+		if !exceeds(e.Quota.Hard[name], e.Used[name]) {
+			return false
+		}
+		kind, _ := CountedKind(name)
+		countsObjects := kind.String() == strings.TrimPrefix(string(name), "count/")
+		several = several || countsObjects && exceeds(requested, units(1))
+	}
+	return several
 }
 
 // Settled returns the ledger without the reservations that the usage shows to have been stored or lost. watched is the
@@ -158,7 +179,7 @@ func (l Ledger) usedElsewhere(usage *Usage, account Account, name corev1.Resourc
 
 // record merges the reservations on one version by taking the larger amounts, because any one of them may be stored.
 func (l *Ledger) record(r Reservation) {
-	i := slices.IndexFunc(l.Reservations, func(other Reservation) bool { return other.Key() == r.Key() && other.Base == r.Base })
+	i := slices.IndexFunc(l.Reservations, r.SameEntry)
 	if i < 0 {
 		l.Reservations = append(l.Reservations, r)
 		return

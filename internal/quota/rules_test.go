@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
@@ -123,6 +124,25 @@ func TestLedgerDoesNotGrowWithTheTree(t *testing.T) {
 		`exceeded hierarchical quota in namespace "east": "budget", requested: pods=1, used: pods=5k, limited: pods=5k`)
 }
 
+func TestARefusalSaysWhenSomeOfABurstWouldFit(t *testing.T) {
+	for _, tc := range []struct {
+		resource        corev1.ResourceName
+		requested, used string
+		says            bool
+	}{
+		{"pods", "39", "11", true}, {"count/deployments.apps", "2", "39", true},
+		{"pods", "39", "40", false}, {"requests.cpu", "39", "11", false}, {"services.nodeports", "2", "39", false},
+	} {
+		err := &quota.ExceededError{
+			Quota:     quota.Parse(new(hrq("east", "budget", api.Quantities{tc.resource: "40"}))),
+			Requested: corev1.ResourceList{tc.resource: resource.MustParse(tc.requested)}, Used: corev1.ResourceList{tc.resource: resource.MustParse(tc.used)},
+		}
+		if strings.HasSuffix(err.Error(), "try again") != tc.says {
+			t.Errorf("%+v gives %q", tc, err)
+		}
+	}
+}
+
 func TestReservationSettlesWhenItsBackingQuotaIsGone(t *testing.T) {
 	ledger := quota.Ledger{Reservations: []quota.Reservation{{Namespace: "cart", Base: 9}}}
 	equal(t, ledger.Settled(quota.NewUsage(), 8), ledger)
@@ -151,12 +171,14 @@ func TestTheQuotaWithLeastRoomBinds(t *testing.T) {
 		hrq("cart", "jobs", api.Quantities{"pods": "3"}, "Terminating"))
 	var got []string
 	for _, bound := range quota.Bounds(reader{quotas, map[string]int64{"shop": 9, "cart": 1}}, quota.Path(cartInShop())) {
-		got = append(got, bound.String())
+		got = append(got, fmt.Sprint(bound.Tightest, " ", bound))
 	}
 	equal(t, got, []string{
-		`cpu: 0/2, bound by hierarchical quota "share" in namespace "cart"`,
-		`pods: 9/10, bound by hierarchical quota "all" in namespace "shop"`,
-		`pods (Terminating): 1/3, bound by hierarchical quota "jobs" in namespace "cart"`,
+		`false cpu: 0/4, bound by hierarchical quota "all" in namespace "shop"`,
+		`true cpu: 0/2, bound by hierarchical quota "share" in namespace "cart"`,
+		`true pods: 9/10, bound by hierarchical quota "all" in namespace "shop"`,
+		`true pods (Terminating): 1/3, bound by hierarchical quota "jobs" in namespace "cart"`,
+		`false pods: 1/5, bound by hierarchical quota "share" in namespace "cart"`,
 	})
 }
 

@@ -13,6 +13,8 @@ import (
 type Usage struct {
 	backings map[types.NamespacedName]*Backing
 	totals   map[Account]corev1.ResourceList
+	// epoch rises whenever a backing quota appears, is fenced, or changes its limits or accounts. That ends every allowance.
+	epoch uint64
 }
 
 // NewUsage returns an empty Usage.
@@ -22,7 +24,11 @@ func NewUsage() *Usage {
 
 // Set records a version of a backing quota; nil removes it.
 func (u *Usage) Set(key types.NamespacedName, b *Backing) {
-	if old := u.backings[key]; old != nil {
+	old := u.backings[key]
+	if b != nil && (old == nil || !old.SameLimits(b) || old.Fence != b.Fence) {
+		u.epoch++
+	}
+	if old != nil {
 		u.addToTotals(old, minus)
 		delete(u.backings, key)
 	}

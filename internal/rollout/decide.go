@@ -15,6 +15,8 @@ type Plan struct {
 	Steps []propagate.Step
 	// Waits describe what must happen before access is granted, such as Kubernetes filling in a new quota's status.
 	Waits []string
+	// Pending describes what else must happen before the namespace is ready. It holds up no grant.
+	Pending []string
 	// Failures are known before any write, such as a kind that cannot be listed.
 	Failures []Failure
 	// InUse says that a RoleBinding already gives somebody access to the namespace.
@@ -44,11 +46,11 @@ func Decide(plan Plan, history History, now time.Time) Decision {
 	var decision Decision
 	report := Report{Waiting: strings.Join(plan.Waits, ", and "), Failures: slices.Clone(plan.Failures)}
 	for i, steps := range byPhase(plan, history, report.blocksGrants()) {
-		decision.Phase = Phase(i)
-		retrying := false
-		if decision.Phase >= ChangeRoles && report.blocksGrants() {
-			break
+		phase, retrying := Phase(i), false
+		if (phase == ChangeRoles || phase == Grant) && report.blocksGrants() {
+			continue
 		}
+		decision.Phase = phase
 		for _, step := range steps {
 			switch record, tried := history.find(step); {
 			case step.Action == propagate.Collide:
@@ -72,6 +74,7 @@ func Decide(plan Plan, history History, now time.Time) Decision {
 		}
 	}
 	slices.SortFunc(report.Failures, func(a, b Failure) int { return strings.Compare(a.Message, b.Message) })
+	report.Waiting = strings.Join(slices.Concat(plan.Waits, plan.Pending), ", and ")
 	decision.Report = &report
 	return decision
 }
@@ -80,6 +83,9 @@ func Decide(plan Plan, history History, now time.Time) Decision {
 // that restricts tenants. It is also so for a full quota and a write conflict, or a tenant could get a namespace without
 // the object by causing one. Once she is inside, waiting would only let her keep the platform's Roles and RoleBindings out.
 func unsafeWithout(step propagate.Step, result Result, inUse bool) bool {
+	if step.Action == SetPullSecrets {
+		return false
+	}
 	return (step.Want != nil && step.Kind.Restricts()) || !inUse && (result.ByQuota || result.Outcome == Stale)
 }
 

@@ -330,3 +330,33 @@ func TestAFailureIsNewsOnlyOnce(t *testing.T) {
 		t.Errorf("%v outlives its step", history)
 	}
 }
+
+func TestWhichRunningWritesHoldUpAPlan(t *testing.T) {
+	planOf := func(names string) rollout.Plan { return newNamespace(strings.Fields(names)).plan }
+	for _, test := range []struct {
+		name, earlier, done, running, planned string
+		waits                                 []string
+		want                                  bool
+	}{
+		{name: "nothing has changed", earlier: "data bind", running: "data", planned: "data bind"},
+		{name: "an earlier step is done", earlier: "labels data", done: "labels", running: "data", planned: "data"},
+		{name: "it is the only revocation", earlier: "unbind", running: "unbind", planned: "unbind"},
+		{name: "a binding to delete", earlier: "data", running: "data", planned: "data unbind", want: true},
+		{name: "a subject to swap", earlier: "data", running: "data", planned: "data swap", want: true},
+		{name: "other things to take away", earlier: "data", running: "data", planned: "labels data dropData", want: true},
+		{name: "the running grant is no longer wanted", earlier: "bind", running: "bind", want: true},
+		{name: "a later grant is no longer wanted", earlier: "labels role", running: "labels", planned: "labels", want: true},
+		{name: "policy must now come first", earlier: "bind", running: "bind", planned: "netpol bind", want: true},
+		{name: "grants must now wait", earlier: "bind", running: "bind", planned: "bind", waits: []string{"a quota"}, want: true},
+		{name: "a revocation behind another", earlier: "unbind-1 unbind-2", running: "unbind-1", planned: "unbind-1 unbind-2", want: true},
+	} {
+		history, planned := rollout.History{}, planOf(test.planned)
+		for _, step := range planOf(test.done).Steps {
+			history.Add(step, rollout.Result{Outcome: rollout.Done}, time.Unix(1, 0))
+		}
+		planned.Waits = test.waits
+		if got := planned.HeldUpBy(planOf(test.earlier).Remaining(history), planOf(test.running).Steps); got != test.want {
+			t.Errorf("%s: got %t", test.name, got)
+		}
+	}
+}

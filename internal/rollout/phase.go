@@ -2,14 +2,22 @@
 // then places policy, and only then grants access. Decide is that rule.
 package rollout
 
-import "github.com/espalier-k8s/espalier/internal/propagate"
+import (
+	"slices"
 
-// Two actions join those that propagate.Plan returns.
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/espalier-k8s/espalier/internal/propagate"
+)
+
+// These actions join those that propagate.Plan returns.
 const (
 	// Relabel sets the namespace's own labels and annotations. They count as policy, because other tools act on them.
 	Relabel propagate.Action = "relabel"
 	// Shrink is the first half of an update to a Role or RoleBinding: it removes what will be lost, and adds nothing.
 	Shrink propagate.Action = "shrink"
+	// SetPullSecrets gives a ServiceAccount an entry for each pull secret of its namespace, and takes out those that have gone.
+	SetPullSecrets propagate.Action = "pull-secrets"
 )
 
 // Phase is a stage of a namespace's rollout. A phase starts only when the ones before it have ended.
@@ -25,6 +33,9 @@ const (
 	ChangeRoles
 	// Grant creates Roles, and adds subjects to RoleBindings.
 	Grant
+	// Accounts gives ServiceAccounts their pull secrets in a namespace that is in use. A tenant can have any number of accounts,
+	// so they must not hold up a grant. Where nobody has access yet, they are part of Policy.
+	Accounts
 
 	phaseCount
 )
@@ -53,6 +64,9 @@ func rank(step propagate.Step) int {
 	case step.Kind == propagate.ResourceQuotas():
 		// A quota must exist before the objects that it counts.
 		return 2
+	case step.Action == SetPullSecrets:
+		// The other steps may write the account, or bring another Secret.
+		return 4
 	}
 	return 3
 }
@@ -66,6 +80,8 @@ func byPhase(plan Plan, history History, grantsBlocked bool) (phases [phaseCount
 	for _, step := range plan.Steps {
 		phase, alone := PhaseOf(step), len(plan.Steps) == 1 && !grantsBlocked
 		switch {
+		case step.Action == SetPullSecrets && plan.InUse:
+			phase = Accounts
 		case !step.RemovesRights():
 		case history.unsuccessful(step), step.AddsRights() && !alone:
 			phases[Revoke] = append(phases[Revoke], shrinkOf(step))
@@ -75,6 +91,35 @@ func byPhase(plan Plan, history History, grantsBlocked bool) (phases [phaseCount
 		phases[phase] = append(phases[phase], step)
 	}
 	return phases
+}
+
+// Remaining returns the plan without the steps that have succeeded. It shares no steps with the original.
+func (p Plan) Remaining(history History) Plan {
+	p.Steps = slices.DeleteFunc(slices.Clone(p.Steps), func(step propagate.Step) bool {
+		record, tried := history.find(step)
+		return tried && record.Outcome == Done
+	})
+	return p
+}
+
+// HeldUpBy reports whether the running writes of an earlier plan stand in this plan's way. They do if anything
+// has changed since, or if a revocation is waiting for them.
+func (p Plan) HeldUpBy(earlier Plan, running []propagate.Step) bool {
+	if !keysOf(p.Steps).Equal(keysOf(earlier.Steps)) || !slices.Equal(p.Waits, earlier.Waits) || !slices.Equal(p.Failures, earlier.Failures) {
+		return true
+	}
+	started := keysOf(running)
+	return slices.ContainsFunc(p.Steps, func(step propagate.Step) bool {
+		return !started.Has(keyOf(step)) && (PhaseOf(step) == Revoke || step.RemovesRights())
+	})
+}
+
+func keysOf(steps []propagate.Step) sets.Set[stepKey] {
+	keys := sets.New[stepKey]()
+	for _, step := range steps {
+		keys.Insert(keyOf(step))
+	}
+	return keys
 }
 
 func shrinkOf(step propagate.Step) propagate.Step {

@@ -2,22 +2,18 @@ package store
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
+	utilcache "k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
-
-const readTimeout = 30 * time.Second
 
 // Feed says how a Store reads its kind.
 type Feed[T Summary] struct {
@@ -43,7 +39,7 @@ type Feed[T Summary] struct {
 
 // New returns an empty store, to be run.
 func New[T Summary](feed Feed[T]) *Store[T] {
-	return &Store[T]{feed: feed, items: map[string]map[string]T{}, tombstones: map[types.UID]struct{}{}}
+	return &Store[T]{feed: feed, items: items[T]{}, tombstones: map[types.UID]struct{}{}, readAt: utilcache.NewExpiring()}
 }
 
 // NewObject returns an empty object of the type that the store's client sends and receives.
@@ -78,93 +74,6 @@ func (s *Store[T]) Run(ctx context.Context) {
 		// The default pause grows to 30 s, which would be added to every restart of the API server.
 		Backoff: &wait.Backoff{Duration: 250 * time.Millisecond, Factor: 2, Jitter: 0.5, Steps: 4, Cap: 2 * time.Second},
 	}).RunWithContext(ctx)
-}
-
-// List reads summaries from the API server, a page at a time, without storing them.
-func (s *Store[T]) List(ctx context.Context, options ...client.ListOption) (items []T, resourceVersion string, err error) {
-	resourceVersion, err = s.ForEachLive(ctx, options, func(object client.Object) { items = append(items, s.feed.Summarize(object)) })
-	return items, resourceVersion, err
-}
-
-// RefreshAll stores the objects that a live list finds. It does not remove those that the list lacks.
-func (s *Store[T]) RefreshAll(ctx context.Context, options ...client.ListOption) error {
-	_, err := s.ForEachLive(ctx, options, s.Observe)
-	return err
-}
-
-// ForEachLive lists objects from the API server, a page at a time, and returns the list's resourceVersion.
-func (s *Store[T]) ForEachLive(ctx context.Context, options []client.ListOption, visit func(client.Object)) (string, error) {
-	for next := ""; ; {
-		page := s.newList()
-		pageCtx, cancel := context.WithTimeout(ctx, readTimeout)
-		err := s.feed.Client.List(pageCtx, page, append([]client.ListOption{client.Limit(s.feed.PageSize), client.Continue(next)}, options...)...)
-		cancel()
-		if err == nil {
-			// Allocate each item separately, so that keeping one does not keep its whole page in memory.
-			err = meta.EachListItemWithAlloc(page, func(item runtime.Object) error {
-				if object, ok := item.(client.Object); ok {
-					visit(object)
-				}
-				return nil
-			})
-		}
-		if err != nil {
-			return "", fmt.Errorf("listing %s: %w", s.feed.Name, err)
-		}
-		if next = page.GetContinue(); next == "" {
-			return page.GetResourceVersion(), nil
-		}
-	}
-}
-
-// Refresh reads one object from the API server, so that the store is no older than that read.
-func (s *Store[T]) Refresh(ctx context.Context, namespace, name string) error {
-	// Concurrent callers share one read. A caller accepts it only if it began after the call, and otherwise reads again.
-	for asked := time.Now(); ; {
-		flight := s.reads.DoChan(namespace+"/"+name, func() (any, error) {
-			shared, cancel := context.WithTimeout(context.WithoutCancel(ctx), readTimeout)
-			defer cancel()
-			began, object := time.Now(), s.NewObject()
-			found, err := s.ReadInto(shared, namespace, name, object)
-			if found {
-				s.Observe(object)
-			}
-			return began, err
-		})
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case done := <-flight:
-			if began, _ := done.Val.(time.Time); done.Err != nil || !began.Before(asked) {
-				return done.Err
-			}
-		}
-	}
-}
-
-// ReadInto gets a whole object from the API server. If it is gone, the store forgets it.
-func (s *Store[T]) ReadInto(ctx context.Context, namespace, name string, into client.Object) (found bool, err error) {
-	var none T
-	// Look before the read, so that a 404 cannot remove an object that was created after it.
-	known := s.Get(namespace, name)
-	err = s.feed.Client.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, into)
-	if err == nil {
-		return true, nil
-	}
-	// A kind that is no longer served is a 404 as well, but says nothing of its objects.
-	if !isObjectNotFound(err, name) {
-		return false, fmt.Errorf("reading %s %q: %w", s.feed.Name, name, err)
-	}
-	if known != none {
-		s.Forget(known)
-	}
-	return false, nil
-}
-
-func isObjectNotFound(err error, name string) bool {
-	var status apierrors.APIStatus
-	return apierrors.IsNotFound(err) && !apierrors.IsUnexpectedServerError(err) &&
-		errors.As(err, &status) && status.Status().Details != nil && status.Status().Details.Name == name
 }
 
 // reflectorSink passes watch events to the store. Run handles lists itself, page by page,

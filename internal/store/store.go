@@ -3,13 +3,12 @@ package store
 
 import (
 	"iter"
-	"maps"
-	"slices"
 	"strconv"
 	"sync"
 
 	"golang.org/x/sync/singleflight"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -25,13 +24,18 @@ type Summary interface {
 // Store caches one kind. Unlike an informer, it also takes in the answers to this process's own requests,
 // ordered by resourceVersion. So a controller never repeats a write because the watch was slow.
 type Store[T Summary] struct {
+	// Large, if set before the store is used, picks the objects that a refresh reads whole only if their version has changed.
+	Large func(T) bool
+
 	feed  Feed[T]
 	reads singleflight.Group
+	// readAt holds the time at which the latest live read of each object began.
+	readAt *cache.Expiring
 
-	// order is held from a change until Feed.Changed returns. mu is held only while the maps change.
+	// order is held from a change until Feed.Changed returns. mu is held only while the fields below change.
 	order sync.Mutex
 	mu    sync.RWMutex
-	items map[string]map[string]T
+	items items[T]
 	// watched is the revision up to which the watch has delivered every event.
 	watched uint64
 	// tombstones holds the UIDs of deleted objects, so that a late watch event does not bring one back.
@@ -50,7 +54,7 @@ func revision(resourceVersion string) uint64 {
 func (s *Store[T]) Get(namespace, name string) T {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	return s.items[namespace][name]
+	return s.items.get(namespace, name)
 }
 
 // In yields one namespace's objects. The loop's body must not use the store.
@@ -70,8 +74,9 @@ func (s *Store[T]) In(namespace string) iter.Seq[T] {
 func (s *Store[T]) Named(name string) (found []T) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	for _, named := range s.items {
-		if item, exists := named[name]; exists {
+	var none T
+	for namespace := range s.items {
+		if item := s.items.get(namespace, name); item != none {
 			found = append(found, item)
 		}
 	}
@@ -82,8 +87,8 @@ func (s *Store[T]) Named(name string) (found []T) {
 func (s *Store[T]) All() (all []T) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	for _, named := range s.items {
-		all = slices.AppendSeq(all, maps.Values(named))
+	for _, sorted := range s.items {
+		all = append(all, sorted...)
 	}
 	return all
 }
@@ -127,7 +132,7 @@ func (s *Store[T]) Forget(gone T) {
 	var none T
 	s.order.Lock()
 	defer s.order.Unlock()
-	if stored := s.items[gone.GetNamespace()][gone.GetName()]; stored != none && stored.GetUID() == gone.GetUID() {
+	if stored := s.items.get(gone.GetNamespace(), gone.GetName()); stored != none && stored.GetUID() == gone.GetUID() {
 		s.tombstones[gone.GetUID()] = struct{}{}
 		s.set(gone.GetNamespace(), gone.GetName(), none)
 	}
@@ -139,7 +144,7 @@ func (s *Store[T]) Hide(outdated T) {
 	var none T
 	s.order.Lock()
 	defer s.order.Unlock()
-	if s.items[outdated.GetNamespace()][outdated.GetName()] == outdated {
+	if s.items.get(outdated.GetNamespace(), outdated.GetName()) == outdated {
 		s.set(outdated.GetNamespace(), outdated.GetName(), none)
 	}
 }
@@ -149,29 +154,19 @@ func (s *Store[T]) isNewer(namespace, name string, uid types.UID, at uint64) boo
 	if _, gone := s.tombstones[uid]; gone {
 		return false
 	}
-	stored := s.items[namespace][name]
+	stored := s.items.get(namespace, name)
 	return stored == none || at == 0 || at > revision(stored.GetResourceVersion())
 }
 
 // set stores an item, or removes it if it is nil. The caller holds order.
 func (s *Store[T]) set(namespace, name string, item T) {
 	var none T
-	before := s.items[namespace][name]
+	before := s.items.get(namespace, name)
 	if s.feed.CarryOver != nil && before != none && item != none {
 		s.feed.CarryOver(item, before)
 	}
 	s.mu.Lock()
-	switch {
-	case item == none:
-		delete(s.items[namespace], name)
-		if len(s.items[namespace]) == 0 {
-			delete(s.items, namespace)
-		}
-	case s.items[namespace] == nil:
-		s.items[namespace] = map[string]T{name: item}
-	default:
-		s.items[namespace][name] = item
-	}
+	s.items.set(namespace, name, item)
 	s.mu.Unlock()
 	if s.feed.Changed != nil {
 		s.feed.Changed(before, item)
@@ -191,7 +186,7 @@ func (s *Store[T]) watchEvent(object client.Object, deleted bool) {
 		return
 	}
 	delete(s.tombstones, object.GetUID())
-	if stored := s.items[namespace][name]; stored != none && (stored.GetUID() == object.GetUID() || revision(stored.GetResourceVersion()) < at) {
+	if stored := s.items.get(namespace, name); stored != none && (stored.GetUID() == object.GetUID() || revision(stored.GetResourceVersion()) < at) {
 		s.set(namespace, name, none)
 	}
 }

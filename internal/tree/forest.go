@@ -3,6 +3,8 @@ package tree
 import (
 	"maps"
 	"slices"
+	"strings"
+	"unique"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -14,22 +16,35 @@ type Forest struct {
 	scope       Scope
 	namespaces  map[string]*corev1.Namespace
 	hierarchies map[string]*api.HierarchyConfiguration
-	anchors     index[*api.SubnamespaceAnchor] // by name, then by the namespace that holds it
-	anchorsIn   index[struct{}]
-	children    index[struct{}]
-	uses        index[struct{}]
+	anchors     shortLists[*api.SubnamespaceAnchor] // by name
+	anchorsIn   index
+	children    index
+	uses        shortLists[unique.Handle[string]]
 	externals   map[string]struct{}
 }
 
-// index is a map of maps that drops an inner map when it empties.
-type index[V struct{} | *api.SubnamespaceAnchor] map[string]map[string]V
+// index is a map of sets that drops a set when it empties.
+type index map[string]map[string]struct{}
 
-func (x index[V]) set(outer, inner string, value V, present bool) {
+func (x index) set(outer, inner string, present bool) {
 	if x[outer] == nil {
-		x[outer] = map[string]V{}
+		x[outer] = map[string]struct{}{}
 	}
-	put(x[outer], inner, value, present)
+	put(x[outer], inner, struct{}{}, present)
 	put(x, outer, x[outer], len(x[outer]) > 0)
+}
+
+// shortLists is for what nearly every namespace has one or two of. A set would take several times the memory.
+type shortLists[V comparable] map[string][]V
+
+// replace swaps one entry of a list for another. The zero value stands for none.
+func (x shortLists[V]) replace(key string, old, next V) {
+	var none V
+	list := slices.DeleteFunc(x[key], func(entry V) bool { return entry == old })
+	if next != none {
+		list = append(list, next)
+	}
+	put(x, key, list, len(list) > 0)
 }
 
 // put sets a key, or removes it if present is false.
@@ -47,10 +62,10 @@ func NewForest(scope Scope) *Forest {
 		scope:       scope,
 		namespaces:  map[string]*corev1.Namespace{},
 		hierarchies: map[string]*api.HierarchyConfiguration{},
-		anchors:     index[*api.SubnamespaceAnchor]{},
-		anchorsIn:   index[struct{}]{},
-		children:    index[struct{}]{},
-		uses:        index[struct{}]{},
+		anchors:     shortLists[*api.SubnamespaceAnchor]{},
+		anchorsIn:   index{},
+		children:    index{},
+		uses:        shortLists[unique.Handle[string]]{},
 		externals:   map[string]struct{}{},
 	}
 }
@@ -72,18 +87,31 @@ func (f *Forest) SetHierarchy(namespace string, hierarchy *api.HierarchyConfigur
 
 // SetAnchor records an anchor; nil removes it.
 func (f *Forest) SetAnchor(namespace, name string, anchor *api.SubnamespaceAnchor) {
-	f.anchors.set(name, namespace, anchor, anchor != nil)
-	f.anchorsIn.set(namespace, name, struct{}{}, anchor != nil)
+	f.anchors.replace(name, f.anchor(namespace, name), anchor)
+	f.anchorsIn.set(namespace, name, anchor != nil)
+}
+
+func (f *Forest) anchor(namespace, name string) *api.SubnamespaceAnchor {
+	for _, anchor := range f.anchors[name] {
+		if anchor.Namespace == namespace {
+			return anchor
+		}
+	}
+	return nil
 }
 
 // SetInUse records whether the object named by key keeps the namespace managed. The caller chooses the keys.
 func (f *Forest) SetInUse(namespace, key string, inUse bool) {
-	f.uses.set(namespace, key, struct{}{}, inUse)
+	var next unique.Handle[string]
+	if inUse {
+		next = unique.Make(key)
+	}
+	f.uses.replace(namespace, unique.Make(key), next)
 }
 
 func (f *Forest) link(name string, linked bool) {
 	if parent := f.Node(name).Parent(); parent != "" && f.scope.AdmitsName(name) {
-		f.children.set(parent, name, struct{}{}, linked)
+		f.children.set(parent, name, linked)
 	}
 }
 
@@ -95,7 +123,7 @@ func (f *Forest) Node(name string) Node {
 		Hierarchy: f.hierarchies[name],
 		InUse:     len(f.children[name])+len(f.anchorsIn[name])+len(f.uses[name]) > 0,
 	}
-	node.Anchor = f.anchors[name][node.SubnamespaceOf()]
+	node.Anchor = f.anchor(node.SubnamespaceOf(), name)
 	return node
 }
 
@@ -124,15 +152,14 @@ func (f *Forest) HoldsAnchors(namespace string) bool { return len(f.anchorsIn[na
 
 // AnchorsNamed returns the anchors that ask for this name, ordered by the namespace that holds them.
 func (f *Forest) AnchorsNamed(name string) []*api.SubnamespaceAnchor {
-	var anchors []*api.SubnamespaceAnchor
-	for _, namespace := range slices.Sorted(maps.Keys(f.anchors[name])) {
-		anchors = append(anchors, f.anchors[name][namespace])
-	}
-	return anchors
+	return slices.SortedFunc(slices.Values(f.anchors[name]), func(a, b *api.SubnamespaceAnchor) int { return strings.Compare(a.Namespace, b.Namespace) })
 }
 
 // Names lists every existing namespace, sorted.
 func (f *Forest) Names() []string { return slices.Sorted(maps.Keys(f.namespaces)) }
+
+// Len is len(Names()), in constant time.
+func (f *Forest) Len() int { return len(f.namespaces) }
 
 // AnchorNames lists every name that an anchor asks for, sorted.
 func (f *Forest) AnchorNames() []string { return slices.Sorted(maps.Keys(f.anchors)) }

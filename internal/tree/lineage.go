@@ -85,6 +85,10 @@ func (l Lineage) Ancestors() []Node { return l.Nodes[1:] }
 // Depth is the number of levels below the root.
 func (l Lineage) Depth() int { return len(l.Nodes) - 1 }
 
+// NameAtLevel names the namespace of the lineage that is so many levels below the root.
+// If the lineage is not that deep, it names the namespace that was traced.
+func (l Lineage) NameAtLevel(level int) string { return l.Nodes[max(l.Depth()-level, 0)].Name }
+
 // Distance is how many levels up name is, 0 for the namespace itself, and -1 if it is not in the lineage.
 func (l Lineage) Distance(name string) int {
 	return slices.IndexFunc(l.Nodes, func(n Node) bool { return n.Name == name })

@@ -208,3 +208,21 @@ func TestAConditionKeepsItsTransitionTime(t *testing.T) {
 		}
 	}
 }
+
+type fixedLabels map[string]string
+
+func (f fixedLabels) LabelsFor(tree.Lineage, map[string]string) map[string]string { return f }
+
+func TestAnAddonsLabelIsNotTakenForAnAncestors(t *testing.T) {
+	w := treetest.Parse(t, "a b<<a")
+	w.Settings.LabelSource = fixedLabels{"example.com/env": "prod", "other": "x"}
+	w.EditSpec("a", func(spec *api.HierarchyConfigurationSpec) {
+		spec.Labels = []api.MetaKVP{{Key: "example.com/team", Value: "shop"}}
+	})
+	wanted := w.Trace("b").Metadata()
+	w.EditNamespace("b", func(n *corev1.Namespace) { n.Labels, n.Annotations = wanted.Labels, wanted.Annotations })
+	fromAbove, _ := w.Settings.HandedDown(w.Node("b"))
+	if keys := w.Node("b").AddonLabelKeys(w.Settings.Labels); !slices.Equal(keys, []string{"example.com/env", "other"}) || len(fromAbove) != 1 {
+		t.Errorf("got %q from add-ons, and %v from above", keys, fromAbove)
+	}
+}

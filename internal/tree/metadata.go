@@ -26,12 +26,6 @@ func (m Metadata) CurrentOn(namespace *corev1.Namespace) bool {
 	return maps.Equal(m.Labels, namespace.Labels) && maps.Equal(m.Annotations, namespace.Annotations)
 }
 
-// Inherited is a managed value, and the namespace that declares it.
-type Inherited struct {
-	Value string
-	From  string
-}
-
 // Metadata returns the labels and annotations that the namespace should have. The namespace must exist.
 func (l Lineage) Metadata() Metadata {
 	self := l.Self()
@@ -42,6 +36,9 @@ func (l Lineage) Metadata() Metadata {
 	delete(m.Labels, api.LabelIncludedNamespace)
 	delete(m.Annotations, api.AnnotationHalted)
 	delete(m.Annotations, api.AnnotationManagedLabels)
+	if !l.Halted() {
+		delete(m.Annotations, api.AnnotationInheritedValues)
+	}
 	if !l.Managed {
 		return m
 	}
@@ -57,14 +54,19 @@ func (l Lineage) Metadata() Metadata {
 	if !self.External() {
 		l.applyDeclared(m.Annotations, l.ManagedAnnotations(), l.settings.Annotations.Cover)
 	}
-	if recorded := l.setLabels(m.Labels); len(recorded) > 0 {
+	recorded, taken := l.setLabels(m.Labels)
+	if len(recorded) > 0 {
 		m.Annotations[api.AnnotationManagedLabels] = strings.Join(recorded, ",")
+	}
+	if record := l.record(taken); record != "" && !l.Halted() {
+		m.Annotations[api.AnnotationInheritedValues] = record
 	}
 	return m
 }
 
-// setLabels sets the managed labels and those from the LabelSource. It returns the keys that Espalier now owns.
-func (l Lineage) setLabels(labels map[string]string) []string {
+// setLabels sets the managed labels and those from the LabelSource. It returns the keys that Espalier now owns,
+// and the managed keys among them that the LabelSource has set.
+func (l Lineage) setLabels(labels map[string]string) (recorded, taken []string) {
 	self := l.Self()
 	previous := self.RecordedLabels()
 	ours := func(key string) bool {
@@ -72,7 +74,6 @@ func (l Lineage) setLabels(labels map[string]string) []string {
 	}
 	l.applyDeclared(labels, l.ManagedLabels(), ours)
 
-	var recorded []string
 	// An external namespace's managed labels belong to its own manager, which must stay free to edit them.
 	if !self.External() {
 		for key := range labels {
@@ -84,16 +85,19 @@ func (l Lineage) setLabels(labels map[string]string) []string {
 	if l.settings.LabelSource != nil && !l.Halted() {
 		for key, value := range l.settings.LabelSource.LabelsFor(l, labels) {
 			labels[key] = value
-			recorded = append(recorded, key)
+			if recorded = append(recorded, key); l.settings.Labels.Cover(key) {
+				taken = append(taken, key)
+			}
 		}
 	}
 	slices.Sort(recorded)
-	return slices.Compact(recorded)
+	slices.Sort(taken)
+	return slices.Compact(recorded), taken
 }
 
 // applyDeclared replaces the keys that Espalier owns with the declared ones. A halted namespace keeps what it has, because we
 // cannot see the ancestors that declared it.
-func (l Lineage) applyDeclared(current map[string]string, declared map[string]Inherited, ours func(key string) bool) {
+func (l Lineage) applyDeclared(current map[string]string, declared Values, ours func(key string) bool) {
 	if !l.Halted() {
 		maps.DeleteFunc(current, func(key, _ string) bool { return ours(key) })
 	}
@@ -120,27 +124,23 @@ func (l Lineage) TreeLabels() map[string]string {
 	return labels
 }
 
-// ManagedLabels returns the labels that the namespace and its ancestors declare. The value nearest the root wins.
-func (l Lineage) ManagedLabels() map[string]Inherited {
-	return l.inherit(l.settings.usableLabel, func(n Node) ([]api.MetaKVP, map[string]string) {
-		labels, _ := n.Declared()
-		return labels, n.Namespace.Labels
-	})
+// ManagedLabels returns the declared labels that hold in the namespace. The enforced value nearest the root wins. Without
+// one, the namespace's own value does, and then that of the nearest ancestor that hands one down.
+func (l Lineage) ManagedLabels() Values {
+	labels, _ := resolve(l.Nodes, l.settings.ownLabels)
+	return labels
 }
 
 // ManagedAnnotations is ManagedLabels for annotations.
-func (l Lineage) ManagedAnnotations() map[string]Inherited {
+func (l Lineage) ManagedAnnotations() Values {
 	fitting, _ := l.fitAnnotations()
 	return fitting
 }
 
 // fitAnnotations skips annotations that exceed the size limit, keeping those nearest the root. The API server would refuse a
 // namespace with too many, and it would then get no labels either.
-func (l Lineage) fitAnnotations() (fitting map[string]Inherited, skipped []string) {
-	fitting = l.inherit(l.settings.usableAnnotation, func(n Node) ([]api.MetaKVP, map[string]string) {
-		_, annotations := n.Declared()
-		return annotations, n.Namespace.Annotations
-	})
+func (l Lineage) fitAnnotations() (fitting Values, skipped []string) {
+	fitting, _ = resolve(l.Nodes, l.settings.ownAnnotations)
 	room := api.MaxManagedAnnotationBytes
 	for _, key := range slices.SortedFunc(maps.Keys(fitting), func(a, b string) int {
 		return cmp.Or(l.Distance(fitting[b].From)-l.Distance(fitting[a].From), strings.Compare(a, b))
@@ -153,50 +153,6 @@ func (l Lineage) fitAnnotations() (fitting map[string]Inherited, skipped []strin
 		}
 	}
 	return fitting, skipped
-}
-
-func (l Lineage) inherit(usable func(api.MetaKVP) bool, read func(Node) (declared []api.MetaKVP, direct map[string]string)) map[string]Inherited {
-	values := map[string]Inherited{}
-	for _, node := range l.Nodes {
-		declared, direct := read(node)
-		for _, entry := range declared {
-			if usable(entry) {
-				values[entry.Key] = Inherited{Value: entry.Value, From: node.Name}
-			}
-		}
-		if !node.External() {
-			continue
-		}
-		for key, value := range direct {
-			if usable(api.MetaKVP{Key: key, Value: value}) {
-				values[key] = Inherited{Value: value, From: node.Name}
-			}
-		}
-	}
-	return values
-}
-
-// Overrides describes each of the namespace's own declarations that an ancestor overrules.
-func (l Lineage) Overrides() []string {
-	labels, annotations := l.Self().Declared()
-	if len(labels)+len(annotations) == 0 {
-		return nil
-	}
-	return slices.Concat(l.overrides("label", labels, l.ManagedLabels()), l.overrides("annotation", annotations, l.ManagedAnnotations()))
-}
-
-func (l Lineage) overrides(noun string, declared []api.MetaKVP, winners map[string]Inherited) []string {
-	own := map[string]string{}
-	for _, entry := range declared {
-		own[entry.Key] = entry.Value
-	}
-	var found []string
-	for _, key := range slices.Sorted(maps.Keys(own)) {
-		if winner, ok := winners[key]; ok && winner.From != l.Self().Name && winner.Value != own[key] {
-			found = append(found, fmt.Sprintf("%s %q is overridden by ancestor %q; remove it here or change it there", noun, key, winner.From))
-		}
-	}
-	return found
 }
 
 // usableLabel also rejects an entry that the API server would refuse, because it would block all the other labels.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 )
@@ -88,6 +89,17 @@ func (n Node) HasLeftoverHierarchy() bool {
 	}
 	return !n.Exists() || n.Hierarchy.CreationTimestamp.Add(time.Minute).Before(n.Namespace.CreationTimestamp.Time) ||
 		n.Hierarchy.DeletionTimestamp != nil && n.Hierarchy.CreationTimestamp.Before(&n.Namespace.CreationTimestamp)
+}
+
+// Protected reports whether the namespace has deletionProtection.
+func (n Node) Protected() bool { return n.Active() && n.Spec().DeletionProtection }
+
+// ExpiresAt returns when the subnamespace's anchor expires, or nil.
+func (n Node) ExpiresAt() *metav1.Time {
+	if n.Anchor == nil {
+		return nil
+	}
+	return n.Anchor.Status.ExpiresAt
 }
 
 // Declared returns the managed labels and annotations that start at this namespace, valid or not.

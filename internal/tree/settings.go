@@ -59,5 +59,5 @@ func (s Settings) Manages(node Node) bool {
 	if !node.Exists() || !s.Scope.AdmitsName(node.Name) {
 		return false
 	}
-	return node.InUse || node.Parent() != "" || s.Scope.Selects(node.Namespace.Labels)
+	return node.InUse || node.Parent() != "" || node.Spec().DeletionProtection || s.Scope.Selects(node.Namespace.Labels)
 }

@@ -2,6 +2,7 @@ package view
 
 import (
 	"cmp"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -47,7 +48,12 @@ func (v *View) Trace(name string) tree.Lineage {
 
 // TreeOf returns the namespace's root, so that the work queues can take trees in turn.
 // A namespace that does not exist yet belongs to the tree of its anchor.
-func (v *View) TreeOf(name string) string {
+// A key of the form namespace/name belongs to the tree of its namespace.
+func (v *View) TreeOf(key string) string {
+	name, _, _ := strings.Cut(key, "/")
+	if name == "" {
+		return key
+	}
 	return Read(v, func(f *tree.Forest) string {
 		if !f.Node(name).Exists() && len(f.AnchorsNamed(name)) > 0 {
 			name = f.AnchorsNamed(name)[0].Namespace
@@ -62,7 +68,7 @@ func (v *View) TreeOf(name string) string {
 // SetInUse records whether the object named by key keeps a namespace managed, even if the selector does not match it.
 func (v *View) SetInUse(namespace, key string, inUse bool) {
 	change := v.change(namespace, func(f *tree.Forest) { f.SetInUse(namespace, key, inUse) })
-	if change.Before.InUse != change.After.InUse {
+	if settings := v.Settings(); settings.Manages(change.Before) != settings.Manages(change.After) {
 		v.TreeChanges.Publish(change)
 	}
 }
@@ -108,7 +114,12 @@ func (v *View) configurationChanged(before, after *api.HNCConfiguration) {
 func crdName(resource string) string { return resource + "." + api.Group }
 
 func (v *View) crdChanged(before, after *metav1.PartialObjectMetadata) {
-	if cmp.Or(after, before).Name == crdName(api.ResourceHierarchies) {
+	name := cmp.Or(after, before).Name
+	if !strings.HasSuffix(name, crdName("")) {
+		v.OtherCRDChanges.Publish(struct{}{})
+		return
+	}
+	if name == crdName(api.ResourceHierarchies) {
 		v.mu.Lock()
 		v.settings.HierarchyCRDGone = after == nil || after.DeletionTimestamp != nil
 		v.mu.Unlock()

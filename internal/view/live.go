@@ -1,8 +1,9 @@
 package view
 
 import (
+	"cmp"
 	"context"
-	"fmt"
+	"errors"
 	"math"
 	"time"
 
@@ -16,33 +17,37 @@ import (
 	"github.com/espalier-k8s/espalier/internal/tree"
 )
 
+// parallelReads bounds the namespaces that one decision reads at once.
+const parallelReads = 8
+
+// Detail says how much of each namespace is read live. Each value includes the ones before it.
+type Detail int
+
 const (
-	// parallelReads bounds the namespaces that one decision reads at once.
-	parallelReads = 8
-	// readsCountFor is how long one live read of a namespace can stand in for another. The record of pending moves
-	// relies on this being well below the time for which it keeps a stored move.
-	readsCountFor   = 10 * time.Second
-	rememberedReads = 4096
+	// Parents reads which parent each namespace has.
+	Parents Detail = iota + 1
+	// Metadata also reads the labels and annotations that each namespace declares.
+	Metadata
+	// Everything also reads the rest of a subnamespace's HierarchyConfiguration, such as its protection.
+	Everything
 )
 
 // Live is a namespace that has just been read from the API server, with all its ancestors. Only Refresh and
 // its variants return one, so a function that takes a Live cannot be called with cached data.
 type Live struct {
-	view *View
-	name string
+	view  *View
+	name  string
+	since time.Time
 }
+
+// Since returns a moment after which all the reads began.
+func (l Live) Since() time.Time { return l.since }
 
 // Self returns the namespace's node.
 func (l Live) Self() tree.Node { return l.view.Node(l.name) }
 
 // Lineage returns the namespace with its ancestors.
 func (l Live) Lineage() tree.Lineage { return l.view.Trace(l.name) }
-
-// LiveSubtree is a graph in which the descendants of one namespace have just been read from the API server.
-// Only RefreshBelow returns one.
-type LiveSubtree struct{ graph }
-
-type graph = tree.Graph
 
 // Refresh reads a namespace, any others, and all their ancestors live, with their HierarchyConfigurations and anchors.
 // Afterwards the view is at least as current about them as the API server was when the call began.
@@ -53,7 +58,29 @@ func (v *View) Refresh(ctx context.Context, name string, others ...string) (Live
 // RefreshSince is Refresh, but skips the namespaces that any caller has read after the moment that since returns. So a change
 // to a large subtree reads each ancestor once, and not once for each descendant. The moment may advance during the call.
 func (v *View) RefreshSince(ctx context.Context, since func() time.Time, name string, others ...string) (Live, error) {
-	return Live{v, name}, v.refreshUpTo(ctx, since, math.MaxInt, append([]string{name}, others...))
+	return Live{v, name, since()}, v.refreshUpTo(ctx, since, Everything, math.MaxInt, append([]string{name}, others...))
+}
+
+// RefreshInheritance reads what decides the objects and labels that a namespace inherits: its ancestry, the HNCConfiguration
+// and the HierarchyConfiguration CRD. If the change concerns a whole subtree, top names it, and its namespaces share one list.
+func (v *View) RefreshInheritance(ctx context.Context, since func() time.Time, detail Detail, top, name string) (Live, error) {
+	began := since()
+	if top != "" && !v.Namespaces.ReadSince(began, "", name) && v.worthListing(top) {
+		if err := v.subtreeLists.Do(top, func() error { return v.Namespaces.RefreshAll(ctx, client.HasLabels{api.TreeLabel(top)}) }); err != nil {
+			return Live{}, err
+		}
+	}
+	if err := v.refreshUpTo(ctx, since, detail, math.MaxInt, []string{name}); err != nil {
+		return Live{}, err
+	}
+	// A root with no HierarchyConfiguration may have just lost it with the CRD, so no earlier read of the CRD counts.
+	crdSince := since()
+	if v.Trace(name).Root().Hierarchy == nil {
+		crdSince = time.Now()
+	}
+	return Live{v, name, began}, cmp.Or(
+		v.crds.RefreshSince(ctx, crdSince, "", crdName(api.ResourceHierarchies)),
+		v.Configurations.RefreshSince(ctx, since(), "", api.ConfigurationName))
 }
 
 // RefreshWithCRD is RefreshSince, and also reads the HierarchyConfiguration CRD. Use it before acting on the absence of a parent,
@@ -70,10 +97,10 @@ func (v *View) RefreshWithCRD(ctx context.Context, since func() time.Time, name 
 // Use it only where acting on a slightly older tree does no harm.
 func (v *View) RefreshNear(ctx context.Context, since func() time.Time, names ...string) error {
 	const nearLevels = 3
-	return v.refreshUpTo(ctx, since, nearLevels, names)
+	return v.refreshUpTo(ctx, since, Everything, nearLevels, names)
 }
 
-func (v *View) refreshUpTo(ctx context.Context, since func() time.Time, levels int, names []string) error {
+func (v *View) refreshUpTo(ctx context.Context, since func() time.Time, detail Detail, levels int, names []string) error {
 	for read := sets.New[string](); ; {
 		// Read the cached ancestors in parallel. Another round is needed only if that reveals a different parent.
 		unread, walked, moment := sets.New[string](), sets.New(""), since()
@@ -81,7 +108,7 @@ func (v *View) refreshUpTo(ctx context.Context, since func() time.Time, levels i
 			for level := 0; !walked.Has(name); level++ {
 				parent := v.Node(name).Parent()
 				walked.Insert(name)
-				if !read.Has(name) && (level < levels || parent == "") && !v.readSince(name, moment) {
+				if !read.Has(name) && (level < levels || parent == "") {
 					unread.Insert(name)
 				}
 				name = parent
@@ -90,105 +117,60 @@ func (v *View) refreshUpTo(ctx context.Context, since func() time.Time, levels i
 		if unread.Len() == 0 {
 			return nil
 		}
-		if err := v.refreshNodes(ctx, moment, unread); err != nil {
+		if err := v.refreshNodes(ctx, moment, detail, unread); err != nil {
 			return err
 		}
 		read = read.Union(unread)
 	}
 }
 
-func (v *View) readSince(name string, moment time.Time) bool {
-	cached, _ := v.reads.Get(name)
-	began, found := cached.(time.Time)
-	return found && !began.Before(moment)
-}
-
-func (v *View) refreshNodes(ctx context.Context, since time.Time, names sets.Set[string]) error {
+func (v *View) refreshNodes(ctx context.Context, since time.Time, detail Detail, names sets.Set[string]) error {
 	var reads errgroup.Group
 	reads.SetLimit(parallelReads)
 	for name := range names {
 		// Users type spec.parent, so it may not be a name that can be requested.
 		if len(validation.IsDNS1123Label(name)) == 0 {
-			reads.Go(func() error {
-				if v.readSince(name, since) {
-					return nil
-				}
-				began := time.Now()
-				err := v.refreshNode(ctx, name)
-				if err == nil {
-					v.reads.Add(name, began, readsCountFor-time.Since(began))
-				}
-				return err
-			})
+			reads.Go(func() error { return v.refreshNode(ctx, since, detail, name) })
 		}
 	}
 	return reads.Wait()
 }
 
-func (v *View) refreshNode(ctx context.Context, name string) error {
-	cached := v.Node(name)
-	var reads errgroup.Group
-	readDetails := func(parent string) {
-		reads.Go(func() error { return v.Hierarchies.Refresh(ctx, name, api.HierarchyName) })
-		if len(validation.IsDNS1123Label(parent)) == 0 {
-			reads.Go(func() error { return v.Anchors.Refresh(ctx, parent, name) })
+// refreshNode reads in parallel what the cached node needs, and goes on if the answers show that it needs more.
+func (v *View) refreshNode(ctx context.Context, since time.Time, detail Detail, name string) error {
+	for read := (parts{}); ; {
+		var reads errgroup.Group
+		needed := partsOf(v.Node(name), detail)
+		if needed.hierarchy && !read.hierarchy {
+			reads.Go(func() error { return v.Hierarchies.RefreshSince(ctx, since, name, api.HierarchyName) })
+		}
+		if needed.anchorIn != "" && needed.anchorIn != read.anchorIn {
+			reads.Go(func() error { return v.Anchors.RefreshSince(ctx, since, needed.anchorIn, name) })
+		}
+		if err := errors.Join(v.Namespaces.RefreshSince(ctx, since, "", name), reads.Wait()); err != nil {
+			return err
+		}
+		if read = needed; partsOf(v.Node(name), detail) == read {
+			return nil
 		}
 	}
-	if cached.Exists() {
-		readDetails(cached.SubnamespaceOf())
-	}
-	reads.Go(func() error { return v.Namespaces.Refresh(ctx, "", name) })
-	if err := reads.Wait(); err != nil {
-		return err
-	}
-	if live := v.Node(name); live.Exists() && (!cached.Exists() || live.SubnamespaceOf() != cached.SubnamespaceOf()) {
-		readDetails(live.SubnamespaceOf())
-	}
-	return reads.Wait()
 }
 
-// RefreshBelow reads a namespace's descendants live.
-func (v *View) RefreshBelow(ctx context.Context, name string) (LiveSubtree, error) {
-	// Tree labels find every subnamespace. A full namespace gets them only after its HierarchyConfiguration has changed.
-	stale, err := v.staleHierarchies(ctx)
-	if err != nil {
-		return LiveSubtree{}, err
-	}
-	labelled := sets.New[string]()
-	_, err = v.Namespaces.ForEachLive(ctx, []client.ListOption{client.HasLabels{api.TreeLabel(name)}}, func(namespace client.Object) {
-		labelled.Insert(namespace.GetName())
-		v.Namespaces.Observe(namespace)
-	})
-	if err != nil {
-		return LiveSubtree{}, err
-	}
-	for _, member := range v.Subtree(name)[1:] {
-		if node := v.Node(member); !labelled.Has(member) || node.SubnamespaceOf() != "" && node.Anchor == nil {
-			stale.Insert(member)
-		}
-	}
-	return LiveSubtree{v}, v.refreshNodes(ctx, time.Now(), stale)
+// parts are the objects of a node that must be read besides its namespace.
+type parts struct {
+	hierarchy bool
+	// anchorIn is the namespace that holds the anchor.
+	anchorIn string
 }
 
-// staleHierarchies names the namespaces whose HierarchyConfiguration is not as the view has it.
-func (v *View) staleHierarchies(ctx context.Context) (sets.Set[string], error) {
-	stale := sets.New[string]()
-	for _, cached := range v.Hierarchies.All() {
-		stale.Insert(cached.Namespace)
+func partsOf(node tree.Node, detail Detail) (needed parts) {
+	parent := node.SubnamespaceOf()
+	if detail >= Metadata && len(validation.IsDNS1123Label(parent)) == 0 {
+		needed.anchorIn = parent
 	}
-	list := metadataListOf(api.GroupVersion().WithKind("HierarchyConfiguration"))
-	if err := v.client.List(ctx, list); err != nil {
-		return nil, fmt.Errorf("listing %s: %w", api.ResourceHierarchies, err)
-	}
-	for i := range list.Items {
-		live := &list.Items[i]
-		if cached := v.Hierarchies.Get(live.Namespace, live.Name); cached != nil && cached.UID == live.UID && cached.Generation >= live.Generation {
-			stale.Delete(live.Namespace)
-		} else {
-			stale.Insert(live.Namespace)
-		}
-	}
-	return stale, nil
+	// A subnamespace takes its parent from its annotation, and its labels from its anchor if it has one.
+	needed.hierarchy = node.Exists() && (detail == Everything || parent == "" || detail == Metadata && node.Anchor == nil)
+	return needed
 }
 
 // RefreshCRD reads the metadata of one of our CRDs live. It returns nil if the CRD is gone or being deleted.

@@ -8,12 +8,12 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"unique"
 
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
@@ -21,6 +21,9 @@ import (
 	"github.com/espalier-k8s/espalier/internal/tree"
 	"github.com/espalier-k8s/espalier/internal/work"
 )
+
+// manyChildren is the length from which the list in a HierarchyConfiguration's status makes it slow to read.
+const manyChildren = 200
 
 // View is this replica's cache of the tree. Whatever it returns is shared, and must not be changed.
 type View struct {
@@ -30,14 +33,16 @@ type View struct {
 	Configurations *store.Store[*api.HNCConfiguration]
 
 	TreeChanges work.Topic[TreeChange]
-	// SetupChanges fires when the HNCConfiguration's spec or any CRD changes, and when a store has synced.
+	// SetupChanges fires when the HNCConfiguration's spec or one of our CRDs changes, and when a store has synced.
 	SetupChanges work.Topic[struct{}]
+	// OtherCRDChanges fires when any other CRD changes.
+	OtherCRDChanges work.Topic[struct{}]
 
 	client client.WithWatch
 	crds   *store.Store[*metav1.PartialObjectMetadata]
 	stores []runningStore
-	// reads holds the time at which the latest live read of each namespace began.
-	reads *cache.LRUExpireCache
+	// subtreeLists lets the namespaces of a subtree share one list.
+	subtreeLists *store.SharedReads
 
 	// mu guards the two fields below. It is never held during a request or a notification.
 	mu       sync.RWMutex
@@ -52,9 +57,10 @@ type runningStore interface {
 
 // New returns a view that fills once it is started. The client must read from the API server, not from a cache.
 func New(live client.WithWatch, settings tree.Settings) *View {
-	v := &View{client: live, settings: settings, forest: tree.NewForest(settings.Scope), reads: cache.NewLRUExpireCache(rememberedReads)}
+	v := &View{client: live, settings: settings, forest: tree.NewForest(settings.Scope), subtreeLists: store.NewSharedReads()}
 	v.Namespaces = AddStore(v, "namespaces", &corev1.Namespace{}, &corev1.NamespaceList{}, v.namespaceChanged)
 	v.Hierarchies = AddStore(v, api.ResourceHierarchies, &api.HierarchyConfiguration{}, &api.HierarchyConfigurationList{}, v.hierarchyChanged)
+	v.Hierarchies.Large = func(hierarchy *api.HierarchyConfiguration) bool { return len(hierarchy.Status.Children) > manyChildren }
 	v.Anchors = AddStore(v, api.ResourceAnchors, &api.SubnamespaceAnchor{}, &api.SubnamespaceAnchorList{}, v.anchorChanged)
 	v.Configurations = AddStore(v, api.ResourceConfigurations, &api.HNCConfiguration{}, &api.HNCConfigurationList{}, v.configurationChanged)
 	kind, crd := apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition"), &metav1.PartialObjectMetadata{}
@@ -98,6 +104,16 @@ func trim(object client.Object) {
 	maps.DeleteFunc(object.GetAnnotations(), func(key, _ string) bool {
 		return key == corev1.LastAppliedConfigAnnotation || !isNamespace && !tree.OwnKey(key)
 	})
+	internKeys(object.GetLabels())
+	internKeys(object.GetAnnotations())
+}
+
+// internKeys makes objects share their keys. Every namespace of a tree has the same long ones, one for each ancestor.
+func internKeys(set map[string]string) {
+	for key, value := range set {
+		// Assigning to an equal key replaces the stored key too.
+		set[unique.Make(key).Value()] = value
+	}
 }
 
 // Start runs the stores until ctx ends.

@@ -32,7 +32,8 @@ func (r *request) facts() admission.Facts {
 	f := admission.Facts{
 		Graph: w.View, Names: w.View.Names, Anchor: w.View.Anchors.Get, AnchorsIn: w.View.Anchors.In,
 		Settings: w.View.Settings(), SubnamespaceRules: w.View.SubnamespaceRules(),
-		Addons: w.Addons, Quotas: w.Quotas, Copier: w.Kinds.Copier, Catalog: r.catalog, User: r.UserInfo.Username, Now: metav1.Now(),
+		Addons: w.Addons, Quotas: w.Quotas, Copier: w.Kinds.Copier, Catalog: r.catalog, KnownKinds: w.Kinds.Current().Catalog,
+		User: r.UserInfo.Username, Now: metav1.Now(),
 		ExternalBelow: func(name string) string {
 			return view.Read(w.View, func(forest *tree.Forest) string { return forest.ExternalBelow(name) })
 		},
@@ -58,6 +59,7 @@ func (r *request) gather(reads admission.Reads) (admission.Facts, error) {
 	f := r.facts()
 	if reads.Move != nil && !r.isDryRun() {
 		var err error
+		reads.Move.User = fmt.Sprintf("%.256s", r.UserInfo.Username)
 		f.RelatedMoves, err = r.hooks.Moves.Reserve(r.ctx, *reads.Move, r.arrival)
 		if f.Raced = errors.Is(err, policy.ErrRacingMove); err != nil && !f.Raced {
 			return f, err
@@ -79,8 +81,10 @@ func (r *request) refreshCaches(reads admission.Reads) error {
 	v, ctx := r.hooks.View, r.ctx
 	group.Go(func() error { return errorOf(v.RefreshSince(ctx, r.arrival, "", reads.Ancestry...)) })
 	group.Go(func() error { return v.RefreshNear(ctx, r.arrival, reads.NearAncestry...) })
-	if reads.Subtree != "" {
-		group.Go(func() error { return errorOf(v.RefreshBelow(ctx, reads.Subtree)) })
+	for detail, top := range map[view.Detail]string{view.Parents: reads.Members, view.Everything: reads.Subtree} {
+		if top != "" {
+			group.Go(func() error { return errorOf(r.hooks.Moves.RefreshBelow(ctx, r.arrival(), detail, top)) })
+		}
 	}
 	if reads.Configuration {
 		group.Go(func() error { return v.Configurations.Refresh(ctx, "", api.ConfigurationName) })

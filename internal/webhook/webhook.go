@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-logr/logr"
 	"github.com/prometheus/client_golang/prometheus"
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -27,6 +28,7 @@ import (
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/internal/admission"
 	"github.com/espalier-k8s/espalier/internal/kinds"
+	"github.com/espalier-k8s/espalier/internal/policy"
 	"github.com/espalier-k8s/espalier/internal/propagate"
 	"github.com/espalier-k8s/espalier/internal/quota"
 	"github.com/espalier-k8s/espalier/internal/tree"
@@ -36,15 +38,18 @@ import (
 
 // Options are what the webhooks need.
 type Options struct {
-	View  *view.View
-	Kinds *kinds.Watcher
+	View        *view.View
+	Kinds       *kinds.Watcher
+	PullSecrets *kinds.PullSecrets
 	// Client must read from the API server, not from a cache.
 	Client client.Client
 	Moves  *write.Moves
 	// ManagerUser is the one user that is never refused.
 	ManagerUser string
 	Metrics     prometheus.Registerer
-	Addons      admission.Addons
+	// Audit gets a line for each refusal.
+	Audit  logr.Logger
+	Addons admission.Addons
 	// Quotas is nil if hierarchical quotas are turned off.
 	Quotas Quotas
 }
@@ -54,8 +59,8 @@ type Quotas interface {
 	quota.UsageReader
 	// Refresh reads the quotas in these namespaces live.
 	Refresh(ctx context.Context, namespaces ...string) error
-	// Reserve returns nil once a status update of a backing quota may go ahead.
-	Reserve(ctx context.Context, before, after *corev1.ResourceQuota) error
+	// Reserve returns nil once the usage of this version of a backing quota may rise to these amounts.
+	Reserve(ctx context.Context, before *corev1.ResourceQuota, used corev1.ResourceList) error
 }
 
 // webhooks answer the API server's admission requests.
@@ -88,6 +93,8 @@ func Register(server ctrlwebhook.Server, o Options) {
 	serve(w, "/mutate-derived-objects", mutateDerived)
 	serve(w, "/mutate-hnc-x-k8s-io-v1alpha2-subnamespaceanchors", mutateAnchor)
 	serve(w, "/mutate-namespace", mutateNamespace)
+	serve(w, "/mutate-hnc-x-k8s-io-v1alpha2-selfnamespacereviews", newReviewer(o.Kinds).answer)
+	w.register("/mutate-serviceaccounts", mutateAccount)
 	validate(w, "/validate-hnc-x-k8s-io-v1alpha2-addons", admission.Addon)
 	if o.Quotas != nil {
 		validate(w, "/validate-hnc-x-k8s-io-v1alpha2-hrq", admission.Quota)
@@ -126,13 +133,33 @@ func mutateDerived(r *request, before, after *metav1.PartialObjectMetadata) erro
 	return r.setMetadata(admission.MutateDerived(before, after))
 }
 
-// mutateAnchor reads only the metadata, because mutation comes before the API server has checked the types in the spec.
-func mutateAnchor(r *request, before, after *metav1.PartialObjectMetadata) error {
+// anchorOutline leaves out most of the spec, because mutation comes before the API server has checked its types.
+type anchorOutline struct {
+	metav1.ObjectMeta `json:"metadata"`
+
+	Spec struct {
+		Claim *struct{} `json:"claim"`
+	} `json:"spec"`
+}
+
+func mutateAnchor(r *request, before, after *anchorOutline) error {
 	options, err := decode[metav1.CreateOptions](r.Options.Raw)
 	if after == nil || err != nil {
 		return err
 	}
-	return r.setMetadata(admission.MutateAnchor(r.facts(), &api.SubnamespaceAnchor{ObjectMeta: after.ObjectMeta}, before == nil, cmp.Or(options, &metav1.CreateOptions{}).FieldManager))
+	w := admission.AnchorWrite{
+		After: &api.SubnamespaceAnchor{ObjectMeta: after.ObjectMeta}, FieldManager: cmp.Or(options, &metav1.CreateOptions{}).FieldManager,
+		HasClaim: after.Spec.Claim != nil,
+	}
+	if before != nil {
+		w.Before = &api.SubnamespaceAnchor{ObjectMeta: before.ObjectMeta}
+	}
+	if w.DependsOnOperator(r.UserInfo.Username) {
+		if w.ByOperator, err = r.holds(policy.OperatorRight()); err != nil {
+			return err
+		}
+	}
+	return r.setMetadata(admission.MutateAnchor(r.facts(), w))
 }
 
 func mutateNamespace(r *request, before, after *corev1.Namespace) error {
@@ -153,11 +180,22 @@ func mutateNamespace(r *request, before, after *corev1.Namespace) error {
 	return r.setMetadata(admission.MutateNamespace(r.facts(), after, before == nil))
 }
 
-func charge(r *request, before, after *corev1.ResourceQuota) error {
+// quotaOutline is what a charge needs of a ResourceQuota. Decoding the rest would add to the time of every create.
+type quotaOutline struct {
+	Metadata struct {
+		ResourceVersion string `json:"resourceVersion"`
+	} `json:"metadata"`
+	Status struct {
+		Used corev1.ResourceList `json:"used"`
+	} `json:"status"`
+}
+
+func charge(r *request, before, after *quotaOutline) error {
 	if before == nil || after == nil || !admission.IsCharge(r.UserInfo.Username, r.isDryRun()) {
 		return nil
 	}
-	return admission.Charge(r.hooks.Quotas.Reserve(r.ctx, before, after)).Err
+	base := &corev1.ResourceQuota{ObjectMeta: metav1.ObjectMeta{Namespace: r.Namespace, Name: r.Name, ResourceVersion: before.Metadata.ResourceVersion}}
+	return admission.Charge(r.hooks.Quotas.Reserve(r.ctx, base, after.Status.Used)).Err
 }
 
 // request is one admission request, and what has been gathered and decided for it so far.
@@ -179,8 +217,7 @@ func (r *request) isDryRun() bool { return r.DryRun != nil && *r.DryRun }
 
 // serve decodes both versions of an object for a handler. before is nil on a create, and after on a delete.
 func serve[T any](w *webhooks, path string, handle func(r *request, before, after *T) error) {
-	name := strings.NewReplacer("/", "", "hnc-x-k8s-io-v1alpha2-", "", "v1-", "").Replace(path)
-	answer := func(r *request) error {
+	w.register(path, func(r *request) error {
 		if r.UserInfo.Username == w.ManagerUser {
 			return nil
 		}
@@ -193,7 +230,12 @@ func serve[T any](w *webhooks, path string, handle func(r *request, before, afte
 			return apierrors.NewBadRequest(fmt.Sprintf("the request holds no %s that can be read: %v", r.Kind.Kind, err))
 		}
 		return handle(r, before, after)
-	}
+	})
+}
+
+// register serves a path, and counts its answers.
+func (w *webhooks) register(path string, answer func(*request) error) {
+	name := strings.NewReplacer("/", "", "hnc-x-k8s-io-v1alpha2-", "", "v1-", "").Replace(path)
 	w.server.Register(path, &ctrladmission.Webhook{Handler: ctrladmission.HandlerFunc(func(ctx context.Context, req ctrladmission.Request) ctrladmission.Response {
 		r := &request{Request: req, ctx: ctx, arrived: time.Now(), hooks: w}
 		response, result := r.respond(answer(r))
@@ -217,6 +259,7 @@ func (r *request) respond(err error) (response ctrladmission.Response, result st
 	switch {
 	case refused:
 		response.Result = &refusal.ErrStatus
+		r.logRefusal(response.Result)
 		return response, "denied"
 	case err != nil:
 		return ctrladmission.Errored(http.StatusInternalServerError, err), "error"

@@ -41,6 +41,12 @@ const (
 	urgentFor = 250 * time.Millisecond
 	// onboardingGap keeps bulk work yielding in the short pauses between the turns that onboard one namespace.
 	onboardingGap = 30 * time.Millisecond
+	// A fan-out yields to onboarding for at most patienceAtMost in a row, and earns that back at one part in patienceShare of the
+	// time. So a new namespace now and then goes first, and a steady stream of them shares the API server with the fan-out.
+	patienceAtMost = 250 * time.Millisecond
+	patienceShare  = 20
+	// fanOutKeys is how many waiting keys make a fan-out.
+	fanOutKeys = 32
 )
 
 // Scheduler lets the queues of all controllers yield to each other's urgent work, and holds their metrics.
@@ -54,6 +60,12 @@ type Scheduler struct {
 	lastStart [laneCount]time.Time
 	// onboarded is when a turn in the Onboard lane last ended.
 	onboarded time.Time
+	// waiting counts the keys in the lanes Revoke and Bulk, and fannedOut is when they last made a fan-out.
+	waiting   int
+	fannedOut time.Time
+	// impatience is how much of patienceAtMost had been used at the time checked.
+	impatience time.Duration
+	checked    time.Time
 }
 
 // NewScheduler returns a scheduler. treeOf names the tree that a key's work is charged to.
@@ -88,21 +100,50 @@ func (s *Scheduler) Hurry(lane Lane) (done func()) {
 	}
 }
 
-func (s *Scheduler) crowded(lane Lane) bool {
+func (s *Scheduler) countWaiting(lane Lane, change int) {
+	if lane != Revoke && lane != Bulk {
+		return
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for above := range lane {
-		if s.running[above] > 0 && time.Since(s.lastStart[above]) < urgentFor {
-			return true
-		}
+	if s.waiting >= fanOutKeys {
+		s.fannedOut = time.Now()
 	}
-	return lane > Revoke && time.Since(s.onboarded) < onboardingGap
+	s.waiting += change
 }
 
-// share returns how many turns one tree may now run in a lane.
-func (s *Scheduler) share(lane Lane) int {
+// FanningOut reports whether many keys are waiting for a turn, or were within the given time.
+func (s *Scheduler) FanningOut(within time.Duration) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.waiting >= fanOutKeys || time.Since(s.fannedOut) < within
+}
+
+// crowded reports whether a tree's turns in a lane must yield to a more urgent one.
+// A tree whose writes fail gains nothing from a share of the API server, so it always yields to onboarding.
+func (s *Scheduler) crowded(lane Lane, tree *treeQueue) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	now := time.Now()
+	busy := func(above Lane) bool {
+		return above < lane && s.running[above] > 0 && now.Sub(s.lastStart[above]) < urgentFor
+	}
+	onboarding := busy(Onboard) || lane > Revoke && now.Sub(s.onboarded) < onboardingGap
+	if (lane == Revoke || lane == Bulk) && !tree.failing.Load() {
+		elapsed := now.Sub(s.checked)
+		s.checked, s.impatience = now, max(0, s.impatience-elapsed/patienceShare)
+		if onboarding = onboarding && s.impatience < patienceAtMost; onboarding && s.waiting >= fanOutKeys {
+			// Only the time in which turns keep asking counts, and not a pause before this one.
+			s.impatience += min(elapsed, onboardingGap)
+		}
+	}
+	return onboarding || busy(Revoke) || busy(Bulk)
+}
+
+// share returns how many turns a tree may now run in a lane.
+func (s *Scheduler) share(lane Lane, tree *treeQueue) int {
 	switch {
-	case s.crowded(lane):
+	case s.crowded(lane, tree):
 		return turnsWhenYielding
 	case lane == Retry:
 		return turnsForRetries

@@ -7,6 +7,7 @@ import (
 	"runtime/debug"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -36,30 +37,6 @@ func DeniedByWebhook(err error) bool {
 	return errors.As(err, &status) && strings.Contains(status.Status().Message, `admission webhook "`)
 }
 
-// Turn is one reconcile of one key. Two turns of the same key never overlap.
-type Turn struct {
-	Key  string
-	Lane Lane
-
-	queue *Queue
-}
-
-// ShouldYield reports whether a long turn should end early: more urgent work is running, or a revocation is waiting for this key.
-func (t Turn) ShouldYield() bool {
-	t.queue.mu.Lock()
-	it := t.queue.items[t.Key]
-	revocationWaits := it.pending && it.lane == Revoke && t.Lane != Revoke
-	t.queue.mu.Unlock()
-	return revocationWaits || t.queue.scheduler.crowded(t.Lane)
-}
-
-// LastAsked returns when a turn was last asked for this key. Every change that the turn acts on came before that moment.
-func (t Turn) LastAsked() time.Time {
-	t.queue.mu.Lock()
-	defer t.queue.mu.Unlock()
-	return t.queue.items[t.Key].lastAsked
-}
-
 // Handler does a turn's work. After an error the key gets another turn.
 type Handler func(ctx context.Context, turn Turn) error
 
@@ -82,6 +59,12 @@ type item struct {
 	since, lastAsked time.Time
 	pending, running bool
 	failures         int
+	// subtree is the top of the latest subtree that the key was queued with, or "".
+	subtree string
+	// interrupt is set while a turn runs that a revocation may interrupt. It returns when it has, or the requests have ended.
+	interrupt func()
+	// interrupted says that the latest such turn was, so the next one runs to its end.
+	interrupted bool
 }
 
 type timer struct {
@@ -105,6 +88,8 @@ type treeQueue struct {
 	// waiting can still hold items that have moved to a more urgent lane. startNext skips them.
 	waiting []*item
 	running int
+	// failing says that the latest write of the tree's turns failed.
+	failing atomic.Bool
 }
 
 // NewQueue returns a queue that collects keys until it is run.
@@ -122,34 +107,56 @@ func (s *Scheduler) NewQueue(name string) *Queue {
 
 // Add asks for a turn for each key. The keys are charged to the first one's tree.
 func (q *Queue) Add(lane Lane, keys ...string) {
+	now := time.Now()
+	q.add(lane, keys, func(it *item) { it.lastAsked = now })
+}
+
+// AddSubtree is Add for a namespace, followed by its descendants. Their turns can then share live reads.
+func (q *Queue) AddSubtree(lane Lane, subtree []string) {
+	now := time.Now()
+	q.add(lane, subtree, func(it *item) { it.lastAsked, it.subtree = now, subtree[0] })
+}
+
+// Resume asks for a turn that goes on with earlier work, or that follows the controller's own write.
+// Unlike Add, it leaves the live reads that were made for that work valid.
+func (q *Queue) Resume(lane Lane, key string) { q.add(lane, []string{key}, func(*item) {}) }
+
+func (q *Queue) add(lane Lane, keys []string, note func(*item)) {
 	if len(keys) == 0 {
 		return
 	}
-	tree := q.scheduler.treeOf(keys[0])
+	tree, now := q.scheduler.treeOf(keys[0]), time.Now()
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	for _, key := range keys {
 		it := q.items[key]
 		if it == nil {
-			it = &item{key: key}
+			it = &item{key: key, lastAsked: now}
 			q.items[key] = it
 		}
-		it.lastAsked = time.Now()
+		note(it)
 		switch {
 		case !it.pending:
-			it.since = it.lastAsked
+			it.since = now
 		case it.lane <= lane:
 			continue
 		default:
-			q.lanes[it.lane].depth.Dec()
+			q.countWaiting(it.lane, -1)
 		}
 		it.tree, it.lane, it.pending = tree, lane, true
-		q.lanes[lane].depth.Inc()
+		q.countWaiting(lane, 1)
 		if !it.running {
 			q.push(it)
+		} else if lane == Revoke && it.interrupt != nil {
+			go it.interrupt()
 		}
 	}
 	q.dispatch()
+}
+
+func (q *Queue) countWaiting(lane Lane, change int) {
+	q.lanes[lane].depth.Add(float64(change))
+	q.scheduler.countWaiting(lane, change)
 }
 
 // AddEach is Add for keys of many trees.
@@ -195,7 +202,7 @@ func (q *Queue) Run(ctx context.Context, handle Handler) {
 	q.launch = func(it *item, tree *treeQueue, lane Lane) {
 		since, done := it.since, q.scheduler.Hurry(lane)
 		turns.Go(func() {
-			err := q.take(ctx, handle, Turn{Key: it.key, Lane: lane, queue: q})
+			err := q.take(ctx, handle, Turn{Key: it.key, Lane: lane, queue: q, tree: tree})
 			done()
 			q.lanes[lane].lag.Observe(time.Since(since).Seconds())
 			q.retry(it, lane, err)
@@ -277,14 +284,10 @@ func (q *Queue) dispatch() {
 	}
 	for id := range laneCount {
 		l := &q.lanes[id]
-		if len(l.ring) == 0 {
-			continue
-		}
-		share := q.scheduler.share(id)
 		for passed := 0; passed < len(l.ring) && l.running < turnsAtMost; {
 			tree := l.ring[0]
 			l.ring = l.ring[1:]
-			if tree.running == 0 || tree.running < share && l.running < turnsPerLane {
+			if tree.running == 0 || l.running < turnsPerLane && tree.running < q.scheduler.share(id, tree) {
 				passed = 0
 				q.startNext(id, tree)
 			} else {
@@ -307,7 +310,7 @@ func (q *Queue) startNext(id Lane, tree *treeQueue) {
 	it.pending, it.running = false, true
 	tree.running++
 	q.lanes[id].running++
-	q.lanes[id].depth.Dec()
+	q.countWaiting(id, -1)
 	q.launch(it, tree, id)
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -99,9 +100,17 @@ func TestRevocationsOvertakeBulkWithoutStarvingIt(t *testing.T) {
 		began := len(r.after(0))
 		r.Add(work.Revoke, keys("other", 300)...)
 		turns := r.after(time.Second)[began:]
-		last := slices.Index(turns, "other-299 revoke")
-		if bulk := last + 1 - 300; last < 0 || bulk < 10 || bulk > 75 {
-			t.Errorf("%d bulk turns ran among 300 revocations", bulk)
+		// Turns that begin at the same moment are recorded in any order.
+		var revocations, bulk int
+		for _, turn := range turns {
+			if strings.HasSuffix(turn, "revoke") {
+				revocations++
+			} else if revocations < 300 {
+				bulk++
+			}
+		}
+		if revocations != 300 || bulk < 10 || bulk > 75 {
+			t.Errorf("%d bulk turns ran among %d revocations", bulk, revocations)
 		}
 		if all := len(r.after(time.Minute)); all != 5300 {
 			t.Errorf("%d turns ran, want 5300", all)
@@ -134,6 +143,103 @@ func TestAFailureOrAPanicIsRetriedWithABoundedPause(t *testing.T) {
 		early := len(r.after(time.Minute))
 		if turns := r.after(time.Minute)[early:]; len(turns) != 12 || !slices.Contains(turns, "panics retry") {
 			t.Errorf("turns in the second minute: %v", turns)
+		}
+	})
+}
+
+func TestAFanOutStopsYieldingToASteadyStreamOfOnboardingUnlessItFails(t *testing.T) {
+	// In ten seconds, 16 turns at a time make 32,000, and one at a time makes 2,000.
+	for _, c := range []struct {
+		name        string
+		write       error
+		least, most int
+	}{
+		{"its writes succeed", nil, 28_000, 31_500},
+		{"its writes fail", errors.New("refused"), 1900, 2100},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			run(t, func(ctx context.Context, turn work.Turn) error {
+				if turn.Lane == work.Bulk {
+					turn.NoteWrite(c.write)
+				}
+				return taking(5*time.Millisecond)(ctx, turn)
+			}, func(t *testing.T, r *rig) {
+				r.Add(work.Bulk, keys("big", 100_000)...)
+				for i := range 1000 {
+					r.Add(work.Onboard, fmt.Sprint("new-", i))
+					<-time.After(10 * time.Millisecond)
+				}
+				if bulk := len(r.after(0)) - 1000; bulk < c.least || bulk > c.most {
+					t.Errorf("%d bulk turns ran", bulk)
+				}
+			})
+		})
+	}
+}
+
+func TestARevocationInterruptsASlowTurnButNotTwiceInARow(t *testing.T) {
+	run(t, func(ctx context.Context, turn work.Turn) error {
+		if turn.Lane == work.Revoke {
+			return taking(time.Second)(ctx, turn)
+		}
+		ctx, release := turn.Interruptible(ctx, func() bool { return true })
+		defer release()
+		return taking(time.Minute)(ctx, turn)
+	}, func(t *testing.T, r *rig) {
+		r.Add(work.Bulk, "a")
+		r.after(0)
+		r.Add(work.Revoke, "a")
+		if turns := r.after(time.Second / 2); !slices.Equal(turns, []string{"a bulk", "a revoke"}) {
+			t.Errorf("turns: %v", turns)
+		}
+		r.Resume(work.Bulk, "a")
+		r.after(time.Second)
+		r.Add(work.Revoke, "a")
+		if turns := r.after(50 * time.Second); len(turns) != 3 {
+			t.Errorf("the second turn was interrupted too: %v", turns)
+		}
+	})
+}
+
+func TestATurnIsInterruptedOnlyOnceItIsInTheWay(t *testing.T) {
+	for name, answer := range map[string]func() bool{"yes": func() bool { return true }, "panic": func() bool { panic("an unusual object") }} {
+		t.Run(name, func(t *testing.T) {
+			var inTheWay atomic.Bool
+			run(t, func(ctx context.Context, turn work.Turn) error {
+				ctx, release := turn.Interruptible(ctx, func() bool { return inTheWay.Load() && answer() })
+				defer release()
+				return taking(time.Minute)(ctx, turn)
+			}, func(t *testing.T, r *rig) {
+				r.Add(work.Bulk, "a")
+				r.after(0)
+				r.Add(work.Revoke, "a")
+				if turns := r.after(10 * time.Second); !slices.Equal(turns, []string{"a bulk"}) {
+					t.Errorf("turns while nothing is to be revoked: %v", turns)
+				}
+				inTheWay.Store(true)
+				if turns := r.after(time.Second / 2); !slices.Equal(turns, []string{"a bulk", "a revoke"}) {
+					t.Errorf("turns: %v", turns)
+				}
+			})
+		})
+	}
+}
+
+func TestOnlyANewChangeOutdatesLiveReads(t *testing.T) {
+	var ages []time.Duration
+	run(t, func(ctx context.Context, turn work.Turn) error {
+		if ages = append(ages, time.Since(turn.LastAsked())); turn.Subtree() != "a" {
+			t.Errorf("the subtree is %q", turn.Subtree())
+		}
+		return taking(time.Second)(ctx, turn)
+	}, func(t *testing.T, r *rig) {
+		r.AddSubtree(work.Revoke, []string{"a"})
+		r.after(time.Second / 2)
+		r.Resume(work.Bulk, "a")
+		r.after(time.Second)
+		r.Add(work.Bulk, "a")
+		if r.after(time.Minute); !slices.Equal(ages, []time.Duration{0, time.Second, time.Second / 2}) {
+			t.Errorf("the turns acted on changes of these ages: %v", ages)
 		}
 	})
 }

@@ -3,13 +3,18 @@ package write
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"reflect"
+	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/internal/kinds"
 	"github.com/espalier-k8s/espalier/internal/propagate"
 )
@@ -84,6 +89,43 @@ func (o Objects) SetGrants(ctx context.Context, target *propagate.Object, body *
 	}
 	object, patch := o.reference(target), fmt.Appendf(nil, `{"metadata":{"uid":%q},%q:%s}`, target.UID, o.Kind.GrantsField(), grants)
 	return observe(o, object, o.Client.Patch(ctx, object, client.RawPatch(types.MergePatchType, patch)))
+}
+
+// SetPullSecrets makes a ServiceAccount's entries match its namespace's pull secrets. The list is atomic, so if the manager
+// owned it, the next server-side apply of the account would conflict. What admission changes gets no owner, so this
+// sends an empty patch for the webhook to fill in. If that has not worked, it writes the entries, and restores managedFields.
+func (o Objects) SetPullSecrets(ctx context.Context, target *propagate.Object, pullSecrets []string) error {
+	account := &unstructured.Unstructured{}
+	account.SetGroupVersionKind(o.Kind.GroupVersionKind())
+	account.SetNamespace(target.Namespace)
+	account.SetName(target.Name)
+	empty := client.RawPatch(types.MergePatchType, []byte("{}"))
+	if err := o.Client.Patch(ctx, account, empty, client.FieldOwner(api.FieldManagerPullSecretsWebhook)); err != nil {
+		return err
+	}
+	ours := func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == api.FieldManagerPullSecrets }
+	owners := slices.DeleteFunc(account.GetManagedFields(), ours)
+	if len(owners) == 0 {
+		// The API server reads an empty list as no change, and a list of one empty entry as none.
+		owners = []metav1.ManagedFieldsEntry{{}}
+	}
+	err := o.edit(ctx, account, func() { propagate.SetPullSecrets(account, account, "", pullSecrets) })
+	if err == nil && slices.ContainsFunc(account.GetManagedFields(), ours) {
+		err = o.edit(ctx, account, func() { account.SetManagedFields(owners) })
+	}
+	if err = observe(o, account, err); err == nil && !propagate.AccountOf(account).Current(pullSecrets) {
+		return errors.New("its imagePullSecrets were changed again at once, probably by a mutating webhook; exempt the manager from it")
+	}
+	return err
+}
+
+// edit sends what change does to an account, if anything, unless somebody else has written since.
+func (o Objects) edit(ctx context.Context, account *unstructured.Unstructured, change func()) error {
+	before := account.DeepCopy()
+	if change(); reflect.DeepEqual(before, account) {
+		return nil
+	}
+	return o.Client.Patch(ctx, account, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}), client.FieldOwner(api.FieldManagerPullSecrets))
 }
 
 // RemoveFinalizers lets a terminating object go.

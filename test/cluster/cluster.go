@@ -13,10 +13,16 @@ import (
 	"sync"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 )
 
 // DefaultManifest is what an operator installs.
 const DefaultManifest = "config/install.yaml"
+
+// ExampleArgs are the flags that make cluster adds to a default install. They cover the keys that the manual's examples use.
+func ExampleArgs() []string {
+	return []string{`--managed-namespace-label=example\.com/.*`, `--managed-namespace-annotation=example\.com/.*`}
+}
 
 // Options shape a cluster. The zero value is a default install.
 type Options struct {
@@ -32,6 +38,8 @@ type Options struct {
 	NoManager bool
 	// NoInstall gives a bare control plane.
 	NoInstall bool
+	// Benchmark runs the control plane with Go's default garbage collection and no audit log, so ManagerWrites stays empty.
+	Benchmark bool
 	// Stored objects are in etcd before the API server starts. They keep all that the API server would
 	// replace in a create: the UID, resourceVersion, generation, timestamps, managedFields and status.
 	Stored []*unstructured.Unstructured
@@ -84,10 +92,10 @@ func Start(ctx context.Context, options Options) (*Cluster, error) {
 
 func (c *Cluster) start(ctx context.Context) (err error) {
 	fmt.Fprintln(c.options.Progress, "Starting etcd and kube-apiserver")
-	if c.plane, err = newControlPlane(c.sandbox, c.binaries); err != nil {
+	if c.plane, err = newControlPlane(c.sandbox, c.binaries, c.options); err != nil {
 		return err
 	}
-	if c.Admin, err = c.NewUser("admin", "system:masters"); err != nil {
+	if c.Admin, err = c.newUser(adminName, &clientcmdapi.AuthInfo{Token: c.plane.adminToken}); err != nil {
 		return err
 	}
 	if c.service, err = newService(c.routable); err != nil {

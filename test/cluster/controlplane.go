@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
@@ -17,18 +18,23 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
+const adminName = "admin"
+
 // controlPlane is etcd and the API server. Their files are named relative to the sandbox, where they run.
 type controlPlane struct {
 	sandbox                     *sandbox
 	binaries                    string
 	authority                   *authority
 	etcdPort, peerPort, apiPort int
+	// adminToken costs the API server less than a certificate, which it verifies for each request.
+	adminToken string
+	env        []string
 
 	mu                           sync.Mutex
 	apiServer, controllerManager *process
 }
 
-func newControlPlane(box *sandbox, binaries string) (*controlPlane, error) {
+func newControlPlane(box *sandbox, binaries string, options Options) (*controlPlane, error) {
 	ca, err := newAuthority()
 	if err != nil {
 		return nil, err
@@ -41,23 +47,27 @@ func newControlPlane(box *sandbox, binaries string) (*controlPlane, error) {
 	if err != nil {
 		return nil, err
 	}
+	p := &controlPlane{sandbox: box, binaries: binaries, authority: ca, adminToken: rand.Text()}
+	if !options.Benchmark {
+		// Collecting garbage less often saves CPU, which is scarcer than memory when clusters run side by side.
+		p.env = []string{"GOGC=250"}
+	}
 	for name, content := range map[string][]byte{
 		"ca.crt": ca.certPEM, "api.crt": serving.certPEM, "api.key": serving.keyPEM,
 		"tokens.key": tokenKey, "audit-policy.yaml": []byte(auditPolicy),
+		"users.csv": fmt.Appendf(nil, "%s,%s,,system:masters\n", p.adminToken, adminName),
 	} {
 		if err := os.WriteFile(box.path(name), content, 0o600); err != nil {
 			return nil, err
 		}
 	}
-	p := &controlPlane{sandbox: box, binaries: binaries, authority: ca}
 	return p, box.reservePorts(&p.etcdPort, &p.peerPort, &p.apiPort)
 }
 
 func (p *controlPlane) url() string { return "https://" + address(p.apiPort) }
 
 func (p *controlPlane) run(program string, args ...string) (*process, error) {
-	// Collecting garbage less often saves CPU, which is scarcer than memory when clusters run side by side.
-	return p.sandbox.start(program, filepath.Join(p.binaries, program), args, []string{"GOGC=250"})
+	return p.sandbox.start(program, filepath.Join(p.binaries, program), args, p.env)
 }
 
 func (p *controlPlane) startEtcd() (*process, error) {
@@ -86,14 +96,18 @@ func (c *Cluster) StartAPIServer(ctx context.Context) error {
 		}
 		defer func() { _ = p.controllerManager.cmd.Process.Signal(syscall.SIGCONT) }() // It fails only for a process that has ended.
 	}
+	auditPolicy := "audit-policy.yaml"
+	if c.options.Benchmark {
+		auditPolicy = ""
+	}
 	server, err := p.run("kube-apiserver",
 		"--etcd-servers=http://"+address(p.etcdPort),
 		"--bind-address="+loopback, "--advertise-address="+loopback, "--secure-port="+strconv.Itoa(p.apiPort),
 		"--endpoint-reconciler-type=none", "--service-cluster-ip-range=10.96.0.0/16",
-		"--tls-cert-file=api.crt", "--tls-private-key-file=api.key", "--client-ca-file=ca.crt",
+		"--tls-cert-file=api.crt", "--tls-private-key-file=api.key", "--client-ca-file=ca.crt", "--token-auth-file=users.csv",
 		"--authorization-mode=RBAC", "--service-account-issuer=local-cluster",
 		"--service-account-key-file=tokens.key", "--service-account-signing-key-file=tokens.key",
-		"--audit-policy-file=audit-policy.yaml", "--audit-log-path="+filepath.Join(logsDir, auditLog),
+		"--audit-policy-file="+auditPolicy, "--audit-log-path="+filepath.Join(logsDir, auditLog),
 		"--audit-log-maxsize=100000", "--allow-privileged", "--profiling=false")
 	if err != nil {
 		return err
@@ -102,6 +116,13 @@ func (c *Cluster) StartAPIServer(ctx context.Context) error {
 	return server.await(ctx, func(ctx context.Context) error {
 		return c.Admin.Clientset.Discovery().RESTClient().Get().AbsPath("/readyz").MaxRetries(0).Do(ctx).Error()
 	})
+}
+
+// APIServerPID is the API server's process id.
+func (c *Cluster) APIServerPID() int {
+	c.plane.mu.Lock()
+	defer c.plane.mu.Unlock()
+	return c.plane.apiServer.cmd.Process.Pid
 }
 
 // KillAPIServer ends the API server at once, breaking every watch.

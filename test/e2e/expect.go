@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -10,6 +11,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/espalier-k8s/espalier/test/cluster"
 )
 
 // Patience is how long Eventually waits. It is far more than anything takes on an idle machine.
@@ -109,4 +112,13 @@ func AwaitNextSecond(t testing.TB) {
 	t.Helper()
 	start := time.Now().Unix()
 	Eventually(t, "the clock", func() error { return Equal(time.Now().Unix() > start, true) })
+}
+
+// AwaitFailure waits until a replica exits with code 1, and checks that its log holds the fragments.
+func AwaitFailure(t testing.TB, replica *cluster.Replica, fragments ...string) {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(t.Context(), Patience)
+	defer cancel()
+	code, err := replica.Wait(ctx)
+	Must(t, errors.Join(err, Equal(code, 1), Contains(replica.Log(), fragments...)))
 }

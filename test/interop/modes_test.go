@@ -9,7 +9,7 @@ import (
 	"github.com/espalier-k8s/espalier/test/e2e"
 )
 
-// It follows "Changing the mode" in docs/certificates.md, with an injector that is down when the rollout begins.
+// It follows "Changing the mode" in docs/tasks/install/certificates.md, with an injector that is down when the rollout begins.
 func TestModeChangesToCertManagerAndBackWithNoFailedRequest(t *testing.T) {
 	c := e2e.Start(t, cluster.Options{Replicas: replicas, Args: []string{"--shutdown-delay=1s"}})
 	m := installCertManager(t, c)

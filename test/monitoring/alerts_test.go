@@ -13,7 +13,7 @@ func TestAlertsFireOnFaultsOnly(t *testing.T) {
 
 func TestEveryAlertHasATestAndARunbookLine(t *testing.T) {
 	t.Parallel()
-	cases, runbook := read(t, "test/monitoring/testdata/alerts.yaml"), read(t, "docs/monitoring.md")
+	cases, runbook := read(t, "test/monitoring/testdata/alerts.yaml"), read(t, "docs/tasks/operate/monitoring.md")
 	for name := range alerts(t) {
 		// Only a case that expects the alert is written in this style.
 		e2e.Must(t, e2e.Contains(cases, "- alertname: "+name+"\n"))

@@ -52,7 +52,8 @@ monitoring:
   prometheusRule: {enabled: true}
   dashboard: {enabled: true}
 `)
-	e2e.Must(t, e2e.Equal(only[struct{ Spec ruleFile }](t, documents, "PrometheusRule").Spec, decode[ruleFile](t, read(t, alertsPath))))
+	groups := slices.Concat(decode[ruleFile](t, read(t, alertsPath)).Groups, decode[ruleFile](t, read(t, usagePath)).Groups)
+	e2e.Must(t, e2e.Equal(only[struct{ Spec ruleFile }](t, documents, "PrometheusRule").Spec.Groups, groups))
 
 	documents["ConfigMap"] = slices.DeleteFunc(documents["ConfigMap"], func(document string) bool {
 		return decode[corev1.ConfigMap](t, document).Name == chartaddons.ConfigMapName

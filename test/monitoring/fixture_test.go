@@ -15,6 +15,7 @@ import (
 
 const (
 	alertsPath    = "config/chart/files/monitoring/alerts.yaml"
+	usagePath     = "config/chart/files/monitoring/usage.yaml"
 	dashboardPath = "config/chart/files/monitoring/dashboard.json"
 )
 
@@ -42,7 +43,7 @@ func promtool(t *testing.T, args ...string) {
 
 type ruleFile struct {
 	Groups []struct {
-		Rules []struct{ Alert, Expr string }
+		Rules []struct{ Alert, Record, Expr string }
 	}
 }
 
@@ -68,12 +69,12 @@ func targets(t *testing.T) (all []target) {
 	t.Helper()
 	type dashboard struct {
 		Panels []struct {
-			Title   string
-			Targets []target
+			Title, Type string
+			Targets     []target
 		}
 	}
 	for _, panel := range decode[dashboard](t, read(t, dashboardPath)).Panels {
-		if len(panel.Targets) == 0 {
+		if len(panel.Targets) == 0 && panel.Type != "row" {
 			t.Errorf("panel %q has no query", panel.Title)
 		}
 		all = append(all, panel.Targets...)

@@ -22,7 +22,8 @@ func TestQueriesAndReferenceMatchARunningManager(t *testing.T) {
 	t.Parallel()
 	c := e2e.Start(t, cluster.Options{Replicas: 1})
 	tenant := e2e.NewTenant(t, c)
-	e2e.Subnamespace(t, tenant, tenant.Root)
+	child := e2e.Subnamespace(t, tenant, tenant.Root)
+	grandchild := e2e.Child(t, c, child)
 	e2e.Must(t, c.Admin.Run(t.Context(), `
 apiVersion: hnc.x-k8s.io/v1alpha2
 kind: HierarchicalResourceQuota
@@ -44,10 +45,19 @@ spec: {hard: {configmaps: 10}}
 	for i := range series {
 		series[i] = model.Metric(scraped.Merge(model.LabelSet(series[i])))
 	}
+	e2e.Must(t, e2e.Equal(places(series), map[string]string{
+		"default": " default", tenant.Root: " " + tenant.Root, child: tenant.Root + " " + tenant.Root, grandchild: child + " " + tenant.Root,
+	}))
+	series = append(series, podIn(grandchild)...)
 	series = append(series, seriesOf(t, outageAsTheAPIServerSeesIt(t, c, tenant))...)
 
 	var queries []string
 	for _, panel := range targets(t) {
+		if recorded(panel.Expr) {
+			// The manager does not expose these, so have the rules produce them, with the label that the legend shows.
+			queries = append(queries, fmt.Sprintf("%s and on (%s) hnc_namespace_info", panel.Expr, words(panel.LegendFormat)[0]))
+			continue
+		}
 		e2e.Must(t, namesExist(panel.Expr, panel.LegendFormat, series))
 		queries = append(queries, strings.ReplaceAll(panel.Expr, "$__rate_interval", "5m"))
 	}
@@ -160,7 +170,9 @@ func requireResults(t *testing.T, queries []string, series []model.Metric) {
 	encoded, err := json.Marshal(test)
 	e2e.Must(t, err)
 	path := filepath.Join(t.TempDir(), "queries.yaml")
-	e2e.Must(t, os.WriteFile(path, fmt.Appendf(nil, `{"tests": [%s]}`, encoded), 0o600))
+	rules, err := filepath.Abs(filepath.Join("..", "..", usagePath))
+	e2e.Must(t, err)
+	e2e.Must(t, os.WriteFile(path, fmt.Appendf(nil, `{"rule_files": [%q], "tests": [%s]}`, rules, encoded), 0o600))
 	promtool(t, "test", "rules", path)
 }
 

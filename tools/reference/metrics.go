@@ -54,7 +54,7 @@ func writeMetrics(p *page, source fs.FS) error {
 	slices.SortFunc(rows, slices.Compare)
 	p.block("# Metrics")
 	p.block("Each replica serves these at `/metrics`, beside those of Go, client-go and controller-runtime.\n" +
-		"[Monitoring](../monitoring.md) has the alerts, the dashboard and the values of the labels.")
+		"[Monitoring](../tasks/operate/monitoring.md) has the alerts, the dashboard and the values of the labels.")
 	p.table([]string{"Metric", "Type", "Labels", "Meaning"}, rows)
 	return err
 }

@@ -20,6 +20,7 @@
   "webhook-server-host" $manager.webhookHost
   "webhook-server-port" (int $manager.ports.webhook)
   "metrics-addr" (printf ":%d" (int $manager.ports.metrics))
+  "enable-namespace-info" (include "espalier.namespaceInfo" .)
   "health-probe-bind-address" (printf ":%d" (int $manager.ports.health))
   "pprof-bind-address" $manager.pprofAddress
   "debug-logs" $manager.debugLogs

@@ -39,6 +39,12 @@ rules:
 - apiGroups: [""]
   resources: [resourcequotas/status]
   verbs: [patch]
+{{- if .Values.hrq.enabled }}
+# To compare a quota's usage with the objects that it is charged for.
+- apiGroups: [""]
+  resources: [pods, services, persistentvolumeclaims]
+  verbs: [list]
+{{- end }}
 - apiGroups: [networking.k8s.io]
   resources: [networkpolicies]
   verbs: [get, list, watch, create, update, patch, delete]

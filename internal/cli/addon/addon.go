@@ -22,15 +22,18 @@ import (
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/internal/cli/cmdutil"
+	"github.com/espalier-k8s/espalier/internal/cli/preview"
 	"github.com/espalier-k8s/espalier/internal/cli/terminal"
 )
 
+const targetsHint = "the Addon's spec.targets chooses its namespaces"
+
 // NewCommand returns the addon command.
 func NewCommand(s *cmdutil.Session) *cobra.Command {
-	group := cmdutil.NewGroupCommand("addon", "List, describe, enable and disable add-ons",
-		newListCommand(s), newDescribeCommand(s),
-		newSwitchCommand(s, true, "enable", "Switch an add-on on", "every target has what the add-on places"),
-		newSwitchCommand(s, false, "disable", "Switch an add-on off: take back its rights, then its objects and labels", "all has been taken back"))
+	group := cmdutil.NewGroupCommand("addon", "List, describe, apply, enable and disable add-ons",
+		newListCommand(s), newDescribeCommand(s), newApplyCommand(s),
+		newSwitchCommand(s, true, "enable", "Enable an add-on, which gives its targets its rights, objects and labels", "every target has what the add-on places"),
+		newSwitchCommand(s, false, "disable", "Disable an add-on, which removes its rights, objects and labels from its targets", "the manager has removed everything that the add-on placed"))
 	group.Aliases = []string{"addons"}
 	return group
 }
@@ -119,7 +122,10 @@ func completeAddons(s *cmdutil.Session) cobra.CompletionFunc {
 
 // newSwitchCommand returns enable or disable. until ends the sentence "Return only when".
 func newSwitchCommand(s *cmdutil.Session, enabled bool, verb, short, until string) *cobra.Command {
-	var wait cmdutil.WaitFlags
+	var (
+		wait cmdutil.WaitFlags
+		dry  preview.Flags
+	)
 	cmd := &cobra.Command{
 		Use:               verb + " NAME",
 		Short:             short,
@@ -131,22 +137,32 @@ func newSwitchCommand(s *cmdutil.Session, enabled bool, verb, short, until strin
 			if err != nil {
 				return err
 			}
+			if dry.Enabled {
+				answer := s.Writer(true).Patch(ctx, stored.DeepCopy(), switchPatch(enabled))
+				stored.Spec.Enabled = &enabled
+				return dry.RunAddons(ctx, s, answer, stored)
+			}
 			if stored.Spec.IsEnabled() == enabled {
 				s.Out.Linef("Add-on %q is already %sd", stored.Name, verb)
 			} else if err := switchAddon(ctx, s, stored, enabled, verb); err != nil {
 				return err
 			}
-			return wait.Await(ctx, s, "add-on "+stored.Name, func(ctx context.Context) (string, error) { return pendingWork(ctx, s, stored.Name) })
+			return awaitAddon(ctx, s, wait, stored.Name)
 		}),
 	}
 	wait.AddFlags(cmd, until)
-	s.MarkClusterWide(cmd, "the Addon's spec.targets chooses its namespaces")
+	dry.AddFlags(cmd)
+	s.MarkClusterWide(cmd, targetsHint)
 	return cmd
+}
+
+func switchPatch(enabled bool) client.Patch {
+	return client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"spec":{"enabled":%t}}`, enabled))
 }
 
 func switchAddon(ctx context.Context, s *cmdutil.Session, stored *api.Addon, enabled bool, verb string) error {
 	inManifest := manifestSetsEnabled(stored)
-	if err := s.Client.Patch(ctx, stored, client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"spec":{"enabled":%t}}`, enabled))); err != nil {
+	if err := s.Client.Patch(ctx, stored, switchPatch(enabled)); err != nil {
 		return fmt.Errorf("could not %s add-on %q: %w", verb, stored.Name, err)
 	}
 	s.Out.Linef("Add-on %q is %sd", stored.Name, verb)
@@ -169,6 +185,10 @@ func manifestSetsEnabled(stored *api.Addon) bool {
 		fields, err := json.Marshal(entry.FieldsV1)
 		return err == nil && entry.Operation == metav1.ManagedFieldsOperationApply && json.Unmarshal(fields, &owned) == nil && owned.Spec["f:enabled"] != nil
 	})
+}
+
+func awaitAddon(ctx context.Context, s *cmdutil.Session, wait cmdutil.WaitFlags, name string) error {
+	return wait.Await(ctx, s, "add-on "+name, func(ctx context.Context) (string, error) { return pendingWork(ctx, s, name) })
 }
 
 // pendingWork says what the manager still has to do for an add-on. It returns an error if the add-on has failed.

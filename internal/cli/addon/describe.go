@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -27,11 +28,13 @@ type addonReport struct {
 
 	ServiceAccount string `json:"serviceAccount,omitempty"`
 	// Namespaces are the add-on's targets, whether or not it is enabled.
-	Namespaces      []string           `json:"namespaces,omitempty"`
-	Rights          []addonRights      `json:"rights,omitempty"`
-	NamespaceLabels map[string]string  `json:"namespaceLabels,omitempty"`
-	Objects         []string           `json:"objects,omitempty"`
-	Failures        []api.AddonFailure `json:"failures,omitempty"`
+	Namespaces      []string                     `json:"namespaces,omitempty"`
+	Rights          []addonRights                `json:"rights,omitempty"`
+	NamespaceLabels map[string]string            `json:"namespaceLabels,omitempty"`
+	SubtreeLabels   map[string]map[string]string `json:"subtreeLabels,omitempty"`
+	Objects         []string                     `json:"objects,omitempty"`
+	CopyFromHome    []string                     `json:"copyFromHome,omitempty"`
+	Failures        []api.AddonFailure           `json:"failures,omitempty"`
 	// Unreadable lists what the user was not allowed to read.
 	Unreadable []string `json:"unreadable,omitempty"`
 }
@@ -46,9 +49,9 @@ type addonRights struct {
 func newDescribeCommand(s *cmdutil.Session) *cobra.Command {
 	return s.WithReport(&cobra.Command{
 		Use:   "describe NAME",
-		Short: "Show an add-on's targets, and where its account has which rights",
-		Long: `Show an add-on's targets, and where its account has which rights. The rights are read from the add-on's Roles and
-RoleBindings as they stand, and from any ClusterRoleBinding that names the account.`,
+		Short: "Show an add-on's targets, and the rights that its ServiceAccount has in each",
+		Long: `Show an add-on's targets, and the rights that its ServiceAccount has in each. The command reads those rights from the
+Roles and RoleBindings that are in the cluster now, and from any ClusterRoleBinding that names the ServiceAccount.`,
 		Example:           "  kubectl hns addon describe ambassador",
 		Args:              cmdutil.ArgCount(1, 1),
 		ValidArgsFunction: completeAddons(s),
@@ -66,7 +69,9 @@ func describeAddon(ctx context.Context, s *cmdutil.Session, name string) (*addon
 	a := addon.Compile(stored)
 	result := &addonReport{
 		addonSummary: summarizeAddon(*stored), ServiceAccount: a.AccountName(), NamespaceLabels: a.Spec.NamespaceLabels, Failures: a.Status.Failures,
-		Objects: cmdutil.Map(a.Objects(), func(object *addon.Template) string { return object.Kind.Kind + "/" + object.Name() }),
+		SubtreeLabels: a.Spec.SubtreeLabels,
+		Objects:       cmdutil.Map(a.Objects(), func(object *addon.Template) string { return object.Kind.Kind + "/" + object.Name() }),
+		CopyFromHome:  cmdutil.Map(a.Copies, func(c addon.Copy) string { return c.Kind.Name + "/" + c.Name }),
 	}
 	snap, err := s.Snapshot(ctx)
 	if err != nil {
@@ -176,7 +181,11 @@ func (r *addonReport) WriteText(out *terminal.Stream) error {
 	sections.Add("Targets", []string{cmp.Or(strings.Join(r.Namespaces, ", "), "none found")})
 	sections.Add(fmt.Sprintf("Rights of ServiceAccount %s/%s", r.Home, r.ServiceAccount), rights)
 	sections.Add("Namespace labels", cmdutil.Map(slices.Sorted(maps.Keys(r.NamespaceLabels)), func(key string) string { return key + "=" + r.NamespaceLabels[key] }))
+	sections.Add("Other values in subtrees", cmdutil.Map(slices.Sorted(maps.Keys(r.SubtreeLabels)), func(name string) string {
+		return name + ": " + labels.FormatLabels(r.SubtreeLabels[name])
+	}))
 	sections.Add("Objects", r.Objects)
+	sections.Add("Copied from the home "+r.Home, r.CopyFromHome)
 	sections.Add(fmt.Sprintf("First failures (namespaces that fail: %d)", r.Failed), cmdutil.Map(r.Failures, func(f api.AddonFailure) string {
 		return fmt.Sprintf("%s (%s): %s", f.Namespace, f.Reason, f.Message)
 	}))

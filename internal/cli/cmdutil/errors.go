@@ -19,7 +19,7 @@ func Failf(format string, args ...any) error { return failure{fmt.Errorf(format,
 
 type usageError struct{ error }
 
-// Usagef returns an error for a mistake in the command line. The command's usage is printed after it.
+// Usagef returns an error for a mistake in the command line. The command's one-line synopsis is printed after it.
 func Usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
 // AnchorFailure words a failed request for an anchor as HNC's plugin did. It returns nil if err is nil.
@@ -43,6 +43,15 @@ func PrintError(cmd *cobra.Command, err error) {
 		cmd.PrintErrln("Espalier does not seem to be installed in this cluster; check --context, or ask an operator to install it.")
 	}
 	if _, misused := errors.AsType[usageError](err); misused {
-		cmd.PrintErr(cmd.UsageString())
+		printSynopsis(cmd)
 	}
+}
+
+// printSynopsis points to --help for the flags, because listing them would push the error off the screen.
+func printSynopsis(cmd *cobra.Command) {
+	synopsis, details := cmd.UseLine(), "flags"
+	if cmd.HasAvailableSubCommands() {
+		synopsis, details = cmd.CommandPath()+" COMMAND", "commands"
+	}
+	cmd.PrintErrf("Usage: %s\nRun '%s --help' to see its %s.\n", synopsis, cmd.CommandPath(), details)
 }

@@ -132,10 +132,7 @@ func (s *Session) CompleteNamespaces() cobra.CompletionFunc {
 		if err != nil {
 			return nil, err
 		}
-		if forest.ListsNamespaces() {
-			return forest.Names(), nil
-		}
-		return s.VisibleNamespaces(ctx, forest)
+		return s.NamespaceNames(ctx, forest)
 	})
 }
 

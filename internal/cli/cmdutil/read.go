@@ -105,32 +105,6 @@ func (s *Session) RequireNamespace(ctx context.Context, forest *snapshot.Forest,
 	return err
 }
 
-// VisibleNamespaces returns every namespace if the user may list them. Otherwise it returns the readable part of
-// the tree that the current namespace is in.
-func (s *Session) VisibleNamespaces(ctx context.Context, forest *snapshot.Forest) ([]string, error) {
-	if forest.ListsNamespaces() {
-		return forest.Names(), forest.Read(ctx, forest.Names()...)
-	}
-	start, err := s.Namespace()
-	if err != nil {
-		return nil, err
-	}
-	ancestors, err := forest.ReadAncestors(ctx, start)
-	if err != nil {
-		return nil, err
-	}
-	remedy := "pass -n with one of your own namespaces, or set it in your context"
-	if s.clusterWide {
-		remedy = "set one of your own namespaces in your context"
-	}
-	if len(ancestors) == 0 {
-		return nil, Failf("Could not list namespaces: you may not list them, nor read %q to start from; %s", start, remedy)
-	}
-	top := ancestors[len(ancestors)-1]
-	s.Warnf("you may not list namespaces, so this covers only the tree of %s; to start from another, %s", top, remedy)
-	return forest.ReadSubtrees(ctx, top)
-}
-
 // Snapshot starts a snapshot with the manager's configuration, and warns if that is unavailable.
 func (s *Session) Snapshot(ctx context.Context) (*snapshot.Snapshot, error) {
 	config, catalog, err := s.ReadKinds(ctx)

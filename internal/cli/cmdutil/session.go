@@ -4,12 +4,14 @@ package cmdutil
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
@@ -30,6 +32,9 @@ const (
 	// ClusterTimeout is for commands that list the whole cluster, or call a webhook that does and may take 30 s.
 	ClusterTimeout = time.Minute
 )
+
+// FieldManager names the plugin in the managedFields of what it creates and edits.
+const FieldManager = "kubectl-hns"
 
 // Session holds the streams and the connection flags of one run of the plugin.
 type Session struct {
@@ -105,7 +110,7 @@ func (s *Session) connect() (err error) {
 	if err := errors.Join(clientgoscheme.AddToScheme(scheme), apiextensionsv1.AddToScheme(scheme), api.AddToScheme(scheme)); err != nil {
 		return err
 	}
-	if s.Client, err = client.New(s.Config, client.Options{Scheme: scheme, FieldOwner: "kubectl-hns"}); err != nil {
+	if s.Client, err = client.New(s.Config, client.Options{Scheme: scheme, FieldOwner: FieldManager}); err != nil {
 		return err
 	}
 	live, err := discovery.NewDiscoveryClientForConfig(s.Config)
@@ -140,6 +145,14 @@ func (s *Session) Namespace() (string, error) {
 		return "", err
 	}
 	return name, CheckNamespaceNames(name)
+}
+
+// HintParent adds a remedy to a refusal that may come from looking for an anchor in the context's namespace.
+func (s *Session) HintParent(err error) error {
+	if apierrors.IsForbidden(err) && !s.flags.Changed("namespace") {
+		return fmt.Errorf("%w; if the subnamespace has another parent, name that with -n", err)
+	}
+	return err
 }
 
 // Parent is Namespace for commands that write there. It refuses an empty -n, such as an unset shell variable

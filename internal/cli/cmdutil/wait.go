@@ -11,12 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/apimachinery/pkg/util/wait"
 
-	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/internal/cli/terminal"
 )
 
@@ -39,6 +36,9 @@ func (w *WaitFlags) AddFlags(cmd *cobra.Command, until string) {
 		return nil
 	})
 }
+
+// Enabled reports whether --wait was given.
+func (w WaitFlags) Enabled() bool { return w.enabled }
 
 // Await is Session.Await if --wait was given, and otherwise returns at once.
 func (w WaitFlags) Await(ctx context.Context, s *Session, what string, check func(context.Context) (pending string, err error)) error {
@@ -72,32 +72,36 @@ func transient(err error) bool {
 	if status, answered := errors.AsType[*apierrors.StatusError](err); answered {
 		return apierrors.IsTooManyRequests(err) || status.Status().Code >= http.StatusInternalServerError
 	}
+	return IsUnanswered(err)
+}
+
+// IsUnanswered reports whether a request got no answer from the server.
+func IsUnanswered(err error) bool {
 	_, unreached := errors.AsType[net.Error](err)
 	return unreached || errors.Is(err, io.ErrUnexpectedEOF) || utilnet.IsProbableEOF(err) || utilnet.IsHTTP2ConnectionLost(err)
 }
 
-// AwaitReady waits, if --wait was given, until an anchor is Ready. It stops early if the anchor reports a failure.
+// AwaitReady waits, if --wait was given, until an anchor is Ready, and then says so.
 func (w WaitFlags) AwaitReady(ctx context.Context, s *Session, parent, name string) error {
-	err := w.Await(ctx, s, "namespace "+name, func(ctx context.Context) (string, error) {
+	if !w.enabled {
+		return nil
+	}
+	if err := s.AwaitAnchor(ctx, w.timeout, parent, name); err != nil {
+		return err
+	}
+	s.Out.Linef("Namespace %q is ready", name)
+	return nil
+}
+
+// AwaitAnchor waits until an anchor is Ready. It stops early if the anchor reports a failure.
+func (s *Session) AwaitAnchor(ctx context.Context, timeout time.Duration, parent, name string) error {
+	return s.Await(ctx, timeout, "namespace "+name, func(ctx context.Context) (string, error) {
 		anchor, err := s.ReadAnchor(ctx, parent, name)
 		if apierrors.IsNotFound(err) {
 			return "", fmt.Errorf("the anchor for %q is gone from %q: it was deleted, or the namespace was moved again", name, parent)
 		} else if err != nil {
 			return "", err
 		}
-		switch ready := meta.FindStatusCondition(anchor.Status.Conditions, api.ConditionReady); {
-		case ready == nil || anchor.Status.ObservedGeneration < anchor.Generation:
-			return "the manager has not seen the anchor; check that it is running", nil
-		case ready.Status == metav1.ConditionTrue:
-			return "", nil
-		case ready.Reason == api.ReasonProgressing:
-			return ready.Reason + ": " + ready.Message, nil
-		default:
-			return "", fmt.Errorf("namespace %q is not ready (%s): %s", name, ready.Reason, terminal.Inline(ready.Message))
-		}
+		return AnchorReadiness(anchor)
 	})
-	if err == nil && w.enabled {
-		s.Out.Linef("Namespace %q is ready", name)
-	}
-	return err
 }

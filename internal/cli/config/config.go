@@ -71,7 +71,7 @@ type configReport struct {
 func newDescribeCommand(s *cmdutil.Session) *cobra.Command {
 	return s.WithReport(&cobra.Command{
 		Use:   "describe",
-		Short: "Show the kinds in effect, and the cluster's problems",
+		Short: "Show which kinds propagate, and any problems in the cluster's trees",
 		Args:  cmdutil.ArgCount(0, 0),
 	}, func(ctx context.Context, _ []string) (cmdutil.Report, error) {
 		config, err := s.ReadConfiguration(ctx)

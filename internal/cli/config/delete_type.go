@@ -19,11 +19,11 @@ func newDeleteTypeCommand(s *cmdutil.Session) *cobra.Command {
 	)
 	cmd := &cobra.Command{
 		Use:   "delete-type --resource RESOURCE [--group GROUP]",
-		Short: "Stop managing a kind; its copies stay, and become editable",
-		Long: `Stop managing a kind; its copies stay, and become editable.
+		Short: "Stop propagating a kind, and leave its copies as ordinary objects",
+		Long: `Remove a kind's entry from the HNCConfiguration. The kind stops propagating. Its copies stay, and become editable.
 
-Roles and RoleBindings are the exception: without an entry, all of them propagate. So deleting an entry that holds
-some back needs --force.`,
+Roles and RoleBindings are the exception: without an entry, all of them propagate. So you need --force to delete
+an entry that keeps some of them from propagating.`,
 		Example: "  kubectl hns config delete-type --group apps --resource daemonsets",
 		Args:    cmdutil.ArgCount(0, 0),
 		RunE: s.Connected(func(ctx context.Context, _ []string) error {
@@ -35,7 +35,7 @@ some back needs --force.`,
 	}
 	cmd.Flags().StringVar(&group, "group", "", "The API group, as the entry spells it")
 	cmd.Flags().StringVar(&resource, "resource", "", "The resource, as the entry spells it")
-	cmd.Flags().BoolVarP(&force, "force", "f", false, "Delete an entry that holds back Roles or RoleBindings, so that all of them propagate")
+	cmd.Flags().BoolVarP(&force, "force", "f", false, "Delete the entry even if all Roles or RoleBindings then start to propagate")
 	s.MarkClusterWide(cmd, "to propagate from some namespaces only, use set-resource --subtrees")
 	return cmd
 }

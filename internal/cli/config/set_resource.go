@@ -55,11 +55,14 @@ func newSetResourceCommand(s *cmdutil.Session) *cobra.Command {
 	c := &setResourceCommand{Session: s}
 	cmd := &cobra.Command{
 		Use:   "set-resource RESOURCE",
-		Short: "Choose whether, and from where, a kind propagates",
-		Long: `Choose whether, and from where, a kind propagates. Spell RESOURCE as for kubectl: configmaps, cm or deployments.apps.
+		Short: "Choose whether the objects of a kind are copied to descendant namespaces",
+		Long: `Choose whether the objects of a kind are copied to descendant namespaces. Name RESOURCE as you would to kubectl,
+such as configmaps, cm or deployments.apps.
 
-Subtrees and exclusions that you do not mention stay as they are; an empty value clears one. If the manager
-has no rights on the kind, this grants them when you may, and prints the command when you may not.`,
+Subtrees and exclusions that you do not mention stay as they are. To clear one, give it an empty value.
+
+If the manager has no rights on the kind, the command grants them. If you may not create ClusterRoles, it prints
+the command for someone who may.`,
 		Example: `  kubectl hns config set-resource secrets --mode Propagate --subtrees shop --exclude-names '*-tls' --dry-run
   kubectl hns config set-resource roles --group rbac.authorization.k8s.io --exclude-selector owner=operator`,
 		Args:              cmdutil.ArgCount(1, 1),
@@ -70,11 +73,11 @@ has no rights on the kind, this grants them when you may, and prints the command
 	}
 	c.flags = cmd.Flags()
 	c.flags.StringVar(&c.group, "group", "", "The kind's API group")
-	c.flags.Var(cmdutil.FuncFlag("mode", c.setMode), "mode", "Propagate, AllowPropagate, Remove or Ignore. Without it Propagate, but an edit of subtrees or exclusions keeps the mode")
+	c.flags.Var(cmdutil.FuncFlag("mode", c.setMode), "mode", "Propagate, AllowPropagate, Remove or Ignore. If you leave it out, the mode becomes Propagate, unless you are editing subtrees or exclusions")
 	c.flags.StringSliceVar(&c.subtrees, "subtrees", nil, "Propagate only the sources in these namespaces and below them")
-	c.flags.StringSliceVar(&c.excludeNames, "exclude-names", nil, "Globs for the names of sources that stay where they are")
-	c.flags.StringVar(&c.excludeSelector, "exclude-selector", "", "A label selector for sources that stay where they are")
-	c.flags.BoolVarP(&c.force, "force", "f", false, "Go straight from Ignore to a mode that propagates")
+	c.flags.StringSliceVar(&c.excludeNames, "exclude-names", nil, "Do not propagate sources whose names match these globs")
+	c.flags.StringVar(&c.excludeSelector, "exclude-selector", "", "Do not propagate sources that match this label selector")
+	c.flags.BoolVarP(&c.force, "force", "f", false, "Change from Ignore to a mode that propagates, although that undoes edits to copies")
 	c.dry.AddFlags(cmd)
 	s.MarkClusterWide(cmd, "to propagate from some namespaces only, use --subtrees")
 	cmdutil.CompleteFlag(cmd, "mode", cobra.FixedCompletions(modeNames(), cobra.ShellCompDirectiveNoFileComp))

@@ -5,92 +5,135 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
-	"github.com/espalier-k8s/espalier/internal/admission"
 	"github.com/espalier-k8s/espalier/internal/cli/cmdutil"
 	"github.com/espalier-k8s/espalier/internal/cli/preview"
-	"github.com/espalier-k8s/espalier/internal/cli/snapshot"
 	"github.com/espalier-k8s/espalier/internal/policy"
-	"github.com/espalier-k8s/espalier/internal/tree"
 )
 
 type deleteCommand struct {
 	*cmdutil.Session
 
-	cascade bool
-	dry     preview.Flags
+	cascade, ignoreNotFound bool
+	// selector is nil without -l.
+	selector labels.Selector
+	wait     cmdutil.WaitFlags
+	dry      preview.Flags
+}
+
+// deletion follows one anchor through the command.
+type deletion struct {
+	// anchor is as it was before the deletion.
+	anchor *api.SubnamespaceAnchor
+	// enabledCascade says that this run allowed cascading deletion, and answer is the server's answer to the deletion.
+	enabledCascade bool
+	answer         error
+
+	// These are for --wait. namespaceUID is empty if the namespace could not be read.
+	namespaceUID types.UID
+	obstacles    []string
+	finished     bool
+}
+
+// ownsNamespace reports whether the namespace will go. It stays if it is retained, or is not this anchor's.
+func (d *deletion) ownsNamespace() bool {
+	return d.anchor.Status.State == api.AnchorOk && !policy.Retains(d.anchor)
+}
+
+func names(deletions []*deletion) []string {
+	return cmdutil.Map(deletions, func(d *deletion) string { return d.anchor.Name })
 }
 
 // NewCommand returns the delete command.
 func NewCommand(s *cmdutil.Session) *cobra.Command {
 	c := &deleteCommand{Session: s}
 	cmd := &cobra.Command{
-		Use:               "delete CHILD [-n PARENT]",
-		Short:             "Delete a subnamespace, and everything in it",
-		Example:           "  kubectl hns delete cart -n shop --allowCascadingDeletion --dry-run",
-		Args:              cmdutil.OneNamespace,
-		ValidArgsFunction: cmdutil.FirstArgument(s.Completing(c.anchorNames)),
-		RunE:              s.Connected(func(ctx context.Context, args []string) error { return c.run(ctx, args[0]) }),
+		Use:               "delete (CHILD... | -l SELECTOR) [-n PARENT]",
+		Short:             "Delete subnamespaces, and everything in them",
+		Example:           "  kubectl hns delete cart -n shop --allowCascadingDeletion --dry-run\n  kubectl hns delete -l example.com/preview=true -n shop --wait",
+		Args:              c.checkArgs,
+		ValidArgsFunction: s.Completing(c.anchorNames),
+		RunE:              s.Connected(c.run),
 	}
-	cmd.Flags().BoolVarP(&c.cascade, cmdutil.FlagAllowCascade, "a", false, "Also delete the subnamespaces below it")
+	cmd.Flags().BoolVarP(&c.cascade, cmdutil.FlagAllowCascade, "a", false, "Allow cascading deletion first, so that the subnamespaces below CHILD are deleted too")
+	cmd.Flags().BoolVar(&c.ignoreNotFound, "ignore-not-found", false, "Succeed if the parent has no such subnamespace")
+	cmd.Flags().VarP(cmdutil.FuncFlag("string", c.setSelector), "selector", "l", "Delete the parent's subnamespaces whose anchors match, by metadata.labels or spec.labels")
+	c.wait.AddFlags(cmd, "the namespace is gone")
 	c.dry.AddFlags(cmd)
 	return cmd
 }
 
-func (c *deleteCommand) anchorNames(ctx context.Context) ([]string, error) {
-	parent, err := c.Parent()
-	if err != nil {
-		return nil, err
-	}
-	var anchors api.SubnamespaceAnchorList
-	err = c.Client.List(ctx, &anchors, client.InNamespace(parent))
-	return cmdutil.Map(anchors.Items, func(anchor api.SubnamespaceAnchor) string { return anchor.Name }), err
-}
-
-func (c *deleteCommand) run(ctx context.Context, name string) error {
+func (c *deleteCommand) run(ctx context.Context, args []string) error {
 	parent, err := c.Parent()
 	if err != nil {
 		return err
 	}
-	// Read the anchor before any write, so that a mistyped parent does not leave cascading deletion allowed.
-	anchor, err := c.ReadAnchor(ctx, parent, name)
-	if apierrors.IsNotFound(err) {
-		err = fmt.Errorf("%w in namespace %q; name the subnamespace's parent with -n", err, parent)
-	}
+	anchors, err := c.selectAnchors(ctx, parent, args)
 	if err != nil {
-		return cmdutil.AnchorFailure("delete", err)
+		return c.HintParent(err)
 	}
-	// Allow cascading deletion only if the namespace will go. It stays if it is retained, or is not this anchor's.
-	retained := policy.Retains(anchor)
-	cascade := c.cascade && anchor.Status.State == api.AnchorOk && !retained
-	enabledCascade := false
-	if cascade {
-		if enabledCascade, err = c.setCascade(ctx, c.Writer(c.dry.Enabled), anchor, true); err != nil {
-			// The write may have succeeded even though its response was lost.
-			return errors.Join(err, c.undoCascade(ctx, anchor, enabledCascade))
+	var deletions []*deletion
+	var failures []error
+	for i := 0; i < len(anchors) && ctx.Err() == nil; i++ {
+		d := &deletion{anchor: &anchors[i]}
+		if err := c.delete(ctx, d); err == nil {
+			deletions = append(deletions, d)
+		} else if failures = append(failures, err); len(anchors) > 1 {
+			c.Warnf("%s was not deleted", d.anchor.Name)
 		}
 	}
-	err = cmdutil.AnchorFailure("delete", c.Writer(c.dry.Enabled).Delete(ctx, anchor, client.Preconditions{UID: &anchor.UID}))
-	if c.dry.Enabled {
-		return c.preview(ctx, anchor, enabledCascade, err)
+	switch {
+	case ctx.Err() != nil && len(failures) == 0:
+		return ctx.Err()
+	case !c.dry.Enabled:
+		failures = append(failures, c.await(ctx, deletions))
+	case len(failures) == 0:
+		return c.preview(ctx, deletions)
 	}
-	if err != nil {
-		return errors.Join(err, c.undoCascade(ctx, anchor, enabledCascade))
+	return errors.Join(failures...)
+}
+
+// delete deletes one anchor. In a dry run, it only records the server's answer.
+func (c *deleteCommand) delete(ctx context.Context, d *deletion) (err error) {
+	anchor, writer := d.anchor, c.Writer(c.dry.Enabled)
+	if c.wait.Enabled() && !c.dry.Enabled && d.ownsNamespace() {
+		c.noteObstacles(ctx, d)
 	}
-	if enabledCascade {
-		c.Out.Linef("Allowing cascading deletion on '%s'", name)
+	cascade := c.cascade && d.ownsNamespace()
+	if cascade {
+		d.enabledCascade, err = c.setCascade(ctx, writer, anchor, true)
+		if anchor.DeletionTimestamp != nil && apierrors.IsForbidden(err) {
+			// An earlier run began the deletion, and the user's access has gone with the RoleBindings.
+			cascade, d.enabledCascade = false, false
+		} else if err != nil {
+			// The write may have succeeded even though its response was lost.
+			return errors.Join(err, c.undoCascade(ctx, anchor, d.enabledCascade))
+		}
+	}
+	err = writer.Delete(ctx, anchor.DeepCopy(), client.Preconditions{UID: &anchor.UID})
+	if apierrors.IsNotFound(err) && (c.ignoreNotFound || c.selector != nil) {
+		return nil // Somebody else was first.
+	}
+	if d.answer = cmdutil.AnchorFailure("delete", err); c.dry.Enabled {
+		return nil
+	} else if err != nil {
+		return errors.Join(d.answer, c.undoCascade(ctx, anchor, d.enabledCascade))
+	}
+	if d.enabledCascade {
+		c.Out.Linef("Allowing cascading deletion on '%s'", anchor.Name)
 	} else if cascade {
-		c.Out.Linef("Cascading deletion for '%s' is already set to 'true'; unchanged", name)
+		c.Out.Linef("Cascading deletion for '%s' is already set to 'true'; unchanged", anchor.Name)
 	}
-	c.Out.Linef("Successfully deleted %q subnamespace anchor in %q namespace", name, parent)
-	if retained {
-		c.Warnf("the anchor's deletionPolicy is Retain, so namespace %s stays, as a full child of %s", name, parent)
+	c.Out.Linef("Successfully deleted %q subnamespace anchor in %q namespace", anchor.Name, anchor.Namespace)
+	if policy.Retains(anchor) {
+		c.Warnf("the anchor's deletionPolicy is Retain, so namespace %s stays, as a full child of %s", anchor.Name, anchor.Namespace)
 	}
 	return nil
 }
@@ -123,39 +166,4 @@ func (c *deleteCommand) undoCascade(ctx context.Context, anchor *api.Subnamespac
 		return fmt.Errorf("%s may still allow cascading deletion; run kubectl hns set %[1]s --forbidCascadingDeletion: %w", anchor.Name, err)
 	}
 	return nil
-}
-
-func (c *deleteCommand) preview(ctx context.Context, anchor *api.SubnamespaceAnchor, enabledCascade bool, answer error) error {
-	var blockers, orphans []string
-	// A dry run does not store allowCascadingDeletion, so the server refuses a deletion that depends on it.
-	// A manager that sends no reason codes is taken to mean that refusal if the subnamespace has children.
-	refusal, coded := answer, apierrors.HasStatusCause(answer, api.RefusalCascadeNotAllowed)
-	if enabledCascade && (coded || cmdutil.IsUncodedDenial(refusal)) {
-		answer = preview.UndecidedError{
-			Reason: fmt.Sprintf("it admits allowing cascading deletion on %s, and can judge the deletion only after that", anchor.Name),
-			Predict: func() error {
-				if !coded && len(blockers) == 0 {
-					return refusal
-				}
-				_, err := admission.Verdict{admission.Orphaning(anchor.Name, orphans)}.Resolve(func(reads admission.Reads) (admission.Facts, error) {
-					held, err := c.CanI(ctx, reads.Rights[0])
-					return admission.Facts{Rights: []bool{held}}, err
-				})
-				return cmdutil.AnchorFailure("delete", err)
-			},
-		}
-	}
-	return c.dry.RunSubtree(ctx, c.Session, answer, anchor.Name, "", func(snap *snapshot.Snapshot) preview.Change {
-		if node := snap.Node(anchor.Name); node.SubnamespaceOf() != anchor.Namespace || policy.Retains(anchor) {
-			return preview.Change{Graph: snap}
-		}
-		blockers = policy.AnchorDeletionBlockers(snap, anchor.Name)
-		cascade := policy.Deletion(snap, anchor.Name)
-		// A subnamespace whose anchor the user may not read only looks like an orphan.
-		orphans = slices.DeleteFunc(slices.Clone(cascade.Orphaned), func(name string) bool {
-			return snap.Forbidden.Has(api.ResourceAnchors, snap.Node(name).SubnamespaceOf())
-		})
-		gone := cmdutil.Map(cascade.Deleted, func(name string) tree.Node { return tree.Node{Name: name} })
-		return preview.Change{Graph: tree.With(snap, gone...), Deleted: cascade.Deleted, Orphaned: cascade.Orphaned}
-	})
 }

@@ -7,14 +7,13 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/duration"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -24,14 +23,18 @@ import (
 	"github.com/espalier-k8s/espalier/internal/cli/snapshot"
 	"github.com/espalier-k8s/espalier/internal/cli/terminal"
 	"github.com/espalier-k8s/espalier/internal/policy"
-	"github.com/espalier-k8s/espalier/internal/quota"
+	"github.com/espalier-k8s/espalier/internal/tree"
 )
 
 type description struct {
+	managedMetadata
+
 	Namespace              string                 `json:"namespace"`
 	Parent                 string                 `json:"parent,omitempty"`
 	Children               []describedChild       `json:"children,omitempty"`
 	AllowCascadingDeletion bool                   `json:"allowCascadingDeletion"`
+	DeletionProtection     bool                   `json:"deletionProtection,omitempty"`
+	ExpiresAt              *metav1.Time           `json:"expiresAt,omitempty"`
 	Subnamespaces          *api.SubnamespaceRules `json:"subnamespaces,omitempty"`
 	Conditions             []cmdutil.Condition    `json:"conditions,omitempty"`
 	Sections               cmdutil.Sections       `json:"sections,omitempty"`
@@ -59,12 +62,21 @@ type describedEvent struct {
 // NewCommand returns the describe command.
 func NewCommand(s *cmdutil.Session) *cobra.Command {
 	return s.WithReport(&cobra.Command{
-		Use:               "describe NAMESPACE",
-		Short:             "Show a namespace's parent, children, problems and recent events",
+		Use:               "describe [NAMESPACE]",
+		Short:             "Show a namespace's parent, children, managed labels, budgets, problems and recent warnings",
 		Example:           "  kubectl hns describe cart",
-		Args:              cmdutil.OneNamespace,
+		Args:              cobra.MatchAll(cmdutil.ArgCount(0, 1), func(_ *cobra.Command, args []string) error { return cmdutil.CheckNamespaceNames(args...) }),
 		ValidArgsFunction: cmdutil.FirstArgument(s.CompleteNamespaces()),
-	}, func(ctx context.Context, args []string) (cmdutil.Report, error) { return describe(ctx, s, args[0]) })
+	}, func(ctx context.Context, args []string) (cmdutil.Report, error) {
+		if len(args) > 0 {
+			return describe(ctx, s, args[0])
+		}
+		name, err := s.Namespace()
+		if err != nil {
+			return nil, err
+		}
+		return describe(ctx, s, name)
+	})
 }
 
 func describe(ctx context.Context, s *cmdutil.Session, name string) (*description, error) {
@@ -85,16 +97,36 @@ func describe(ctx context.Context, s *cmdutil.Session, name string) (*descriptio
 		Conditions:             cmdutil.ConditionsOf(node.Hierarchy.Status.Conditions),
 		now:                    time.Now(),
 	}
+	if err := result.readLifetime(ctx, s, node); err != nil {
+		return nil, err
+	}
 	var events corev1.EventList
-	err = s.Client.List(ctx, &events, client.InNamespace(name), client.MatchingFields{"source": api.EventSource})
+	err = s.Client.List(ctx, &events, client.InNamespace(name), client.MatchingFields{"source": api.EventSource, "type": corev1.EventTypeWarning})
 	if result.eventsHidden = apierrors.IsForbidden(err); result.eventsHidden {
 		s.Warnf("you may not read events in %s", name)
 	} else if err != nil {
 		return nil, fmt.Errorf("listing events in %s: %w", name, err)
 	}
 	result.Events = latestEvents(events.Items)
+	if result.managedMetadata, err = readMetadata(ctx, s, node); err != nil {
+		return nil, err
+	}
 	result.Sections, err = QuotasAndAddons(ctx, s, name)
 	return result, err
+}
+
+// readLifetime adds the protection, the expiry, and the anchor's condition about it if the user may read that.
+func (d *description) readLifetime(ctx context.Context, s *cmdutil.Session, node tree.Node) error {
+	if parent := node.SubnamespaceOf(); parent != "" {
+		if anchor, err := s.ReadAnchor(ctx, parent, node.Name); err == nil {
+			node.Anchor = anchor
+			expiring := slices.DeleteFunc(anchor.Status.Conditions, func(c metav1.Condition) bool { return c.Type != api.ConditionExpiring })
+			d.Conditions = append(d.Conditions, cmdutil.ConditionsOf(expiring)...)
+		}
+	}
+	expiries, err := s.Expiries(ctx, node)
+	d.DeletionProtection, d.ExpiresAt = node.Protected(), expiries[node.Name]
+	return err
 }
 
 func mergeChildren(children []string, anchors []api.SubnamespaceAnchor) []describedChild {
@@ -163,13 +195,23 @@ func (d *description) WriteText(out *terminal.Stream) error {
 	}
 	list("Children:", "No children", cmdutil.Map(d.Children, describedChild.line))
 	out.Linef("  Allows Cascading Deletion: %t", d.AllowCascadingDeletion)
+	if d.DeletionProtection {
+		out.Linef("  Deletion Protection: true")
+	}
+	if d.ExpiresAt != nil {
+		out.Linef("  Expires: %s (%s)", d.ExpiresAt.UTC().Format(time.RFC3339), cmdutil.TimeLeft(d.ExpiresAt, d.now))
+	}
 	if rules := d.Subnamespaces; rules != nil && rules.NamePattern != "" {
 		out.Linef("  Subnamespace Name Pattern: %s", rules.NamePattern)
 	}
 	if rules := d.Subnamespaces; rules != nil && rules.MaxDepth != nil {
 		out.Linef("  Subnamespace Max Depth: %d", *rules.MaxDepth)
 	}
+	if rules := d.Subnamespaces; rules != nil && rules.MaxTTL != "" {
+		out.Linef("  Subnamespace Max TTL: %s", rules.MaxTTL)
+	}
 	list("Conditions:", "No conditions", cmdutil.Map(d.Conditions, cmdutil.Condition.String))
+	d.printMetadata(out)
 	d.Sections.Print(out)
 
 	if d.eventsHidden {
@@ -189,13 +231,17 @@ func (d *description) WriteText(out *terminal.Stream) error {
 
 // QuotasAndAddons describes the hierarchical quotas and the add-ons that apply to a namespace.
 func QuotasAndAddons(ctx context.Context, s *cmdutil.Session, namespace string) (cmdutil.Sections, error) {
-	quotas, err := quotaLines(ctx, s, namespace)
+	budgets, err := s.ReadBudgets(ctx, namespace)
 	if err != nil {
 		return nil, err
 	}
 	addons, labels, err := addonsIn(ctx, s, namespace)
 	var sections cmdutil.Sections
-	sections.Add("Quotas", quotas)
+	tightest, all := budgets.TightestLines(), budgets.AllLines()
+	sections.Add("Quotas", tightest)
+	if len(all) > len(tightest) {
+		sections.Add("Every budget that applies", all)
+	}
 	sections.Add("Add-ons", addons)
 	sections.Add("Labels from add-ons, which win over inherited ones", cmdutil.Map(slices.Sorted(maps.Keys(labels)), func(key string) string {
 		if label := labels[key]; label.Addon != "" {
@@ -204,32 +250,6 @@ func QuotasAndAddons(ctx context.Context, s *cmdutil.Session, namespace string) 
 		return fmt.Sprintf("%s=%s: from an add-on that you may not read", key, labels[key].Value)
 	}))
 	return sections, err
-}
-
-// quotaLines starts from the backing quotas, which name their quota namespaces even if the user may not read those.
-func quotaLines(ctx context.Context, s *cmdutil.Session, namespace string) ([]string, error) {
-	forbidden := &snapshot.Forbidden{}
-	usage, err := snapshot.ReadUsage(ctx, s.Client, forbidden, []string{namespace}, nil)
-	if err != nil {
-		return nil, err
-	}
-	var quotaNamespaces []string
-	for _, backing := range usage.Backings(namespace) {
-		quotaNamespaces = append(quotaNamespaces, slices.DeleteFunc(slices.Clone(backing.QuotaNamespaces), sets.New(quotaNamespaces...).Has)...)
-	}
-	lines := cmdutil.Map(quota.Bounds(usage, quotaNamespaces), quota.Bound.String)
-	for _, backing := range usage.Backings(namespace) {
-		hidden := slices.DeleteFunc(slices.Clone(backing.QuotaNamespaces), func(quotaNamespace string) bool { return !forbidden.Has(api.ResourceQuotas, quotaNamespace) })
-		if len(hidden) == 0 {
-			continue
-		}
-		own := cmdutil.Map(backing.Lines, func(line quota.Line) string {
-			return fmt.Sprintf("%s: %s/%s", line.Resource, line.Used.String(), line.Hard.String())
-		})
-		lines = append(lines, fmt.Sprintf("a quota in %s, which you may not read, applies too; this namespace alone has %s",
-			strings.Join(hidden, " and "), strings.Join(own, ", ")))
-	}
-	return lines, nil
 }
 
 // addonsIn returns a line for each add-on that concerns a namespace, and the labels that add-ons put on it.

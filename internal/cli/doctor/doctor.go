@@ -26,11 +26,11 @@ func NewCommand(s *cmdutil.Session) *cobra.Command {
 	)
 	cmd := &cobra.Command{
 		Use:   "doctor",
-		Short: "Check the install and the trees, and say how to put each fault right",
-		Long: `Checks the CRDs, replicas, certificates, admission, grants, halted namespaces, failed copies, anchors,
-quotas, add-ons and what HNC left behind. It changes nothing, and works while the manager is down.
+		Short: "Check the install and the trees, and say how to fix each fault",
+		Long: `Check the CRDs, replicas, certificates, admission, grants, halted namespaces, failed copies, anchors,
+quotas, add-ons and what HNC left behind. The command changes nothing, and works while the manager is down.
 
-It exits with 1 on a fault, and with 0 if there are only warnings. It needs an admin of the cluster.`,
+It exits with 1 if it finds a fault, and with 0 if there are only warnings. You must be a cluster admin to run it.`,
 		Example: "  kubectl hns doctor\n  kubectl hns doctor -o json",
 		Args:    cmdutil.ArgCount(0, 0),
 		PreRun:  func(*cobra.Command, []string) { s.Timeout = cmdutil.ClusterTimeout },

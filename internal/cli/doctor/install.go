@@ -24,7 +24,7 @@ import (
 )
 
 func (d *doctor) checkDefinitions(ctx context.Context) (string, error) {
-	for _, resource := range []string{api.ResourceHierarchies, api.ResourceAnchors, api.ResourceConfigurations, api.ResourceQuotas, api.ResourceAddons} {
+	for _, resource := range []string{api.ResourceHierarchies, api.ResourceAnchors, api.ResourceConfigurations, api.ResourceQuotas, api.ResourceAddons, api.ResourceReviews} {
 		name := resource + "." + api.Group
 		crd, err := installation.Get[apiextensionsv1.CustomResourceDefinition](ctx, d.Client, "", name)
 		switch {
@@ -34,7 +34,7 @@ func (d *doctor) checkDefinitions(ctx context.Context) (string, error) {
 			d.report(severityFault, reapply, "the CRD %s is missing", name)
 		case crd.DeletionTimestamp != nil:
 			d.report(severityFault, "let it finish with kubectl hns uninstall, install again, and restore its objects from a backup", "the CRD %s is being deleted", name)
-		case crd.Spec.Versions[0].Subresources == nil:
+		case crd.Spec.Versions[0].Subresources == nil && resource != api.ResourceReviews:
 			d.report(severityFault, reapply+", and stop whatever applies HNC's", "the CRD %s is HNC's: it has no status subresource", name)
 		}
 	}
@@ -155,7 +155,7 @@ func (d *doctor) checkSelectors(ctx context.Context) error {
 
 func (d *doctor) checkPolicies(ctx context.Context) error {
 	names := []string{
-		"hnc-copies", "hnc-copies-edits", "hnc-addon-objects", "hnc-addon-objects-edits", "hnc-addon-roles",
+		"hnc-copies", "hnc-copies-edits", "hnc-addon-objects", "hnc-addon-objects-edits", "hnc-addon-roles", "hnc-pull-secrets",
 		"hnc-manager-fence", "hnc-manager-fence-deletion", "hnc-manager-bundle-only", "hnc-manager-chart-addons-only",
 	}
 	if d.Flags.On("enable-hrq", true) {

@@ -89,7 +89,7 @@ func (d *doctor) checkCopies(ctx context.Context) (string, error) {
 	var lackKind []string
 	for _, configuration := range configurations.Items {
 		for _, condition := range configuration.Status.Conditions {
-			remedy := "lift what refuses the write, or leave the namespace out with a selector on the source; the manager keeps trying"
+			remedy := "supply what is missing, lift what refuses the write, or leave the namespace out with a selector on the source; the manager keeps trying"
 			if condition.Reason == api.ReasonCollision {
 				remedy = "rename or delete the namespace's own object, or leave the namespace out with a selector on the source"
 			}

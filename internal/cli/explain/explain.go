@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -25,24 +24,17 @@ type Explanation struct {
 	Namespace string `json:"namespace"`
 	Managed   bool   `json:"managed"`
 	// Ancestors are nearest first.
-	Ancestors   []string            `json:"ancestors,omitempty"`
-	Objects     []Answer            `json:"objects,omitempty"`
-	Labels      []managedValue      `json:"labels,omitempty"`
-	Annotations []managedValue      `json:"annotations,omitempty"`
-	Conditions  []cmdutil.Condition `json:"conditions,omitempty"`
-	Sections    cmdutil.Sections    `json:"sections,omitempty"`
+	Ancestors   []string                `json:"ancestors,omitempty"`
+	Objects     []Answer                `json:"objects,omitempty"`
+	PullSecrets []PullSecret            `json:"pullSecrets,omitempty"`
+	Labels      []describe.ManagedValue `json:"labels,omitempty"`
+	Annotations []describe.ManagedValue `json:"annotations,omitempty"`
+	Conditions  []cmdutil.Condition     `json:"conditions,omitempty"`
+	Sections    cmdutil.Sections        `json:"sections,omitempty"`
 	// Unreadable lists what the user was not allowed to read.
 	Unreadable []string `json:"unreadable,omitempty"`
 
 	oneObject bool
-}
-
-type managedValue struct {
-	Key   string `json:"key"`
-	Value string `json:"value"`
-	From  string `json:"from"`
-	// OrAbove is true if the user may not read From, so that the value may be declared in one of its ancestors.
-	OrAbove bool `json:"orAbove,omitempty"`
 }
 
 // NewCommand returns the explain command.
@@ -50,8 +42,8 @@ func NewCommand(s *cmdutil.Session) *cobra.Command {
 	return s.WithReport(&cobra.Command{
 		Use:   "explain [KIND/NAME] [-n NAMESPACE]",
 		Short: "Say where an object came from, or why it is not there",
-		Long: `Say where an object came from, or why it is not there. Without an object, do so for all that the namespace
-inherits, labels and annotations too. No object's content is ever printed.`,
+		Long: `Say where an object came from, or why it is not there. If you name no object, explain every object, label and
+annotation that the namespace inherits. The command never prints an object's content.`,
 		Example: `  kubectl hns explain secret/registry -n cart
   kubectl hns explain -n cart`,
 		Args:              cmdutil.ArgCount(0, 2),
@@ -107,13 +99,15 @@ func explainObject(ctx context.Context, s *cmdutil.Session, result *Explanation,
 	if err := snap.ReadObjects(ctx, []propagate.Rule{rule}); err != nil {
 		return err
 	}
-	answer := newExplainer(snap, to, rule).explain(name)
+	explainer := newExplainer(snap, to, rule)
+	answer := explainer.explain(name)
 	result.Objects = []Answer{answer}
 	// A PropagationFailed condition can only concern this object if a write to it is pending.
 	result.Conditions = slices.DeleteFunc(result.Conditions, func(p cmdutil.Condition) bool {
 		return answer.State != Pending || p.Type != api.ConditionPropagationFailed
 	})
-	return nil
+	result.PullSecrets, err = explainPullSecrets(ctx, snap, to, kind, explainer.have[name])
+	return err
 }
 
 func explainNamespace(ctx context.Context, s *cmdutil.Session, result *Explanation, snap *snapshot.Snapshot, to *propagate.Destination) error {
@@ -129,25 +123,23 @@ func explainNamespace(ctx context.Context, s *cmdutil.Session, result *Explanati
 		}
 	}
 	if to.Managed {
-		result.Labels, result.Annotations = managedValues(snap, to.ManagedLabels()), managedValues(snap, to.ManagedAnnotations())
+		result.Labels, result.Annotations = describe.ManagedValues(snap, to.ManagedLabels()), describe.ManagedValues(snap, to.ManagedAnnotations())
 	}
+	secrets, err := readPullSecrets(ctx, snap, to)
+	if err != nil {
+		return err
+	}
+	result.PullSecrets = secrets.ofNamespace()
 	result.Sections, err = describe.QuotasAndAddons(ctx, s, result.Namespace)
 	return err
 }
 
-func managedValues(snap *snapshot.Snapshot, values map[string]tree.Inherited) []managedValue {
-	return cmdutil.Map(slices.Sorted(maps.Keys(values)), func(key string) managedValue {
-		from := values[key].From
-		return managedValue{Key: key, Value: values[key].Value, From: from, OrAbove: snap.Hidden(from) && snap.Node(from).Parent() != ""}
-	})
-}
-
-func (v managedValue) line() string {
-	line := fmt.Sprintf("%s=%s: from %s", v.Key, v.Value, v.From)
-	if v.OrAbove {
-		line += " or above"
+// valueLine names the mode only if it is not the usual one.
+func valueLine(v describe.ManagedValue) string {
+	if v.Mode == api.MetaEnforced {
+		return v.WithOrigin()
 	}
-	return line
+	return v.WithMode()
 }
 
 func answerLines(answer Answer, place string) []string {
@@ -160,13 +152,14 @@ func answerLines(answer Answer, place string) []string {
 
 // WriteText implements cmdutil.Report.
 func (e *Explanation) WriteText(out *terminal.Stream) error {
-	var conditions, sections cmdutil.Sections
+	var conditions, sections, pull cmdutil.Sections
+	pull.Add("Pull secrets", pullSecretLines(e.PullSecrets))
 	conditions.Add("Conditions", cmdutil.Map(e.Conditions, cmdutil.Condition.String))
 	if e.oneObject {
 		for _, line := range answerLines(e.Objects[0], " in "+e.Namespace) {
 			out.Linef("%s", line)
 		}
-		conditions.Print(out)
+		slices.Concat(pull, conditions).Print(out)
 		return nil
 	}
 	switch {
@@ -184,8 +177,8 @@ func (e *Explanation) WriteText(out *terminal.Stream) error {
 	}
 	sections.Add("Inherited objects", objects[true])
 	sections.Add("Not inherited, or not current", objects[false])
-	sections.Add("Labels", cmdutil.Map(e.Labels, managedValue.line))
-	sections.Add("Annotations", cmdutil.Map(e.Annotations, managedValue.line))
-	slices.Concat(sections, e.Sections, conditions).Print(out)
+	sections.Add("Labels", cmdutil.Map(e.Labels, valueLine))
+	sections.Add("Annotations", cmdutil.Map(e.Annotations, valueLine))
+	slices.Concat(sections, pull, e.Sections, conditions).Print(out)
 	return nil
 }

@@ -64,6 +64,8 @@ type explainer struct {
 	have  map[string]*propagate.Object
 	wants map[string]*propagate.Want
 	steps map[string]propagate.Step
+	// held are the objects that an add-on cannot copy from its home at present.
+	held map[string]propagate.Want
 	// sources are the ancestors' own objects, by name, from the root down.
 	sources map[string][]*propagate.Object
 }
@@ -73,10 +75,18 @@ func newExplainer(snap *snapshot.Snapshot, to *propagate.Destination, rule propa
 	objects := snap.Objects(rule.Kind)
 	e := &explainer{
 		snap: snap, to: to, rule: rule, have: propagate.Present(objects, to),
-		steps: map[string]propagate.Step{}, sources: map[string][]*propagate.Object{},
+		steps: map[string]propagate.Step{}, held: map[string]propagate.Want{}, sources: map[string][]*propagate.Object{},
 	}
-	e.wants = propagate.Wanted(to, rule, objects, e.have, snap.Supplies(snap, to)...)
-	for _, step := range snap.Plan(snap, to, rule) {
+	supplies := snap.Supplies(snap, to)
+	e.wants = propagate.Wanted(to, rule, objects, e.have, supplies...)
+	for _, supply := range supplies {
+		for _, want := range supply.Wants {
+			if want.Kind == rule.Kind && want.Held != "" {
+				e.held[want.Name] = want
+			}
+		}
+	}
+	for _, step := range slices.DeleteFunc(snap.Plan(snap, to, rule), snap.OnlyDefaults) {
 		e.steps[step.Name] = step
 	}
 	for _, ancestor := range slices.Backward(to.Ancestors()) {
@@ -91,7 +101,7 @@ func newExplainer(snap *snapshot.Snapshot, to *propagate.Destination, rule propa
 
 // names returns the sorted names of the objects that the namespace inherits, or that an ancestor has as a source.
 func (e *explainer) names() []string {
-	names := slices.Collect(maps.Keys(e.wants))
+	names := slices.AppendSeq(slices.Collect(maps.Keys(e.wants)), maps.Keys(e.held))
 	if e.rule.Spec.Mode.Propagates() {
 		names = slices.AppendSeq(names, maps.Keys(e.sources))
 	}
@@ -146,6 +156,10 @@ func (e *explainer) state(name, from string, hiddenSource bool) (State, string) 
 		return Leftover, fmt.Sprintf("it came from %s, but the namespace is no longer managed", from)
 	case hiddenSource:
 		return Inherited, fmt.Sprintf("it is inherited from %s, where you may not read its source", from)
+	case placed && want != nil && want.Held != "":
+		return Inherited, fmt.Sprintf("it was copied by %s, and stays as it is: %s", from, want.Held)
+	case placed && have.FromHome:
+		return Inherited, fmt.Sprintf("it is inherited from %s, which copies it from its home", from)
 	case placed:
 		return Inherited, "it is inherited from " + from
 	case have != nil:
@@ -170,7 +184,9 @@ func stepState(step propagate.Step, from string) (State, string) {
 
 func (e *explainer) whyAbsent(name string) string {
 	hidden := slices.ContainsFunc(e.to.Ancestors(), func(ancestor tree.Node) bool { return e.snap.Forbidden.Has(e.rule.Kind.Resource, ancestor.Name) })
-	switch {
+	switch held := e.held[name]; {
+	case held.Held != "":
+		return fmt.Sprintf(", because %s cannot copy it: %s", preview.Source(held.Origin), held.Held)
 	case len(e.sources[name]) > 0:
 		return ""
 	case !e.to.Managed:

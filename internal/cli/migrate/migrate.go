@@ -29,8 +29,8 @@ func NewCommand(s *cmdutil.Session) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "migrate",
 		Short: "Plan the takeover from HNC, and clean up after it",
-		Long: `Reads the running HNC, and prints a values file for Espalier's chart that keeps HNC's flags. Its comments give
-the grants that the configured kinds need, and what will behave differently on this cluster. It changes nothing.
+		Long: `Read the settings of the running HNC, and print them as a values file for Espalier's chart. Comments in the file say
+which rights to grant the manager, and what will behave differently on this cluster. This changes nothing.
 
 Once Espalier is installed, --cleanup deletes what HNC installed and Espalier does not use.`,
 		Example: "  kubectl hns migrate > values.yaml\n  kubectl hns migrate --cleanup",

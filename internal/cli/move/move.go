@@ -2,6 +2,7 @@
 package move
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -24,6 +25,7 @@ type mover struct {
 	*cmdutil.Session
 
 	to   string
+	ttl  api.Duration
 	dry  preview.Flags
 	wait cmdutil.WaitFlags
 }
@@ -33,8 +35,8 @@ func NewCommand(s *cmdutil.Session) *cobra.Command {
 	m := &mover{Session: s}
 	cmd := &cobra.Command{
 		Use:   "move NAMESPACE --to PARENT",
-		Short: "Move a namespace, with all below it, to another parent",
-		Long: `Move a subnamespace or a full namespace, with all below it, to another parent. Its UID and contents stay.
+		Short: "Move a namespace, with its descendants, to another parent",
+		Long: `Move a subnamespace or a full namespace, with its descendants, to another parent. It keeps its UID and its own objects.
 
 Between trees you must be an admin of the old root and of the new parent. Within a tree you must be
 an admin of the nearest namespace above both parents.`,
@@ -60,10 +62,10 @@ func NewAdoptCommand(s *cmdutil.Session) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "adopt NAMESPACE [-n PARENT]",
 		Short: "Make an existing namespace a subnamespace",
-		Long: `Make an existing namespace a subnamespace of PARENT. You must administer both,
-and the root of any other tree that it leaves.
+		Long: `Make an existing namespace a subnamespace of PARENT. You must be an admin of both namespaces.
+If the namespace leaves another tree, you must be an admin of that tree's root too.
 
-From then on, deleting its anchor deletes the namespace. For another parent's subnamespace, use move.`,
+From then on, deleting its anchor deletes the namespace. If it is a subnamespace already, use "kubectl hns move".`,
 		Example:           "  kubectl hns adopt legacy -n shop --wait",
 		Args:              cmdutil.OneNamespace,
 		ValidArgsFunction: cmdutil.FirstArgument(s.CompleteNamespaces()),
@@ -79,6 +81,7 @@ From then on, deleting its anchor deletes the namespace. For another parent's su
 }
 
 func (m *mover) addFlags(cmd *cobra.Command) {
+	cmd.Flags().Var(cmdutil.TTLFlag(&m.ttl, false), "ttl", "Give the subnamespace this lifetime, such as 72h or 7d. A maxTTL above the new parent can require one")
 	m.dry.AddFlags(cmd)
 	m.wait.AddFlags(cmd, "the namespace is under its new parent")
 }
@@ -91,6 +94,9 @@ func (m *mover) run(ctx context.Context, name string, adopt bool) error {
 			name, policy.SideLeft, err)
 	} else if err != nil {
 		return err
+	}
+	if node.SubnamespaceOf() == m.to && m.ttl != "" {
+		m.Warnf("%s is there already, so --ttl is not applied; to set it, run: kubectl hns set %[1]s --ttl %s", name, m.ttl)
 	}
 	if node.SubnamespaceOf() == m.to || !adopt && node.Parent() == m.to {
 		if m.dry.Enabled {
@@ -109,6 +115,9 @@ func (m *mover) run(ctx context.Context, name string, adopt bool) error {
 	if adopt || node.SubnamespaceOf() != "" {
 		return m.claim(ctx, node)
 	}
+	if m.ttl != "" {
+		return fmt.Errorf("only a subnamespace can expire, and %s is a full namespace; leave out --ttl, or use kubectl hns adopt", name)
+	}
 	return m.reparent(ctx, node)
 }
 
@@ -124,7 +133,7 @@ func (m *mover) claim(ctx context.Context, node tree.Node) error {
 			return err
 		}
 	}
-	anchor.Spec.Claim = new(policy.NewClaim(node, m.to))
+	anchor.Spec.Claim, anchor.Spec.TTL = new(policy.NewClaim(node, m.to)), cmp.Or(m.ttl, anchor.Spec.TTL)
 
 	answer := m.Writer(m.dry.Enabled).Create(ctx, anchor.DeepCopy())
 	// Check on Conflict too, since the manager may have acted on the earlier claim after the namespace was read.
@@ -203,7 +212,7 @@ func (m *mover) explainRefusal(ctx context.Context, err error, name string) erro
 		return nil
 	case apierrors.IsAlreadyExists(err):
 		hint = fmt.Sprintf("\nAn earlier anchor is in the way; see why with: kubectl describe subns %s -n %s", name, m.to)
-	case apierrors.IsForbidden(err):
+	case apierrors.IsForbidden(err) && !apierrors.HasStatusCause(err, api.RefusalPlacement) && !apierrors.HasStatusCause(err, api.RefusalMaxTTL):
 		right := authorizationv1.ResourceAttributes{Namespace: m.to, Verb: "update", Group: api.Group, Resource: api.ResourceHierarchies}
 		if allowed, reviewErr := m.CanI(ctx, right); reviewErr == nil && !allowed {
 			hint = fmt.Sprintf("\nYou are not an admin of %s, %q; someone who administers both sides must do this.", policy.SideJoined, m.to)

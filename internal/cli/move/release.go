@@ -21,9 +21,9 @@ func NewReleaseCommand(s *cmdutil.Session) *cobra.Command {
 	var wait cmdutil.WaitFlags
 	cmd := &cobra.Command{
 		Use:   "release NAMESPACE",
-		Short: "Turn a subnamespace into a full child of the same parent",
-		Long: `Turn a subnamespace into a full child of the same parent, by setting its anchor's deletionPolicy
-to Retain and deleting the anchor. That needs admin of the parent, and the right to create namespaces.`,
+		Short: "Turn a subnamespace into a full namespace with the same parent",
+		Long: `Turn a subnamespace into a full namespace with the same parent. The command sets the anchor's deletionPolicy to Retain,
+and then deletes the anchor. You must be an admin of the parent, and have the right to create namespaces.`,
 		Example:           "  kubectl hns release cart --wait",
 		Args:              cmdutil.OneNamespace,
 		ValidArgsFunction: cmdutil.FirstArgument(s.CompleteNamespaces()),
@@ -43,18 +43,23 @@ func release(ctx context.Context, s *cmdutil.Session, name string, wait cmdutil.
 		s.Out.Linef("%s is already a full namespace; unchanged", name)
 		return nil
 	}
-	var uid types.UID
+	var first *api.SubnamespaceAnchor
 	err = cmdutil.RetryIfStale(func() error {
 		anchor, err := s.ReadAnchor(ctx, parent, name)
 		if err != nil {
 			return err
 		}
-		uid = cmp.Or(uid, anchor.UID)
-		if err := checkReleasable(anchor, uid); err != nil {
+		first = cmp.Or(first, anchor)
+		if err := checkReleasable(anchor, first.UID); err != nil {
 			return err
 		}
 		return retainAndDelete(ctx, s, anchor)
 	})
+	if first != nil && apierrors.IsForbidden(err) {
+		if undoErr := undoRetain(ctx, s, first); undoErr != nil {
+			s.Warnf("the anchor is left with deletionPolicy: Retain: %v", undoErr)
+		}
+	}
 	if err != nil {
 		return cmdutil.Failf("\nCould not release %s.\nReason: %w%s", name, err, releaseHint(ctx, s, err, parent, name))
 	}
@@ -86,6 +91,19 @@ func retainAndDelete(ctx context.Context, s *cmdutil.Session, anchor *api.Subnam
 	}
 	// Require this resourceVersion. If somebody removed Retain in between, deleting the anchor would delete the namespace.
 	return s.Client.Delete(ctx, retained, client.Preconditions{UID: &retained.UID, ResourceVersion: &retained.ResourceVersion})
+}
+
+// undoRetain puts back the deletionPolicy of an anchor whose deletion was refused.
+func undoRetain(ctx context.Context, s *cmdutil.Session, original *api.SubnamespaceAnchor) error {
+	return cmdutil.RetryIfStale(func() error {
+		anchor, err := s.ReadAnchor(ctx, original.Namespace, original.Name)
+		if err != nil || anchor.UID != original.UID || anchor.DeletionTimestamp != nil || anchor.Spec.DeletionPolicy == original.Spec.DeletionPolicy {
+			return client.IgnoreNotFound(err)
+		}
+		restored := anchor.DeepCopy()
+		restored.Spec.DeletionPolicy = original.Spec.DeletionPolicy
+		return cmdutil.Save(ctx, s.Client, anchor, restored)
+	})
 }
 
 func releaseHint(ctx context.Context, s *cmdutil.Session, err error, parent, name string) string {

@@ -6,11 +6,13 @@ import (
 	"maps"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/espalier-k8s/espalier/internal/cli/cmdutil"
 	"github.com/espalier-k8s/espalier/internal/cli/snapshot"
 	"github.com/espalier-k8s/espalier/internal/propagate"
 	"github.com/espalier-k8s/espalier/internal/tree"
@@ -23,13 +25,20 @@ type Change struct {
 	Rules []propagate.Rule
 	// Namespaces are those that the change can affect.
 	Namespaces []string
+	// Created are the namespaces that would be made. They are not among Namespaces.
+	Created []string
 	// Deleted are the namespaces that would be deleted, and Orphaned their children that would remain.
 	Deleted, Orphaned []string
+
+	// after is the snapshot with other add-ons, or nil if they stay as they are. WithAddons sets it, and addonNotes.
+	after      *snapshot.Snapshot
+	addonNotes []string
 }
 
 // Effects are what a change does.
 type Effects struct {
 	Parents            []ParentChange   `json:"parents,omitempty"`
+	CreatedNamespaces  []string         `json:"createdNamespaces,omitempty"`
 	DeletedNamespaces  []string         `json:"deletedNamespaces,omitempty"`
 	OrphanedNamespaces []string         `json:"orphanedNamespaces,omitempty"`
 	AccessGained       []Access         `json:"accessGained,omitempty"`
@@ -66,7 +75,13 @@ type MetadataChange struct {
 
 // Compute compares the snapshot with the change.
 func Compute(snap *snapshot.Snapshot, change Change) (Effects, error) {
-	effects := Effects{DeletedNamespaces: change.Deleted, OrphanedNamespaces: change.Orphaned}
+	effects := Effects{CreatedNamespaces: change.Created, DeletedNamespaces: change.Deleted, OrphanedNamespaces: change.Orphaned}
+	for _, name := range change.Created {
+		if err := effects.addCreated(snap, change, name); err != nil {
+			return effects, err
+		}
+	}
+	changed := cmp.Or(change.after, snap)
 	for _, name := range change.Namespaces {
 		before := propagate.To(snap.Settings.Trace(snap, name))
 		if !before.Self().Active() {
@@ -76,7 +91,7 @@ func Compute(snap *snapshot.Snapshot, change Change) (Effects, error) {
 			effects.AccessLost = append(effects.AccessLost, difference(accessThrough(name, bindingsIn(snap, name)), nil)...)
 			continue
 		}
-		after := propagate.To(snap.Settings.Trace(change.Graph, name))
+		after := propagate.To(changed.Settings.Trace(change.Graph, name))
 		if from, to := before.Self().Parent(), after.Self().Parent(); from != to {
 			effects.Parents = append(effects.Parents, ParentChange{Namespace: name, From: from, To: to})
 		}
@@ -87,12 +102,14 @@ func Compute(snap *snapshot.Snapshot, change Change) (Effects, error) {
 		var steps []propagate.Step
 		for _, rule := range change.Rules {
 			// Leave out steps that are already pending, since the change does not cause them.
-			pending := sets.New[ObjectChange]()
+			// An object with a field that the API server fills in always seems pending, so compare the content too.
+			pending := map[ObjectChange]propagate.Digest{}
 			for _, step := range snap.Plan(snap, before, propagate.RuleFor(snap.Rules, rule.Kind)) {
-				pending.Insert(objectChange(name, step))
+				pending[objectChange(name, step)] = wantedDigest(step)
 			}
-			for _, step := range snap.Plan(change.Graph, after, rule) {
-				if object := objectChange(name, step); !pending.Has(object) {
+			for _, step := range changed.Plan(change.Graph, after, rule) {
+				object := objectChange(name, step)
+				if digest, isPending := pending[object]; !isPending || digest != wantedDigest(step) {
 					steps, effects.Objects = append(steps, step), append(effects.Objects, object)
 				}
 			}
@@ -102,6 +119,23 @@ func Compute(snap *snapshot.Snapshot, change Change) (Effects, error) {
 		}
 	}
 	return effects, nil
+}
+
+func wantedDigest(step propagate.Step) propagate.Digest {
+	return cmp.Or(step.Want, &propagate.Want{}).Digest
+}
+
+// addCreated adds all that a new namespace would inherit.
+func (e *Effects) addCreated(snap *snapshot.Snapshot, change Change, name string) error {
+	to := propagate.To(snap.Settings.Trace(change.Graph, name))
+	e.Labels = append(e.Labels, CompareMetadata(name, map[string]string{corev1.LabelMetadataName: name}, to.Metadata().Labels)...)
+	e.Annotations = append(e.Annotations, CompareMetadata(name, nil, to.Metadata().Annotations)...)
+	var steps []propagate.Step
+	for _, rule := range change.Rules {
+		steps = append(steps, snap.Plan(change.Graph, to, rule)...)
+	}
+	e.Objects = append(e.Objects, cmdutil.Map(steps, func(step propagate.Step) ObjectChange { return objectChange(name, step) })...)
+	return e.addAccess(snap, name, steps)
 }
 
 // Source names where a placed object comes from: a namespace, an add-on or the quotas.
@@ -148,6 +182,8 @@ type Access struct {
 	Subject string `json:"subject"`
 	// Role is like "ClusterRole/admin".
 	Role string `json:"role"`
+	// RoleChanges is true if the subject stays bound to the role, and gains or loses rights because its rules change.
+	RoleChanges bool `json:"roleChanges,omitempty"`
 }
 
 func (e *Effects) addAccess(snap *snapshot.Snapshot, namespace string, steps []propagate.Step) error {
@@ -170,6 +206,7 @@ func (e *Effects) addAccess(snap *snapshot.Snapshot, namespace string, steps []p
 	after := accessThrough(namespace, bindings)
 	e.AccessGained = append(e.AccessGained, difference(after, before)...)
 	e.AccessLost = append(e.AccessLost, difference(before, after)...)
+	e.addRoleChanges(snap, steps, before.Intersection(after))
 	return nil
 }
 
@@ -184,13 +221,20 @@ func bindingsIn(snap *snapshot.Snapshot, namespace string) map[string]*rbacv1.Ro
 func accessThrough(namespace string, bindings map[string]*rbacv1.RoleBinding) sets.Set[Access] {
 	held := sets.New[Access]()
 	for _, binding := range bindings {
-		for _, subject := range binding.Subjects {
-			name := subject.Name
-			if subject.Kind == rbacv1.ServiceAccountKind {
-				name = cmp.Or(subject.Namespace, namespace) + "/" + name
-			}
-			held.Insert(Access{Namespace: namespace, Subject: subject.Kind + "/" + name, Role: binding.RoleRef.Kind + "/" + binding.RoleRef.Name})
+		maps.Copy(held, AccessThrough(namespace, binding))
+	}
+	return held
+}
+
+// AccessThrough returns what a RoleBinding, or its copy, gives in a namespace.
+func AccessThrough(namespace string, binding *rbacv1.RoleBinding) sets.Set[Access] {
+	held := sets.New[Access]()
+	for _, subject := range binding.Subjects {
+		name := subject.Name
+		if subject.Kind == rbacv1.ServiceAccountKind {
+			name = cmp.Or(subject.Namespace, namespace) + "/" + name
 		}
+		held.Insert(Access{Namespace: namespace, Subject: subject.Kind + "/" + name, Role: binding.RoleRef.Kind + "/" + binding.RoleRef.Name})
 	}
 	return held
 }

@@ -39,6 +39,7 @@ func (r Result) WriteText(out *terminal.Stream) error {
 	sections.Add("Parents", cmdutil.Map(r.Parents, func(c ParentChange) string {
 		return fmt.Sprintf("%s: %s -> %s", c.Namespace, cmp.Or(c.From, "(none)"), cmp.Or(c.To, "(none)"))
 	}))
+	sections.Add("Namespaces created", r.CreatedNamespaces)
 	sections.Add("Namespaces deleted, with everything in them", r.DeletedNamespaces)
 	sections.Add("Namespaces orphaned, and so halted", r.OrphanedNamespaces)
 	sections.Add("Access lost", accessLines(r.AccessLost))
@@ -80,7 +81,12 @@ func groupByNamespace[T any](items []T, describe func(T) (change, namespace stri
 }
 
 func accessLines(accesses []Access) []string {
-	return groupByNamespace(accesses, func(a Access) (string, string) { return a.Subject + " as " + a.Role, a.Namespace })
+	return groupByNamespace(accesses, func(a Access) (string, string) {
+		if a.RoleChanges {
+			return a.Subject + " by a change to the rules of " + a.Role, a.Namespace
+		}
+		return a.Subject + " as " + a.Role, a.Namespace
+	})
 }
 
 func (r Result) objectLines(actions ...propagate.Action) []string {

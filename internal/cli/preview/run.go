@@ -46,10 +46,18 @@ func (e UndecidedError) Error() string { return e.Reason }
 
 // RunSubtree is Run for a change to one namespace that can affect its descendants. newParent may be empty.
 func (d Flags) RunSubtree(ctx context.Context, s *cmdutil.Session, answer error, name, newParent string, propose func(*snapshot.Snapshot) Change) error {
+	return d.RunSubtrees(ctx, s, answer, []string{name}, newParent, propose)
+}
+
+// RunSubtrees is RunSubtree for several namespaces.
+func (d Flags) RunSubtrees(ctx context.Context, s *cmdutil.Session, answer error, names []string, newParent string, propose func(*snapshot.Snapshot) Change) error {
 	refused := answer != nil
 	return d.Run(ctx, s, answer, func(snap *snapshot.Snapshot) (Change, error) {
-		members, err := snap.IncludeSubtrees(ctx, name)
-		if err := errors.Join(err, snap.IncludeLineage(ctx, name)); err != nil {
+		members, err := snap.IncludeSubtrees(ctx, names...)
+		for _, name := range names {
+			err = errors.Join(err, snap.IncludeLineage(ctx, name))
+		}
+		if err != nil {
 			return Change{}, err
 		}
 		if newParent != "" {
@@ -109,7 +117,7 @@ func findEffects(ctx context.Context, s *cmdutil.Session, result *Result, propos
 	}
 	quotas, err := quotaLines(ctx, s.Client, snap, change)
 	result.Sections.Add("Quotas", quotas)
-	result.Sections.Add("Add-ons", addonLines(snap, change))
+	result.Sections.Add("Add-ons", append(change.addonNotes, addonLines(snap, change)...))
 	result.Unreadable = s.WarnForbidden(snap.Forbidden)
 	return err
 }

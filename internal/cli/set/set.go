@@ -4,6 +4,7 @@ package set
 import (
 	"context"
 	"fmt"
+	"strconv"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -15,6 +16,7 @@ import (
 	"github.com/espalier-k8s/espalier/internal/cli/cmdutil"
 	"github.com/espalier-k8s/espalier/internal/cli/preview"
 	"github.com/espalier-k8s/espalier/internal/cli/snapshot"
+	"github.com/espalier-k8s/espalier/internal/policy"
 	"github.com/espalier-k8s/espalier/internal/tree"
 )
 
@@ -24,6 +26,8 @@ type setCommand struct {
 	flags               *pflag.FlagSet
 	newParent           string
 	root, allow, forbid bool
+	protect, unprotect  bool
+	ttl, maxTTL         api.Duration
 	namePattern         string
 	maxDepth            int32
 	metadata            cmdutil.MetadataFlags
@@ -35,9 +39,10 @@ func NewCommand(s *cmdutil.Session) *cobra.Command {
 	c := &setCommand{Session: s}
 	cmd := &cobra.Command{
 		Use:   "set NAMESPACE",
-		Short: "Change a namespace's parent, deletion guard, guardrails or managed labels",
+		Short: "Change a namespace's parent, lifetime, deletion settings, rules for subnamespaces or managed labels",
 		Example: `  kubectl hns set ops --parent shop --dry-run
-  kubectl hns set shop --name-pattern 'shop-.*' --max-depth 2
+  kubectl hns set shop --name-pattern 'shop-.*' --max-depth 2 --max-ttl 7d
+  kubectl hns set shop-prod --protect
   kubectl hns set cart --label example.com/tier=gold --annotation example.com/owner-`,
 		Args:              cobra.MatchAll(cmdutil.OneNamespace, c.checkFlags),
 		ValidArgsFunction: cmdutil.FirstArgument(s.CompleteNamespaces()),
@@ -47,11 +52,15 @@ func NewCommand(s *cmdutil.Session) *cobra.Command {
 	}
 	c.flags = cmd.Flags()
 	c.flags.StringVarP(&c.newParent, "parent", "p", "", "Put the namespace under this one")
-	c.flags.BoolVarP(&c.root, "root", "r", false, "Take the namespace out of its tree")
-	c.flags.BoolVarP(&c.allow, cmdutil.FlagAllowCascade, "a", false, "Let it, and any namespace below it, be deleted along with its subnamespaces")
+	c.flags.BoolVarP(&c.root, "root", "r", false, "Remove the namespace's parent, which makes it a root")
+	c.flags.BoolVarP(&c.allow, cmdutil.FlagAllowCascade, "a", false, "Allow this namespace, or any descendant, to be deleted together with its subnamespaces")
 	c.flags.BoolVarP(&c.forbid, "forbidCascadingDeletion", "f", false, "Undo --allowCascadingDeletion")
-	c.flags.StringVar(&c.namePattern, "name-pattern", "", "An RE2 expression that new subnamespaces below it must match; '' removes the rule")
-	c.flags.Int32Var(&c.maxDepth, "max-depth", -1, "How many levels below it a new subnamespace may be; -1 removes the rule")
+	c.flags.BoolVar(&c.protect, "protect", false, "Let nobody delete the namespace, either directly or by deleting an ancestor")
+	c.flags.BoolVar(&c.unprotect, "unprotect", false, "Undo --protect")
+	c.flags.Var(cmdutil.TTLFlag(&c.ttl, true), "ttl", "Delete this subnamespace when this time has passed from now, such as 72h or 7d; '' removes the ttl")
+	c.flags.Var(cmdutil.TTLFlag(&c.maxTTL, true), "max-ttl", "Give new subnamespaces below the namespace this lifetime by default, and allow no longer one; '' removes the rule")
+	c.flags.StringVar(&c.namePattern, "name-pattern", "", "Require the whole name of each new subnamespace below the namespace to match this RE2 expression; '' removes the rule")
+	c.flags.Int32Var(&c.maxDepth, "max-depth", -1, "Allow new subnamespaces at most this many levels below the namespace; -1 removes the rule")
 	c.metadata.AddFlags(cmd)
 	c.dry.AddFlags(cmd)
 	cmdutil.CompleteFlag(cmd, "parent", s.CompleteNamespaces())
@@ -64,6 +73,8 @@ func (c *setCommand) checkFlags(*cobra.Command, []string) error {
 		return cmdutil.Failf("Cannot give the namespace a parent and make it a root; pass either --parent or --root")
 	case c.allow && c.forbid:
 		return cmdutil.Failf("Cannot set both --allowCascadingDeletion and --forbidCascadingDeletion; pass one of them")
+	case c.protect == c.unprotect && (c.flags.Changed("protect") || c.flags.Changed("unprotect")):
+		return cmdutil.Usagef("pass either --protect or --unprotect, with no value")
 	case c.maxDepth < -1:
 		return cmdutil.Usagef("--max-depth must be 0 or more, or -1 to remove the rule")
 	case c.newParent != "":
@@ -77,17 +88,25 @@ func (c *setCommand) run(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	// A subnamespace's managed labels are declared on its anchor.
-	if parent := before.SubnamespaceOf(); parent != "" && c.metadata.Given() {
+	// A subnamespace's managed labels and its ttl are declared on its anchor.
+	if parent := before.SubnamespaceOf(); parent != "" && (c.metadata.Given() || c.flags.Changed("ttl")) {
 		if before.Anchor, err = c.ReadAnchor(ctx, parent, name); err != nil {
-			return fmt.Errorf("the labels and annotations of subnamespace %s are set on its anchor in %s: %w", name, parent, err)
+			return fmt.Errorf("the ttl, labels and annotations of subnamespace %s are set on its anchor in %s: %w", name, parent, err)
 		}
+	} else if c.flags.Changed("ttl") {
+		return fmt.Errorf("only a subnamespace can expire, and %s is a full namespace; make it one with kubectl hns adopt --ttl", name)
+	}
+	if limit := policy.RecordedMaxTTL(before); limit.Set() && c.flags.Changed("ttl") && c.ttl == "" {
+		c.Warnf("%s still expires, because %s", name, limit.String())
 	}
 	after, log := c.edit(before)
 	if c.dry.Enabled {
 		answer := saveNode(ctx, c.Writer(true), before, after)
 		if cmdutil.IsStale(answer) {
 			return answer
+		}
+		if before.Protected() && !after.Protected() {
+			c.Warnf("%s would no longer be protected from deletion", name)
 		}
 		return c.dry.RunSubtree(ctx, c.Session, answer, name, c.newParent, func(snap *snapshot.Snapshot) preview.Change {
 			node := snap.Node(name).WithSpec(after.Spec())
@@ -139,6 +158,14 @@ func (c *setCommand) edit(node tree.Node) (tree.Node, *cmdutil.EditLog) {
 	c.editParent(spec, node.Name, log)
 	c.editCascade(spec, node.Name, log)
 	c.editGuardrails(spec, node.Name, log)
+	if c.protect || c.unprotect {
+		logField(log, node.Name, "deletionProtection", strconv.FormatBool(spec.DeletionProtection), strconv.FormatBool(c.protect))
+		spec.DeletionProtection = c.protect
+	}
+	if c.flags.Changed("ttl") {
+		logField(log, node.Name, "ttl", string(node.Anchor.Spec.TTL), string(c.ttl))
+		node.Anchor.Spec.TTL = c.ttl
+	}
 	if node.Anchor != nil {
 		c.metadata.Apply(&node.Anchor.Spec.Labels, &node.Anchor.Spec.Annotations, node.Name, log)
 	} else {
@@ -182,14 +209,8 @@ func (c *setCommand) editCascade(spec *api.HierarchyConfigurationSpec, name stri
 func (c *setCommand) editGuardrails(spec *api.HierarchyConfigurationSpec, name string, log *cmdutil.EditLog) {
 	rules := ptr.Deref(spec.Subnamespaces, api.SubnamespaceRules{})
 	note := func(field, old, wanted string) {
-		switch wanted {
-		case old:
-			log.Unchanged("The %s of %s is already so; unchanged", field, name)
+		if logField(log, name, field, old, wanted); old == wanted {
 			return
-		case "":
-			log.Changed("Removing the %s of %s", field, name)
-		default:
-			log.Changed("Setting the %s of %s to %s", field, name, wanted)
 		}
 		if spec.Subnamespaces = &rules; rules == (api.SubnamespaceRules{}) {
 			spec.Subnamespaces = nil
@@ -199,11 +220,26 @@ func (c *setCommand) editGuardrails(spec *api.HierarchyConfigurationSpec, name s
 		rules.NamePattern = c.namePattern
 		note("namePattern", old, rules.NamePattern)
 	}
+	if old := rules.MaxTTL; c.flags.Changed("max-ttl") {
+		rules.MaxTTL = c.maxTTL
+		note("maxTTL", string(old), string(rules.MaxTTL))
+	}
 	if old := rules.MaxDepth; c.flags.Changed("max-depth") {
 		if rules.MaxDepth = nil; c.maxDepth >= 0 {
 			rules.MaxDepth = &c.maxDepth
 		}
 		note("maxDepth", depthText(old), depthText(rules.MaxDepth))
+	}
+}
+
+func logField(log *cmdutil.EditLog, name, field, old, wanted string) {
+	switch wanted {
+	case old:
+		log.Unchanged("The %s of %s is already so; unchanged", field, name)
+	case "":
+		log.Changed("Removing the %s of %s", field, name)
+	default:
+		log.Changed("Setting the %s of %s to %s", field, name, wanted)
 	}
 }
 

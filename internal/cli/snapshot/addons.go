@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -35,8 +37,16 @@ func (s *Snapshot) ReadAddons(ctx context.Context) error {
 	if apierrors.IsForbidden(err) {
 		s.keepHiddenAddons()
 		return nil
-	} else if err != nil || len(set.All()) == 0 {
+	} else if err != nil {
 		return err
+	}
+	return s.UseAddons(ctx, set)
+}
+
+// UseAddons is ReadAddons for add-ons that the caller has read, or proposes.
+func (s *Snapshot) UseAddons(ctx context.Context, set addon.Set) error {
+	if len(set.All()) == 0 {
+		return nil
 	}
 	kinds := addon.RecordedKinds(s.config)
 	var homes []string
@@ -48,10 +58,15 @@ func (s *Snapshot) ReadAddons(ctx context.Context) error {
 			homes = append(homes, a.HomeName())
 		}
 	}
+	sources, err := s.readSources(ctx, set)
+	if err != nil {
+		return err
+	}
 	placed := s.addRules(kinds)
-	s.Settings.LabelSource = set
+	s.addons, s.Settings.LabelSource = set, set
 	s.addonSupply = func(graph tree.Graph, to *propagate.Destination) propagate.Supply {
-		supply := s.Place(set, graph, to.Lineage).Supply
+		supply := set.Place(to.Lineage, addonCluster{graph, s.Catalog, s, sources}).Supply
+		s.assumeCurrent(to, supply.Wants)
 		keep := supply.Keep
 		// Other controllers copy the add-on label to objects of other kinds, which the manager never deletes.
 		supply.Keep = func(kind propagate.Kind, object *propagate.Object) bool {
@@ -60,6 +75,58 @@ func (s *Snapshot) ReadAddons(ctx context.Context) error {
 		return supply
 	}
 	return s.Read(ctx, homes...)
+}
+
+// OnlyDefaults reports whether a step would merely undo what the API server added to an add-on's object, such as a port's protocol.
+// The plugin cannot work those fields out. But the manager has compared the objects of an add-on that is ready.
+func (s *Snapshot) OnlyDefaults(step propagate.Step) bool {
+	if step.Action != propagate.Update || step.Want.Template == "" || step.Have.Origin != step.Want.Origin {
+		return false
+	}
+	a := s.addons.Find(step.Want.Origin.Name)
+	return a.Status.ObservedGeneration == a.Generation && meta.IsStatusConditionTrue(a.Status.Conditions, api.ConditionReady)
+}
+
+// sourceKey names an object that an add-on copies from its home.
+type sourceKey struct {
+	kind       propagate.Kind
+	home, name string
+}
+
+// readSources summarizes the objects that add-ons copy from their homes. One that the user may not read is assumed to
+// be there, and gets a summary with no UID.
+func (s *Snapshot) readSources(ctx context.Context, set addon.Set) (map[sourceKey]*propagate.Object, error) {
+	sources := map[sourceKey]*propagate.Object{}
+	for _, a := range set.All() {
+		if !a.On() || len(validation.IsDNS1123Label(a.HomeName())) > 0 {
+			continue
+		}
+		for _, c := range a.Copies {
+			key, body := sourceKey{c.Kind, a.HomeName(), c.Name}, &unstructured.Unstructured{}
+			body.SetGroupVersionKind(c.Kind.GroupVersionKind())
+			switch err := s.reader.Get(ctx, client.ObjectKey{Namespace: key.home, Name: key.name}, body); {
+			case err == nil:
+				sources[key] = s.copier.Summarize(c.Kind, body)
+			case apierrors.IsForbidden(err):
+				s.Forbidden.Add(c.Kind.Resource+"/"+c.Name, key.home)
+				sources[key] = &propagate.Object{Source: &propagate.Source{}}
+			case !apierrors.IsNotFound(err):
+				return nil, fmt.Errorf("reading a source of add-on %q: %w", a.Name, err)
+			}
+		}
+	}
+	return sources, nil
+}
+
+// assumeCurrent takes a copy for up to date if the user may not read its source.
+func (s *Snapshot) assumeCurrent(to *propagate.Destination, wants []propagate.Want) {
+	for i, want := range wants {
+		if want.FromHome() && want.Source.UID == "" {
+			if present := propagate.Present(s.Objects(want.Kind), to)[want.Name]; present != nil {
+				wants[i].Digest = present.Digest
+			}
+		}
+	}
 }
 
 func (s *Snapshot) servedKinds(kinds []schema.GroupKind) (served []propagate.Kind) {
@@ -85,7 +152,7 @@ func (s *Snapshot) addRules(kinds []schema.GroupKind) []propagate.Kind {
 
 // Place returns what the add-ons place in a namespace. graph is the snapshot itself, or the snapshot after a change.
 func (s *Snapshot) Place(set addon.Set, graph tree.Nodes, lineage tree.Lineage) *addon.Placement {
-	return set.Place(lineage, addonCluster{graph, s.Catalog, s})
+	return set.Place(lineage, addonCluster{graph, s.Catalog, s, nil})
 }
 
 // addonCluster implements addon.Cluster.
@@ -93,12 +160,25 @@ type addonCluster struct {
 	tree.Nodes
 	propagate.Catalog
 
-	snap *Snapshot
+	snap    *Snapshot
+	sources map[sourceKey]*propagate.Object
 }
 
-func (c addonCluster) Writable(namespace string) bool { return c.snap.writable.AdmitsName(namespace) }
+// Node assumes that a home exists if the user may not read it. Otherwise all that depends on it would seem to be going.
+func (c addonCluster) Node(name string) tree.Node {
+	node := c.Nodes.Node(name)
+	if !node.Exists() && c.snap.Forbidden.Has(resourceNamespaces, name) {
+		node.Namespace = &corev1.Namespace{}
+	}
+	return node
+}
+
+func (c addonCluster) Writable(namespace string) bool { return c.snap.Writable(namespace) }
 
 func (c addonCluster) Object(kind propagate.Kind, namespace, name string) *propagate.Object {
+	if source := c.sources[sourceKey{kind, namespace, name}]; source != nil {
+		return source
+	}
 	for object := range c.snap.Objects(kind).In(namespace) {
 		if object.Name == name {
 			return object
@@ -129,10 +209,10 @@ func (s *Snapshot) keepHiddenAddons() {
 	}
 }
 
-// AddonLabels returns the labels that add-ons put on a namespace: those that the manager set and that are not managed labels.
+// AddonLabels returns the labels that add-ons put on a namespace.
 func AddonLabels(node tree.Node, managed tree.KeyPatterns) map[string]string {
 	found := map[string]string{}
-	for _, key := range slices.DeleteFunc(node.RecordedLabels(), managed.Cover) {
+	for _, key := range node.AddonLabelKeys(managed) {
 		found[key] = node.Namespace.Labels[key]
 	}
 	return found

@@ -41,6 +41,13 @@ func (f *Forbidden) Add(resource, namespace string) {
 	f.refused[namespace] = sets.New(resource).Union(f.refused[namespace])
 }
 
+// Forget drops what was recorded for a namespace that turned out not to matter.
+func (f *Forbidden) Forget(namespace string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	delete(f.refused, namespace)
+}
+
 // Has reports whether a resource could not be read in a namespace.
 func (f *Forbidden) Has(resource, namespace string) bool {
 	f.mu.Lock()
@@ -87,10 +94,16 @@ func (f *Forbidden) Record(resource, namespace string, err error) error {
 }
 
 func each(ctx context.Context, namespaces []string, do func(ctx context.Context, namespace string) error) error {
-	group, ctx := errgroup.WithContext(ctx)
+	group, failed := errgroup.WithContext(ctx)
 	group.SetLimit(concurrency)
 	for _, namespace := range namespaces {
-		group.Go(func() error { return do(ctx, namespace) })
+		group.Go(func() error {
+			// After an error, let the running requests end. client-go would log each cancelled one to the user's terminal.
+			if err := failed.Err(); err != nil {
+				return err
+			}
+			return do(ctx, namespace)
+		})
 	}
 	return group.Wait()
 }

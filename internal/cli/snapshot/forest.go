@@ -13,6 +13,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
+	utilerrors "k8s.io/apimachinery/pkg/util/errors"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -182,6 +183,14 @@ func (f *Forest) ReadAnchors(ctx context.Context, namespaces []string) error {
 	return f.Forbidden.ForEachNamespace(ctx, api.ResourceAnchors, sets.List(unread), func(ctx context.Context, namespace string) error {
 		return f.list(ctx, &api.SubnamespaceAnchorList{}, client.InNamespace(namespace))
 	})
+}
+
+// ListAnchors reads every anchor with one request, if the user may list across the cluster.
+func (f *Forest) ListAnchors(ctx context.Context) error {
+	if !f.allHierarchies {
+		return nil
+	}
+	return utilerrors.FilterOut(f.list(ctx, &api.SubnamespaceAnchorList{}), apierrors.IsForbidden, meta.IsNoMatchError)
 }
 
 // Tops filters names in place, and keeps those that are not below another: roots, orphans and members of cycles.

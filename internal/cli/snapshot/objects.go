@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -36,6 +38,9 @@ func (s *Snapshot) ReadKind(ctx context.Context, kind propagate.Kind) error {
 	s.objects[kind] = propagate.Objects{}
 	return s.eachObject(ctx, kind, sets.List(s.included), func(body *unstructured.Unstructured) error {
 		s.objects[kind].Add(s.copier.Summarize(kind, body))
+		if kind == propagate.Roles() {
+			s.roles[client.ObjectKeyFromObject(body)] = body
+		}
 		if kind != propagate.RoleBindings() {
 			return nil
 		}
@@ -64,6 +69,24 @@ func (s *Snapshot) eachObject(ctx context.Context, kind propagate.Kind, namespac
 			return nil
 		})
 	})
+}
+
+// ListPullSecrets summarizes a namespace's registry logins, from their metadata. hidden says that the user may not list them.
+// That is not recorded in Forbidden, because most namespaces have no pull secret to miss.
+func (s *Snapshot) ListPullSecrets(ctx context.Context, namespace string) (secrets []*propagate.Object, hidden bool, err error) {
+	for _, secretType := range propagate.PullSecretTypes() {
+		var list metav1.PartialObjectMetadataList
+		list.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("SecretList"))
+		if err := s.reader.List(ctx, &list, client.InNamespace(namespace), client.MatchingFields{"type": secretType}); apierrors.IsForbidden(err) {
+			return nil, true, nil
+		} else if err != nil {
+			return nil, false, fmt.Errorf("listing pull secrets: %w", err)
+		}
+		for i := range list.Items {
+			secrets = append(secrets, propagate.SummarizePullSecret(&list.Items[i]))
+		}
+	}
+	return secrets, false, nil
 }
 
 // ActiveRules returns the rules without those of ignored kinds. If there are add-ons, which may place any kind, it returns all.

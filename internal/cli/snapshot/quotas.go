@@ -1,8 +1,10 @@
 package snapshot
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
@@ -30,6 +32,12 @@ func (u *Usage) Total(q *quota.Quota) corev1.ResourceList {
 // Backings implements quota.UsageReader.
 func (u *Usage) Backings(namespace string) []*quota.Backing { return u.backings[namespace] }
 
+// Add records a quota and its usage.
+func (u *Usage) Add(hrq *api.HierarchicalResourceQuota) {
+	u.Set[hrq.Namespace] = append(u.Set[hrq.Namespace], quota.Parse(hrq))
+	u.totals[client.ObjectKeyFromObject(hrq)] = quota.Reported(hrq.Status)
+}
+
 // ReadUsage reads the backing quotas in members, the hierarchical quotas that they count towards, and those in others.
 func ReadUsage(ctx context.Context, reader client.Reader, forbidden *Forbidden, members, others []string) (*Usage, error) {
 	usage := &Usage{Set: quota.Set{}, totals: map[types.NamespacedName]corev1.ResourceList{}, backings: map[string][]*quota.Backing{}}
@@ -51,20 +59,27 @@ func ReadUsage(ctx context.Context, reader client.Reader, forbidden *Forbidden, 
 	if err != nil {
 		return nil, fmt.Errorf("listing ResourceQuotas: %w", err)
 	}
-	err = forbidden.ForEachNamespace(ctx, api.ResourceQuotas, sets.List(quotaNamespaces), func(ctx context.Context, namespace string) error {
+	quotas, err := ListQuotas(ctx, reader, forbidden, sets.List(quotaNamespaces))
+	for i := range quotas {
+		usage.Add(&quotas[i])
+	}
+	return usage, err
+}
+
+// ListQuotas lists the hierarchical quotas in these namespaces, sorted by namespace and name.
+func ListQuotas(ctx context.Context, reader client.Reader, forbidden *Forbidden, namespaces []string) (quotas []api.HierarchicalResourceQuota, err error) {
+	var mu sync.Mutex
+	err = forbidden.ForEachNamespace(ctx, api.ResourceQuotas, namespaces, func(ctx context.Context, namespace string) error {
 		var list api.HierarchicalResourceQuotaList
 		err := reader.List(ctx, &list, client.InNamespace(namespace))
 		mu.Lock()
 		defer mu.Unlock()
-		for i := range list.Items {
-			hrq := &list.Items[i]
-			usage.Set[hrq.Namespace] = append(usage.Set[hrq.Namespace], quota.Parse(hrq))
-			usage.totals[client.ObjectKeyFromObject(hrq)] = quota.Reported(hrq.Status)
-		}
+		quotas = append(quotas, list.Items...)
 		return err
 	})
 	if err != nil {
 		return nil, fmt.Errorf("listing hierarchical quotas: %w", err)
 	}
-	return usage, nil
+	slices.SortStableFunc(quotas, func(a, b api.HierarchicalResourceQuota) int { return cmp.Compare(a.Namespace, b.Namespace) })
+	return quotas, nil
 }

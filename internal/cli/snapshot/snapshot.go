@@ -27,7 +27,7 @@ import (
 )
 
 // Snapshot holds what the manager's rules need to know about the included namespaces.
-// It keeps the content of RoleBindings, and only a summary of other objects.
+// It keeps the content of Roles and RoleBindings, and only a summary of other objects.
 type Snapshot struct {
 	*Forest
 
@@ -41,11 +41,13 @@ type Snapshot struct {
 	config   *api.HNCConfiguration
 	copier   propagate.Copier
 	writable tree.Scope
+	addons   addon.Set
 	// addonSupply returns what add-ons place in a namespace. It is nil if there are none.
 	addonSupply func(tree.Graph, *propagate.Destination) propagate.Supply
 	included    sets.Set[string]
 	objects     map[propagate.Kind]propagate.Objects
 	bindings    map[types.NamespacedName]*rbacv1.RoleBinding
+	roles       map[types.NamespacedName]*unstructured.Unstructured
 }
 
 // New returns an empty snapshot, or an error if the flags are invalid. Call List or IncludeAll next.
@@ -58,6 +60,7 @@ func New(reader client.Reader, config *api.HNCConfiguration, flags api.ManagerSe
 		Forest: NewForest(reader, settings.Scope), Settings: settings, Rules: rules, Catalog: catalog,
 		config: config, copier: copier, writable: writable, included: sets.New[string](),
 		objects: map[propagate.Kind]propagate.Objects{}, bindings: map[types.NamespacedName]*rbacv1.RoleBinding{},
+		roles: map[types.NamespacedName]*unstructured.Unstructured{},
 	}, cmp.Or(settingsErr, copierErr, writableErr)
 }
 
@@ -85,6 +88,26 @@ func (s *Snapshot) Lineages() (lineages []tree.Lineage) {
 	return lineages
 }
 
+// Role returns the content of a Role that has been read.
+func (s *Snapshot) Role(object *propagate.Object) *unstructured.Unstructured {
+	return s.roles[types.NamespacedName{Namespace: object.Namespace, Name: object.Name}]
+}
+
+// Writable reports whether the manager may write in a namespace.
+func (s *Snapshot) Writable(namespace string) bool { return s.writable.AdmitsName(namespace) }
+
+// StoredAddons is ListAddons with the snapshot's own reader.
+func (s *Snapshot) StoredAddons(ctx context.Context) (addon.Set, error) {
+	return ListAddons(ctx, s.reader)
+}
+
+// Fork returns a snapshot that shares all that is read, now or later, and that can be given other add-ons.
+func (s *Snapshot) Fork() *Snapshot {
+	fork := *s
+	fork.Rules = slices.Clone(s.Rules)
+	return &fork
+}
+
 // IgnoreAbsent returns nil if an error means that the object, or its kind, does not exist.
 func IgnoreAbsent(err error) error {
 	return utilerrors.FilterOut(err, apierrors.IsNotFound, meta.IsNoMatchError)
@@ -100,7 +123,12 @@ func (s *Snapshot) IncludeLineage(ctx context.Context, name string) error {
 		return err
 	}
 	if len(names) > 0 {
-		s.addHiddenAncestors(s.Node(names[len(names)-1]))
+		// A user who may list namespaces sees a hidden ancestor's Namespace, but not what it declares.
+		top := len(names) - 1
+		if hidden := slices.IndexFunc(names[1:], s.Hidden); hidden >= 0 {
+			top = hidden
+		}
+		s.addHiddenAncestors(s.Node(names[top]))
 	} else if s.Hidden(name) {
 		s.addPlaceholder(name, api.HierarchyConfigurationSpec{})
 	}
@@ -156,7 +184,8 @@ func (s *Snapshot) readUses(ctx context.Context, names []string) error {
 }
 
 // addHiddenAncestors adds placeholders for ancestors that the user may not read, so that top does not look orphaned.
-// Their names come from top's tree labels. The managed values that top has but does not declare are put on its parent.
+// Their names come from top's tree labels. Each value that top gets from above is put on the one that declares it, or on
+// the parent if that is not known.
 func (s *Snapshot) addHiddenAncestors(top tree.Node) {
 	ancestors := labelledAncestors(top.Namespace)
 	if len(ancestors) == 0 || !s.Hidden(top.Name) && (top.Parent() != ancestors[0] || !s.Hidden(top.Parent())) {
@@ -165,16 +194,13 @@ func (s *Snapshot) addHiddenAncestors(top tree.Node) {
 	if top.Hierarchy == nil {
 		s.SetHierarchy(top.Name, &api.HierarchyConfiguration{Spec: api.HierarchyConfigurationSpec{Parent: ancestors[0]}})
 	}
-	labels, annotations := top.Declared()
+	labels, annotations := s.Settings.HandedDown(top)
 	for i, name := range ancestors {
 		var spec api.HierarchyConfigurationSpec
 		if i+1 < len(ancestors) {
 			spec.Parent = ancestors[i+1]
 		}
-		if i == 0 {
-			spec.Labels = undeclared(top.Namespace.Labels, labels, s.Settings.Labels)
-			spec.Annotations = undeclared(top.Namespace.Annotations, annotations, s.Settings.Annotations)
-		}
+		spec.Labels, spec.Annotations = declaredIn(name, ancestors, labels), declaredIn(name, ancestors, annotations)
 		s.addPlaceholder(name, spec)
 	}
 }
@@ -209,11 +235,11 @@ func labelledAncestors(namespace *corev1.Namespace) []string {
 	return ancestors
 }
 
-func undeclared(carried map[string]string, declared []api.MetaKVP, managed tree.KeyPatterns) []api.MetaKVP {
-	var entries []api.MetaKVP
-	for key, value := range carried {
-		if entry := (api.MetaKVP{Key: key, Value: value}); managed.Cover(key) && !slices.Contains(declared, entry) {
-			entries = append(entries, entry)
+// declaredIn returns the entries for the placeholder of one of the ancestors.
+func declaredIn(name string, ancestors []string, values tree.Values) (entries []api.MetaKVP) {
+	for key, value := range values {
+		if value.From == name || name == ancestors[0] && !slices.Contains(ancestors, value.From) {
+			entries = append(entries, api.MetaKVP{Key: key, Value: value.Value, Mode: value.Mode})
 		}
 	}
 	return entries

@@ -32,11 +32,12 @@ func NewCommand(s *cmdutil.Session) *cobra.Command {
 	var dry, yes bool
 	cmd := &cobra.Command{
 		Use:   "uninstall",
-		Short: "Remove the manager, admission and Espalier's finalizers, and keep the trees",
-		Long: `Deletes what the chart installed, and takes Espalier's finalizers off every object. Namespaces, copies, the CRDs
-and their objects stay, so that a reinstall finds the same trees. On a terminal it asks first.
+		Short: "Remove Espalier's manager, webhooks, admission policies and finalizers, and keep the trees",
+		Long: `Delete what the chart installed, and take Espalier's finalizers off every object. Namespaces, copies, the CRDs
+and their objects stay, so that a reinstall finds the same trees. On a terminal, the command asks before it starts.
 
-After kubectl delete -f or helm uninstall, it frees whatever they left stuck. It is safe to run again.`,
+You can also run it after "kubectl delete -f" or "helm uninstall", to free objects that are stuck on a finalizer.
+It is safe to run it again.`,
 		Example: "  kubectl hns uninstall --dry-run\n  kubectl hns uninstall",
 		Args:    cmdutil.ArgCount(0, 0),
 		RunE:    installation.RunE(s, func(ctx context.Context, in *installation.Installation) error { return uninstall(ctx, s, in, dry, yes) }),
@@ -73,6 +74,9 @@ func uninstall(ctx context.Context, s *cmdutil.Session, in *installation.Install
 		return err
 	}
 	finalized, err := listFinalized(ctx, in)
+	if err == nil && len(objects) > 0 {
+		err = warnOfLifetimes(ctx, s, in)
+	}
 	switch {
 	case err != nil:
 		return err
@@ -101,6 +105,33 @@ func uninstall(ctx context.Context, s *cmdutil.Session, in *installation.Install
 		s.Out.Linef("Helm still lists the release. To drop it, run: helm uninstall %s", in.HelmRelease())
 	}
 	return nil
+}
+
+// warnOfLifetimes names the namespaces that will no longer be protected, or expire. Their fields stay, for a reinstall.
+func warnOfLifetimes(ctx context.Context, s *cmdutil.Session, in *installation.Installation) error {
+	var (
+		hierarchies         api.HierarchyConfigurationList
+		anchors             api.SubnamespaceAnchorList
+		protected, expiring []string
+	)
+	err := errors.Join(in.List(ctx, &hierarchies), in.List(ctx, &anchors))
+	for _, hierarchy := range hierarchies.Items {
+		if hierarchy.Spec.DeletionProtection {
+			protected = append(protected, hierarchy.Namespace)
+		}
+	}
+	for _, anchor := range anchors.Items {
+		if anchor.Status.ExpiresAt != nil {
+			expiring = append(expiring, anchor.Name)
+		}
+	}
+	if len(protected) > 0 {
+		s.Warnf("without Espalier, deletionProtection no longer protects %s; it holds again after a reinstall", cmdutil.FirstFew(protected))
+	}
+	if len(expiring) > 0 {
+		s.Warnf("without Espalier, these no longer expire: %s; after a reinstall they get their full notice", cmdutil.FirstFew(expiring))
+	}
+	return err
 }
 
 // listInstalled lists what the chart installed, in the order to delete it. It leaves out the namespace, the CRDs and their objects.

@@ -3,6 +3,7 @@ package addon
 import (
 	"cmp"
 	"context"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -21,6 +22,8 @@ const (
 	keyHomes  = "/homes"
 	keyKinds  = "/kinds"
 	keyStatus = "/status"
+	// keyRotation is followed by the name of an add-on whose sources have changed.
+	keyRotation = "/rotation/"
 )
 
 // statusDelay batches the reports of a fan-out into a few writes of the status.
@@ -56,10 +59,16 @@ func New(registry *Registry) *Controller {
 
 // Start runs the controller until ctx ends.
 func (c *Controller) Start(ctx context.Context) error {
-	return c.Run(ctx, c.queue, c.reconcile, controller.Handlers{Reset: c.reset, Tree: c.treeChanged, Object: c.objectChanged, Report: c.touch})
+	return c.Run(ctx, c.queue, c.reconcile, controller.Handlers{
+		Reset: c.reset, Tree: c.treeChanged, Object: c.objectChanged, Report: c.touch, AddonRevision: c.touch,
+	})
 }
 
 func (c *Controller) reconcile(ctx context.Context, turn work.Turn) error {
+	if name, found := strings.CutPrefix(turn.Key, keyRotation); found {
+		c.rotate(name)
+		return nil
+	}
 	switch turn.Key {
 	case keyHomes:
 		return c.makeHomes(ctx)
@@ -98,12 +107,13 @@ func (c *Controller) treeChanged(change view.TreeChange) {
 	c.touch(name)
 	for _, a := range c.registry.Set().All() {
 		if a.On() && a.HomeName() == name && (change.AncestryChanged() || change.Before.Exists() != change.After.Exists()) {
-			c.registry.publish(work.Revoke, func(*state) bool { return true })
+			c.registry.publish(work.Revoke, named(a.Name), func(*state) bool { return true })
 		}
 	}
 }
 
 func (c *Controller) objectChanged(change kinds.ObjectChange) {
+	c.sourceChanged(change)
 	kind, before, after := change.Kind, change.Before, change.After
 	// The status mentions a user's own ServiceAccount in the home. And once a kind's last object is gone, it can leave the record.
 	if kind == propagate.ServiceAccounts() || after == nil && before.Origin.Mark == propagate.MarkAddon {

@@ -48,7 +48,7 @@ func (c *Controller) recordKinds(ctx context.Context) (err error) {
 		})
 	}
 	if !work.Stale(failure) {
-		c.registry.publish(work.Bulk, func(next *state) bool {
+		c.registry.publish(work.Bulk, (*addon.Addon).On, func(next *state) bool {
 			news := (next.recordErr == nil) != (failure == nil)
 			next.recordErr = failure
 			return news

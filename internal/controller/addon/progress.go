@@ -69,20 +69,20 @@ func (c progress) count(env *controller.Env, current snapshot, name string) {
 			t.failures[name] = append(t.failures[name], api.AddonFailure{Namespace: name, Reason: reason, Message: tree.Clip(message)})
 		}
 	}
-	placement := current.set.Place(lineage, current)
-	for _, targeting := range placement.Targeting {
+	outline := current.set.Outline(lineage, current)
+	for _, targeting := range outline.Targeting {
 		c.tallies[targeting].targets.Insert(name)
 	}
-	for _, conflict := range placement.Conflicts {
+	for _, conflict := range outline.Conflicts {
 		fail(conflict.Addon, api.ReasonConflict, conflict.Message)
 	}
 	report, reported := env.Reports.Get(lineage.Self())
-	if !reported || report.AddonRevision != c.revision {
+	if !reported || report.AddonRevision < current.revisionIn[name] {
 		c.behind.Insert(name)
 		return
 	}
 	for _, a := range current.set.All() {
-		placesHere := slices.Contains(placement.Targeting, a.Name) || a.On() && a.HomeName() == name
+		placesHere := slices.Contains(outline.Targeting, a.Name) || a.On() && a.HomeName() == name
 		grantsHere := placesHere && slices.ContainsFunc(a.Kinds(), func(kind schema.GroupVersionKind) bool { return kind.Group == rbacv1.GroupName })
 		if report.Waiting != "" && placesHere {
 			c.tallies[a.Name].waiting[name] = report.Waiting

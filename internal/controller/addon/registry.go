@@ -54,6 +54,8 @@ type state struct {
 	recordErr error
 	// revision rises with every change to the state.
 	revision uint64
+	// revisionIn is the latest revision that changed something in each namespace.
+	revisionIn map[string]uint64
 }
 
 // NewRegistry adds its stores to the view, so call it before the view starts.
@@ -95,8 +97,12 @@ func (r *Registry) addonChanged(before, after *api.Addon) {
 	case after == nil:
 		r.deletions.Add(work.Revoke, before.Name)
 	case before == nil || before.UID != after.UID || before.Generation != after.Generation || addon.CompareAge(before, after) != 0:
-		compiled := addon.Compile(after)
-		r.publish(work.Revoke, func(next *state) bool {
+		// An add-on that was off before takes nothing away, unless its labels make a selector choose differently.
+		compiled, lane := addon.Compile(after), work.Revoke
+		if earlier := r.Set().Find(after.Name); (earlier == nil || !earlier.On()) && len(after.Spec.NamespaceLabels) == 0 {
+			lane = work.Bulk
+		}
+		r.publish(lane, named(after.Name), func(next *state) bool {
 			next.set = next.set.With(compiled)
 			return true
 		})
@@ -110,10 +116,11 @@ func (r *Registry) configurationChanged(before, after *api.HNCConfiguration) {
 		return
 	}
 	recorded := addon.RecordedKinds(after)
-	r.publish(work.Bulk, func(next *state) bool {
-		same := slices.Equal(next.recorded, recorded)
+	var changed sets.Set[schema.GroupKind]
+	r.publish(work.Bulk, func(a *addon.Addon) bool { return placesAny(a, changed) }, func(next *state) bool {
+		changed = sets.New(next.recorded...).SymmetricDifference(sets.New(recorded...))
 		next.recorded = recorded
-		return !same
+		return changed.Len() > 0
 	})
 	if before == nil {
 		r.changed()
@@ -126,7 +133,7 @@ func (r *Registry) confirmDeletion(ctx context.Context, turn work.Turn) error {
 		r.deletions.AddAfter(work.Retry, turn.Key, crdRecheck)
 		return err
 	}
-	r.publish(work.Revoke, func(next *state) bool {
+	r.publish(work.Revoke, named(turn.Key), func(next *state) bool {
 		next.set = next.set.Without(turn.Key)
 		return r.addons.Get("", turn.Key) == nil
 	})
@@ -139,29 +146,70 @@ func (r *Registry) served(ctx context.Context) (bool, error) {
 	return crd != nil, err
 }
 
-// publish makes a new state, if change reports true, and has every namespace planned again in the given lane.
-// A changed add-on uses the revocation lane, because its Roles and its labels can both take access away.
-func (r *Registry) publish(lane work.Lane, change func(next *state) bool) {
-	if !r.advance(change) {
+// publish makes a new state, if change reports true. The namespaces that the concerned add-ons reach, before or after,
+// are planned again in the given lane.
+func (r *Registry) publish(lane work.Lane, concerned func(*addon.Addon) bool, change func(next *state) bool) {
+	addons, reached, changed := r.advance(concerned, change)
+	if !changed {
 		return
 	}
-	r.Replan(lane, r.View.Names()...)
 	r.changed()
+	// Nothing can be placed until a new kind is watched and recorded, and each of those asks for the plans again.
+	if lane == work.Bulk && len(addons) == 1 && addons[0].On() && r.snapshot().awaitsKind(addons[0]) {
+		return
+	}
+	// Look again, because a namespace that has only just become a target may have been planned with the earlier state.
+	r.Replan(lane, sets.List(sets.New(reached...).Insert(r.reachedBy(addons)...))...)
 }
 
-func (r *Registry) advance(change func(next *state) bool) bool {
+func (r *Registry) advance(concerned func(*addon.Addon) bool, change func(next *state) bool) (addons []*addon.Addon, reached []string, changed bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	next := *r.current.Load()
+	previous := r.current.Load()
+	next := *previous
 	if !change(&next) {
-		return false
+		return nil, nil, false
 	}
-	next.revision++
+	addons = slices.DeleteFunc(sets.New(previous.set.All()...).Insert(next.set.All()...).UnsortedList(), func(a *addon.Addon) bool { return !concerned(a) })
+	reached = r.reachedBy(addons)
+	next.revision, next.revisionIn = next.revision+1, map[string]uint64{}
+	for name, revision := range previous.revisionIn {
+		if r.View.Node(name).Exists() {
+			next.revisionIn[name] = revision
+		}
+	}
+	for _, name := range reached {
+		next.revisionIn[name] = next.revision
+	}
 	// Set the labels first, so that a report with the new revision always includes them.
 	r.View.SetLabelSource(next.set)
 	r.Kinds.Require(propagate.MarkAddon, addon.SortedKinds(next.placedKinds().Insert(next.recorded...))...)
 	r.current.Store(&next)
-	return true
+	return addons, reached, true
+}
+
+// reachedBy lists the homes and the targets of these add-ons. A halted namespace is no target, but may hold their objects.
+func (r *Registry) reachedBy(addons []*addon.Addon) []string {
+	if len(addons) == 0 {
+		return nil
+	}
+	// An add-on with an invalid spec keeps its objects where it had placed them.
+	if slices.ContainsFunc(addons, func(a *addon.Addon) bool { return len(a.Problems) > 0 }) {
+		return r.View.Names()
+	}
+	return slices.DeleteFunc(r.View.Names(), func(name string) bool {
+		candidate := addon.Consider(r.View.Trace(name))
+		return !candidate.Self().Exists() ||
+			!candidate.Halted() && !slices.ContainsFunc(addons, func(a *addon.Addon) bool { return a.HomeName() == name || a.Targets(candidate) })
+	})
+}
+
+func named(name string) func(*addon.Addon) bool {
+	return func(a *addon.Addon) bool { return a.Name == name }
+}
+
+func placesAny(a *addon.Addon, kinds sets.Set[schema.GroupKind]) bool {
+	return slices.ContainsFunc(a.Kinds(), func(kind schema.GroupVersionKind) bool { return kinds.Has(kind.GroupKind()) })
 }
 
 // placedKinds returns the kinds of the enabled add-ons.

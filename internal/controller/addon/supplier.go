@@ -7,9 +7,11 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/internal/addon"
 	"github.com/espalier-k8s/espalier/internal/kinds"
 	"github.com/espalier-k8s/espalier/internal/propagate"
@@ -26,8 +28,21 @@ func (*Registry) Mark() propagate.Mark { return propagate.MarkAddon }
 func (r *Registry) Supply(to *propagate.Destination) propagate.Supply {
 	current := r.snapshot()
 	supply := current.set.Place(to.Lineage, current).Supply
-	supply.Revision = current.revision
+	supply.Revision = current.revisionIn[to.Self().Name]
+	for i, want := range supply.Wants {
+		if want.Template != "" && !r.rolledOut(current.set.Find(want.Origin.Name)) {
+			supply.Wants[i].Template = ""
+		}
+	}
 	return supply
+}
+
+// rolledOut reports whether the status says that this version of the add-on has reached every target. Until then, an outdated object
+// could be mistaken for a current one, if a mutating webhook undoes the edit in the namespace that serves as the example.
+func (r *Registry) rolledOut(a *addon.Addon) bool {
+	stored := r.addons.Get("", a.Name)
+	return stored != nil && stored.UID == a.UID && stored.Status.ObservedGeneration == a.Generation &&
+		meta.IsStatusConditionTrue(stored.Status.Conditions, api.ConditionReady)
 }
 
 // Confirm reads the object's Addon and its home namespace live. All the namespaces that lose an object share those reads.
@@ -107,6 +122,13 @@ func (s snapshot) Kind(kind schema.GroupKind) (propagate.Kind, error) {
 		return propagate.Kind{}, fmt.Errorf("the kind cannot be recorded in the HNCConfiguration: %w", s.recordErr)
 	}
 	return propagate.Kind{}, addon.ErrPending
+}
+
+func (s snapshot) awaitsKind(a *addon.Addon) bool {
+	return slices.ContainsFunc(a.Kinds(), func(kind schema.GroupVersionKind) bool {
+		_, err := s.Kind(kind.GroupKind())
+		return errors.Is(err, addon.ErrPending)
+	})
 }
 
 func (s snapshot) Object(kind propagate.Kind, namespace, name string) *propagate.Object {

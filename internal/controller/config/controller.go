@@ -3,6 +3,7 @@ package config
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -22,6 +23,8 @@ const (
 	countsDelay = 2 * time.Second
 	// countsRest is the pause after a write that changed the counts. Each write can make an operator's own edit conflict.
 	countsRest = 10 * time.Second
+	// countsHold is how long a fan-out keeps the status from being written, so that a tenant cannot freeze it.
+	countsHold = 5 * time.Minute
 	// recheckEvery is how soon we undo an edit to a guard's list of kinds, or to the status.
 	recheckEvery = 5 * time.Second
 )
@@ -32,9 +35,13 @@ type Controller struct {
 
 	queue      *work.Queue
 	conditions *prometheus.GaugeVec
-	// counted is the set of kinds whose counts were written at countedAt. Only the status's turn uses the two.
+	// counted is the set of kinds whose counts were written at countedAt. Only the status's turn uses these.
 	counted   *kinds.Set
 	countedAt time.Time
+	// heldSince is when a fan-out began to hold the status back, or zero.
+	heldSince time.Time
+	// reset says that the status may be about an earlier configuration, so it must not be held back.
+	reset atomic.Bool
 }
 
 // New returns a controller for the leader to start.
@@ -49,7 +56,10 @@ func New(env *controller.Env) *Controller {
 // Start runs the controller until ctx ends.
 func (c *Controller) Start(ctx context.Context) error {
 	return c.Run(ctx, c.queue, c.reconcile, controller.Handlers{
-		Reset:  func() { c.queue.AddEach(work.Onboard, keyGuards, keyStatus) },
+		Reset: func() {
+			c.reset.Store(true)
+			c.queue.AddEach(work.Onboard, keyGuards, keyStatus)
+		},
 		Tree:   func(view.TreeChange) { c.queue.AddAfter(work.Bulk, keyStatus, countsDelay) },
 		Object: func(kinds.ObjectChange) { c.queue.AddAfter(work.Bulk, keyStatus, countsDelay) },
 	})
@@ -65,8 +75,27 @@ func (c *Controller) reconcile(ctx context.Context, turn work.Turn) error {
 		return nil
 	case turn.Key == keyGuards:
 		return c.updateGuards(ctx, set)
+	case c.holdsStatus():
+		c.queue.AddAfter(work.Bulk, keyStatus, countsDelay)
+		return nil
 	}
-	return c.writeStatus(ctx, stored, set)
+	err := c.writeStatus(ctx, stored, set)
+	if err != nil {
+		c.reset.Store(true)
+	}
+	return err
+}
+
+// holdsStatus reports whether the status must wait for the end of a fan-out. Its counts would be outdated at once,
+// and an operator who edits the object meanwhile would meet a conflict.
+func (c *Controller) holdsStatus() bool {
+	if c.heldSince.IsZero() {
+		c.heldSince = c.Clock.Now()
+	}
+	if c.reset.Swap(false) || !c.Scheduler.FanningOut(countsDelay/2) || c.Clock.Since(c.heldSince) > countsHold {
+		c.heldSince = time.Time{}
+	}
+	return !c.heldSince.IsZero()
 }
 
 func (c *Controller) create(ctx context.Context) error {

@@ -35,9 +35,10 @@ func New(env *controller.Env) *Controller {
 // Start runs the controller until ctx ends.
 func (c *Controller) Start(ctx context.Context) error {
 	return c.Run(ctx, c.queue, c.reconcile, controller.Handlers{
-		Reset:  func() { c.queue.AddEach(work.Bulk, c.View.Names()...) },
-		Tree:   c.treeChanged,
-		Report: c.enqueue,
+		Reset:    func() { c.queue.AddEach(work.Bulk, c.View.Names()...) },
+		TreeOnly: true,
+		Tree:     c.treeChanged,
+		Report:   c.enqueue,
 	})
 }
 

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"k8s.io/utils/lru"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/internal/controller"
@@ -32,12 +33,20 @@ type Supplier interface {
 	Confirm(ctx context.Context, step propagate.Step, readLineage func() (view.Live, error)) error
 }
 
+const (
+	// keyEverything is no namespace's name. Its turn queues them all.
+	keyEverything = "/everything"
+	// resetDelay lets the steps by which an add-on's new kind is watched, listed and recorded share one pass over the namespaces.
+	resetDelay = 200 * time.Millisecond
+)
+
 // Controller is the propagation controller.
 type Controller struct {
 	*controller.Env
 
 	queue        *work.Queue
 	suppliers    []Supplier
+	pullSecrets  *kinds.PullSecrets
 	sources      *sources
 	restoreGrace time.Duration
 	writes       *prometheus.CounterVec
@@ -48,13 +57,15 @@ type Controller struct {
 	planned atomic.Pointer[kinds.Set]
 	// memories holds a *memory for each namespace that needs one.
 	memories sync.Map
+	// defaults holds a propagate.Defaults for each template of an add-on that has needed one.
+	defaults *lru.Cache
 }
 
 // New returns a controller for the leader to start. After a restore, a copy waits restoreGrace for its source.
-func New(env *controller.Env, suppliers []Supplier, restoreGrace time.Duration) *Controller {
+func New(env *controller.Env, suppliers []Supplier, pullSecrets *kinds.PullSecrets, restoreGrace time.Duration) *Controller {
 	c := &Controller{
-		Env: env, queue: env.Scheduler.NewQueue("propagation"), suppliers: suppliers,
-		sources: newSources(env), restoreGrace: restoreGrace,
+		Env: env, queue: env.Scheduler.NewQueue("propagation"), suppliers: suppliers, pullSecrets: pullSecrets,
+		sources: newSources(env), restoreGrace: restoreGrace, defaults: lru.New(rememberedTemplates),
 		writes: prometheus.NewCounterVec(prometheus.CounterOpts{
 			Name: "hnc_object_writes_total", Help: "Attempts to bring a copy, or another object that Espalier places, in line.",
 		}, []string{"resource", "action", "result"}),
@@ -67,6 +78,7 @@ func New(env *controller.Env, suppliers []Supplier, restoreGrace time.Duration) 
 
 // Start runs the controller until ctx ends.
 func (c *Controller) Start(ctx context.Context) error {
+	c.pullSecrets.Changes.Subscribe(func(namespace string) { c.queue.Add(work.Bulk, namespace) })
 	return c.Run(ctx, c.queue, c.reconcile, controller.Handlers{
 		Reset:  c.reset,
 		Tree:   c.treeChanged,
@@ -77,7 +89,7 @@ func (c *Controller) Start(ctx context.Context) error {
 
 // reset plans every namespace again. A new leader and a changed configuration may have revocations to make.
 func (c *Controller) reset() {
-	set, lane := c.Kinds.Current(), work.Bulk
+	set := c.Kinds.Current()
 	previous := c.planned.Swap(set)
 	if previous == nil {
 		for _, watched := range set.Watched {
@@ -87,9 +99,10 @@ func (c *Controller) reset() {
 		}
 	}
 	if previous == nil || !set.MadeFrom(previous.Configuration) {
-		lane = work.Revoke
+		c.queue.AddEach(work.Revoke, c.View.Names()...)
+	} else {
+		c.queue.AddAfter(work.Bulk, keyEverything, resetDelay)
 	}
-	c.queue.AddEach(lane, c.View.Names()...)
 }
 
 // treeChanged uses the revocation lane for any change that may take access away. Labels count, because they select RoleBindings.
@@ -100,11 +113,11 @@ func (c *Controller) treeChanged(change view.TreeChange) {
 		c.queue.Add(work.Onboard, name)
 		c.queue.Add(work.Bulk, c.View.Subtree(name)...)
 	case change.ReachesDescendants():
-		c.queue.Add(work.Revoke, c.View.Subtree(name)...)
+		c.queue.AddSubtree(work.Revoke, c.View.Subtree(name))
 	case change.UserLabelsChanged():
 		c.queue.Add(work.Revoke, name)
 	case change.Before.Namespace != change.After.Namespace || change.Before.InUse != change.After.InUse:
-		c.queue.Add(work.Bulk, name)
+		c.queue.Resume(work.Bulk, name)
 	}
 	// A parent that the selector does not match is managed only while it has a child or an anchor.
 	for _, parent := range change.Parents() {
@@ -130,7 +143,11 @@ func (c *Controller) objectChanged(change kinds.ObjectChange) {
 	} else if before != nil && after != nil && after.Origin.Mark == propagate.MarkCopy {
 		lane = c.sources.lane(sourceKey(kind, after.Origin.Name, after.Name))
 	}
-	c.queue.Add(lane, object.Namespace)
+	if ownWrite := object.Source == nil && object.RestoredAt == 0 && (before == nil || before.Source == nil); ownWrite {
+		c.queue.Resume(lane, object.Namespace)
+	} else {
+		c.queue.Add(lane, object.Namespace)
+	}
 	if propagate.ChangesDescendants(before, after) {
 		c.sourceChanged(change, object.Namespace, object.Name)
 	}
@@ -146,12 +163,12 @@ func (c *Controller) sourceChanged(change kinds.ObjectChange, namespace, name st
 	if !found || watched.Rule.Spec.Mode == api.Ignore {
 		return
 	}
-	lane, descendants := c.sources.lane(source), c.View.Subtree(namespace)[1:]
+	lane, subtree := c.sources.lane(source), c.View.Subtree(namespace)
 	// A source that reaches further can take the place of an object that grants more.
 	mayDisplace := func(descendant string) bool { return watched.Get(descendant, name) != nil }
 	if change.Kind.GivesAccess() && (propagate.MayRevoke(change.Before, change.After) ||
-		propagate.ChangesReach(change.Before, change.After) && slices.ContainsFunc(descendants, mayDisplace)) {
+		propagate.ChangesReach(change.Before, change.After) && slices.ContainsFunc(subtree[1:], mayDisplace)) {
 		lane = work.Revoke
 	}
-	c.queue.Add(lane, descendants...)
+	c.queue.AddSubtree(lane, subtree)
 }

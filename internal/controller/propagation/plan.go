@@ -22,6 +22,9 @@ type plan struct {
 
 	namespace     *propagate.Destination
 	addonRevision uint64
+	// pullSecrets are those that the namespace's accounts get, and tooManyPullSecrets is a message about any others.
+	pullSecrets        []string
+	tooManyPullSecrets string
 }
 
 // replan compares what the caches say that the namespace has with what it should have. It makes no request.
@@ -49,7 +52,8 @@ func (t *turn) replan() {
 			t.plan.Steps = append(t.plan.Steps, t.planSparingRestored(watched, suppliesFor(watched, supplies))...)
 		}
 	}
-	t.plan.Steps = t.memory.withoutEquivalent(t.plan.Steps)
+	t.plan.Steps = t.withoutEquivalent(t.plan.Steps)
+	t.planPullSecrets()
 	if self.Terminating() {
 		// Kubernetes is emptying the namespace, but a finalizer can delay that for ever. Access must still follow its source.
 		t.plan.Steps = slices.DeleteFunc(t.plan.Steps, func(step propagate.Step) bool {

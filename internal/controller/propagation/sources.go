@@ -71,6 +71,8 @@ func (s *sources) body(ctx context.Context, objects *kinds.Objects, want *propag
 		}
 	}
 	result, err, _ := s.flights.Do(key, func() (any, error) {
+		ctx, cancel := uninterrupted(ctx)
+		defer cancel()
 		source, found, err := objects.Read(ctx, want.Source.Namespace, want.Name)
 		if !found {
 			return nil, cmp.Or(err, work.ErrStale)

@@ -2,6 +2,8 @@ package propagation
 
 import (
 	"context"
+	"errors"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -33,17 +35,25 @@ type turn struct {
 	memory *memory
 	plan   plan
 	checks liveChecks
+	// settled says that this leader has brought the namespace in line before. It then knows which objects the API server
+	// stores differently from how they were sent, so any other difference is a real one.
+	settled bool
 	// budget is how many more writes the turn may make.
 	budget int
 }
 
 func (c *Controller) reconcile(ctx context.Context, queued work.Turn) error {
+	if queued.Key == keyEverything {
+		c.queue.AddEach(work.Bulk, c.View.Names()...)
+		return nil
+	}
 	t := &turn{Controller: c, Turn: queued, now: c.Clock.Now(), kinds: c.Kinds.Current(), memory: c.takeMemory(queued.Key), budget: writesPerTurn}
 	t.replan()
 	if !t.plan.namespace.Self().Exists() {
 		c.Reports.Set(t.Key, controller.Report{})
 		return nil
 	}
+	t.settled = c.Reports.Settled(t.plan.namespace.Self())
 	defer func() { c.keepMemory(t.Key, t.memory, t.plan.Steps) }()
 	tooLarge := t.warnOfOwnObjects()
 	for {
@@ -54,11 +64,11 @@ func (c *Controller) reconcile(ctx context.Context, queued work.Turn) error {
 			return nil
 		case t.Lane == work.Revoke && decision.Phase != rollout.Revoke:
 			// Leave the rest to the bulk lane, so that other namespaces' revocations do not wait for it.
-			c.queue.Add(work.Bulk, t.Key)
+			c.queue.Resume(work.Bulk, t.Key)
 			return nil
 		case t.mustYield(), t.Lane == work.Revoke && t.budget < writesPerTurn:
 			// A turn makes one round of revocations, so that every namespace's deletions come before the slower edits.
-			c.queue.Add(t.Lane, t.Key)
+			c.queue.Resume(t.Lane, t.Key)
 			return nil
 		}
 		t.run(ctx, decision.Steps[:min(len(decision.Steps), t.budget)])
@@ -88,19 +98,27 @@ func (t *turn) run(ctx context.Context, steps []propagate.Step) {
 	}
 	// The writes may have ended a wait, and a revocation may have ended all access. The second half
 	// of a split update also needs the object's new version.
-	if len(t.plan.Waits) > 0 || slices.ContainsFunc(steps, func(step propagate.Step) bool { return rollout.PhaseOf(step) == rollout.Revoke }) {
+	if len(t.plan.Waits) > 0 || slices.ContainsFunc(steps, t.changesAccounts) ||
+		slices.ContainsFunc(steps, func(step propagate.Step) bool { return rollout.PhaseOf(step) == rollout.Revoke }) {
 		t.replan()
 	}
 }
 
 func (t *turn) writeBatch(ctx context.Context, steps []propagate.Step) {
 	sent, errs := make([]propagate.Digest, len(steps)), make([]error, len(steps))
+	ctx, release := t.Interruptible(ctx, t.holdsUp(steps))
+	defer release()
 	var others sync.WaitGroup
 	for i := 1; i < len(steps); i++ {
 		others.Go(func() { sent[i], errs[i] = t.write(ctx, steps[i]) })
 	}
 	sent[0], errs[0] = t.write(ctx, steps[0])
 	others.Wait()
+	if errors.Is(context.Cause(ctx), work.ErrInterrupted) && errors.Join(errs...) != nil {
+		// End the turn, and count no failure. The next one makes the revocation, and a later one repeats these writes.
+		t.budget = 0
+		return
+	}
 
 	for i, step := range steps {
 		t.record(step, errs[i])
@@ -118,7 +136,18 @@ func (t *turn) writeBatch(ctx context.Context, steps []propagate.Step) {
 	}
 }
 
+// holdsUp returns a check of whether the running steps are in the way by now. It runs beside them, so it plans in a turn of its own.
+func (t *turn) holdsUp(running []propagate.Step) func() bool {
+	earlier, seenWithSource := t.plan.Remaining(t.memory.history), maps.Clone(t.memory.seenWithSource)
+	return func() bool {
+		next := &turn{Controller: t.Controller, Turn: t.Turn, now: t.Clock.Now(), kinds: t.Kinds.Current(), memory: &memory{seenWithSource: seenWithSource}}
+		next.replan()
+		return next.plan.HeldUpBy(earlier, running)
+	}
+}
+
 func (t *turn) record(step propagate.Step, err error) {
+	t.NoteWrite(err)
 	newFailure := t.memory.history.Add(step, write.ResultOf(err), t.Clock.Now())
 	if newFailure && step.Action != rollout.Relabel {
 		t.warnOfFailure(step, err)

@@ -32,7 +32,8 @@ func reference(kind propagate.Kind, namespace, name string, object *propagate.Ob
 func (t *turn) warnOfFailure(step propagate.Step, err error) {
 	t.Events.Warn(reference(step.Kind, t.Key, step.Name, step.Have), api.EventCannotUpdate,
 		fmt.Sprintf("Could not %s %s: %v", step.Verb(), step.Origin().Phrase(), err))
-	if step.Want != nil && step.Want.Source != nil {
+	// An add-on's home may be an excluded namespace, and the Addon's status reports the failure.
+	if step.Want != nil && step.Want.Source != nil && !step.Want.FromHome() {
 		source := step.Want.Source
 		t.Events.Warn(reference(step.Kind, source.Namespace, source.Name, source), api.EventCannotPropagate,
 			fmt.Sprintf("Could not write to destination namespace %q: %v", t.Key, err))
@@ -68,6 +69,9 @@ func (t *turn) warnOfOwnObjects() string {
 		}
 	}
 	slices.Sort(tooLarge)
+	if t.plan.tooManyPullSecrets != "" {
+		tooLarge = slices.Insert(tooLarge, 0, t.plan.tooManyPullSecrets)
+	}
 	return tree.Abridge(tooLarge, 3, ". ")
 }
 

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -25,11 +24,22 @@ func (t *turn) write(ctx context.Context, step propagate.Step) (sent propagate.D
 		return sent, t.relabel(ctx)
 	}
 	objects := t.objectsOf(step)
-	if step.Action == propagate.Delete {
+	if confidential(step) {
+		// The client logs the API server's warnings, which can quote the content just as its refusals can.
+		ctx = logr.NewContext(ctx, logr.Discard())
+		defer func() { err = withhold(err) }()
+	}
+	switch step.Action {
+	case propagate.Delete:
 		err = objects.Delete(ctx, step.Have)
-	} else {
+	case rollout.SetPullSecrets:
+		err = objects.SetPullSecrets(ctx, step.Have, t.plan.pullSecrets)
+	default:
 		var body *unstructured.Unstructured
 		if body, sent, err = t.sources.body(ctx, objects.Objects, step.Want); err == nil {
+			if step.Want.FromHome() {
+				body = propagate.ForAddon(body, step.Want.Origin.Name)
+			}
 			err = t.place(ctx, objects, step, propagate.InNamespace(body, t.Key))
 		}
 	}
@@ -37,6 +47,12 @@ func (t *turn) write(ctx context.Context, step propagate.Step) (sent propagate.D
 		err = errors.Join(err, objects.Refresh(ctx, t.Key, step.Name))
 	}
 	return sent, err
+}
+
+// uninterrupted returns a context that a revocation does not end. It is for requests that other turns share, or that must not be left half done.
+func uninterrupted(ctx context.Context) (context.Context, context.CancelFunc) {
+	const timeout = time.Minute
+	return context.WithTimeout(context.WithoutCancel(ctx), timeout)
 }
 
 func (t *turn) relabel(ctx context.Context) error {
@@ -51,16 +67,19 @@ func (t *turn) relabel(ctx context.Context) error {
 
 func (t *turn) place(ctx context.Context, objects write.Objects, step propagate.Step, wanted *unstructured.Unstructured) error {
 	if step.Action == propagate.Create {
+		if step.Kind == propagate.ServiceAccounts() {
+			// A pod may be waiting for this account.
+			propagate.SetPullSecrets(wanted, wanted, "", t.plan.pullSecrets)
+		}
 		return objects.Create(ctx, wanted)
 	}
 	have, want := step.Have, step.Want
-	// A copy that equals an earlier version of its source has nothing that must be kept, so we can skip reading it.
-	pristine := want.Source != nil && have.Origin == want.Origin && slices.Contains(want.Source.Source.Earlier, have.Digest)
-	if pristine && step.Action == propagate.Update && !have.HasForeignFields && !step.Kind.HasLocalContent() {
+	// An object to which nobody has added anything has nothing that must be kept, so we can skip reading it.
+	if t.settled && step.Action == propagate.Update && !have.HasForeignFields && !step.Kind.MustReadFirst() {
 		update := propagate.InNamespace(wanted, t.Key)
 		update.SetUID(have.UID)
 		update.SetResourceVersion(have.ResourceVersion)
-		if err := objects.Update(ctx, update); !apierrors.IsInvalid(err) {
+		if err := objects.Update(ctx, update); !apierrors.IsInvalid(err) && !apierrors.IsConflict(err) {
 			return err
 		}
 	}
@@ -85,19 +104,24 @@ func (t *turn) place(ctx context.Context, objects write.Objects, step propagate.
 	}
 	// An update that only adds rights, such as the second half of a split one, is not worth a dry run.
 	onlyAdds := step.AddsRights() && !step.RemovesRights()
-	return t.update(ctx, objects, step, wanted, actual, !pristine && !onlyAdds && have.Origin == want.Origin)
+	return t.update(ctx, objects, step, wanted, actual, !t.settled && !onlyAdds && have.Origin == want.Origin)
 }
 
 // update takes an Update or a Shrink. mayBeMutated says that defaults and mutating webhooks may account for the whole difference.
 func (t *turn) update(ctx context.Context, objects write.Objects, step propagate.Step, wanted, actual *unstructured.Unstructured, mayBeMutated bool) error {
 	update := t.Kinds.Copier.Merge(step.Kind, wanted, actual)
 	if propagate.Same(step.Kind, update, actual) {
+		t.learnDefaults(step, actual)
 		return nil
 	}
 	mustReplace := propagate.MustReplace(step.Kind, update, actual)
 	if mayBeMutated && !mustReplace {
 		result, err := objects.DryRunUpdate(ctx, update)
-		if err == nil && propagate.Same(step.Kind, result, actual) || err != nil && step.Action != rollout.Shrink {
+		if err == nil && propagate.Same(step.Kind, result, actual) {
+			t.learnDefaults(step, actual)
+			return nil
+		}
+		if err != nil && step.Action != rollout.Shrink {
 			return err
 		}
 	}
@@ -147,6 +171,8 @@ func (t *turn) replace(ctx context.Context, objects write.Objects, wanted, actua
 			return err
 		}
 	}
+	ctx, cancel := uninterrupted(ctx)
+	defer cancel()
 	if err := objects.Delete(ctx, old); err != nil {
 		return err
 	}

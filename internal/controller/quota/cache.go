@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -34,6 +35,11 @@ type Cache struct {
 	backings *store.Store[*quota.Backing]
 	// recounts is keyed by a backing quota that may have been charged for a refused request.
 	recounts *work.Queue
+	// syncs is keyed by a backing quota whose usage has changed since it was last compared with its objects.
+	syncs        *work.Queue
+	syncInterval time.Duration
+	// listing bounds the lists that the syncs have in flight.
+	listing *semaphore.Weighted
 	// lastRefusals holds the time of each namespace's last refusal, for recountDelay.
 	lastRefusals *cache.LRUExpireCache
 	// leader is set once this replica's controller runs.
@@ -45,9 +51,11 @@ type Cache struct {
 }
 
 // NewCache returns a cache for every replica to start. Call it before the view starts.
-func NewCache(env *controller.Env) *Cache {
-	const pageSize, refusingNamespaces = 500, 1024
+// Usage that has changed is recounted after syncInterval, or never if that is 0.
+func NewCache(env *controller.Env, syncInterval time.Duration) *Cache {
+	const pageSize, refusingNamespaces, listsAtOnce = 500, 1024, 2
 	c := &Cache{Env: env, quotas: quota.Set{}, usage: quota.NewUsage(), recounts: env.Scheduler.NewQueue("quota-recounts")}
+	c.syncs, c.syncInterval, c.listing = env.Scheduler.NewQueue("quota-syncs"), syncInterval, semaphore.NewWeighted(listsAtOnce)
 	c.lastRefusals = cache.NewLRUExpireCache(refusingNamespaces)
 	env.Kinds.Require(propagate.MarkQuota, propagate.ResourceQuotas().GroupKind())
 	c.hrqs = view.AddStore(env.View, api.ResourceQuotas, &api.HierarchicalResourceQuota{}, &api.HierarchicalResourceQuotaList{}, c.quotaChanged)
@@ -59,9 +67,10 @@ func NewCache(env *controller.Env) *Cache {
 	return c
 }
 
-// Start watches the backing quotas, and has them recounted after refusals, until ctx ends.
+// Start watches the backing quotas, and has them recounted, until ctx ends.
 func (c *Cache) Start(ctx context.Context) error {
 	go c.recounts.Run(ctx, c.recount)
+	go c.syncs.Run(ctx, c.sync)
 	c.backings.Run(ctx)
 	return nil
 }
@@ -70,6 +79,7 @@ func (c *Cache) summarize(object client.Object) *quota.Backing {
 	rq, _ := object.(*corev1.ResourceQuota)
 	backing := quota.NewBacking(rq)
 	backing.SeenAt = c.Clock.Now()
+	backing.UsageSeenAt = backing.SeenAt
 	// A backing quota that is left in an excluded namespace is charged to no tree.
 	if !c.View.Settings().Scope.AdmitsName(backing.Namespace) {
 		backing.QuotaNamespaces = nil
@@ -101,6 +111,7 @@ func (c *Cache) backingChanged(before, after *quota.Backing) {
 	c.mu.Lock()
 	c.usage.Set(cmp.Or(after, before).Key(), after)
 	c.mu.Unlock()
+	c.scheduleSync(before, after)
 	if leader := c.leader.Load(); leader != nil {
 		leader.backingChanged(before, after)
 	}
@@ -142,15 +153,16 @@ func (c *Cache) Refresh(ctx context.Context, namespaces ...string) error {
 	return nil
 }
 
-// waitFor waits until the watch of backing quotas has reached a resourceVersion, and returns the one that it is at.
-func (c *Cache) waitFor(ctx context.Context, revision uint64) (watched uint64, err error) {
+// waitFor waits until the watch of backing quotas has reached a resourceVersion.
+func (c *Cache) waitFor(ctx context.Context, revision uint64) error {
+	var watched uint64
 	// Poll quickly, because the watch is rarely more than one event behind.
-	err = wait.PollUntilContextCancel(ctx, time.Millisecond, true, func(context.Context) (bool, error) {
+	err := wait.PollUntilContextCancel(ctx, time.Millisecond, true, func(context.Context) (bool, error) {
 		watched = c.backings.Watched()
 		return c.backings.Synced() && watched >= revision, nil
 	})
 	if err != nil {
-		return 0, fmt.Errorf("this replica's watch of ResourceQuotas is at version %d, and has to reach %d: %w", watched, revision, err)
+		return fmt.Errorf("this replica's watch of ResourceQuotas is at version %d, and has to reach %d: %w", watched, revision, err)
 	}
-	return watched, nil
+	return nil
 }

@@ -8,8 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"k8s.io/apimachinery/pkg/util/wait"
-
 	"github.com/espalier-k8s/espalier/internal/controller"
 	"github.com/espalier-k8s/espalier/internal/quota"
 	"github.com/espalier-k8s/espalier/internal/view"
@@ -27,22 +25,24 @@ type Controller struct {
 	reserver *Reserver
 	// statuses is keyed by the namespace that holds quotas, and seeds by one whose anchors are uncounted.
 	statuses, seeds *work.Queue
-	syncInterval    time.Duration
+	// reclaiming are the lost allowances for which backing quotas are being fenced with reclaimMark. Only maintainLedger uses the two.
+	reclaiming  []quota.Reservation
+	reclaimMark string
 }
 
-// New returns a controller for the leader to start. It recomputes every status each syncInterval, or never if that is 0.
-func New(reserver *Reserver, syncInterval time.Duration) *Controller {
+// New returns a controller for the leader to start.
+func New(reserver *Reserver) *Controller {
 	env := reserver.Env
 	env.Metrics.MustRegister(newCollector(reserver.Cache))
 	return &Controller{
-		Env: env, cache: reserver.Cache, reserver: reserver, syncInterval: syncInterval,
+		Env: env, cache: reserver.Cache, reserver: reserver,
 		statuses: env.Scheduler.NewQueue("quota"), seeds: env.Scheduler.NewQueue("quota-anchors"),
 	}
 }
 
 // Start runs the controller until ctx ends.
 func (c *Controller) Start(ctx context.Context) error {
-	if _, err := c.cache.waitFor(ctx, 0); err != nil {
+	if err := c.cache.waitFor(ctx, 0); err != nil {
 		return nil //nolint:nilerr // It fails only when ctx ends.
 	}
 	if !c.Watch(ctx, controller.Handlers{Reset: c.reportAll, Tree: c.treeChanged, Report: c.reportAbove}) {
@@ -61,9 +61,6 @@ func (c *Controller) Start(ctx context.Context) error {
 	var running sync.WaitGroup
 	running.Go(func() { c.maintainLedger(ctx) })
 	running.Go(func() { c.seeds.Run(ctx, c.seedAnchorCount) })
-	if c.syncInterval > 0 {
-		running.Go(func() { wait.Until(c.reportAll, c.syncInterval, ctx.Done()) })
-	}
 	c.statuses.Run(ctx, c.reconcile)
 	running.Wait()
 	return nil

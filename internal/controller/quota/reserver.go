@@ -2,91 +2,103 @@ package quota
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"slices"
 	"sync"
 	"time"
 
-	"golang.org/x/sync/singleflight"
+	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/internal/quota"
+	"github.com/espalier-k8s/espalier/internal/work"
 )
 
 const (
-	recordKey = "ledger.json"
 	// batchTimeout is shorter than the webhook's timeout, so that the user sees our error.
 	batchTimeout = 2500 * time.Millisecond
+	// setAsidePoll is how often a charge looks whether an allowance has come back.
+	setAsidePoll = 5 * time.Millisecond
 )
 
-// Reserver admits charges by writing them to the ledger. Charges that arrive during one write are batched into the next. All trees
-// share one ledger, so nested quotas cost a single write, and a move never has to transfer a reservation.
+// Reserver admits charges, either from an allowance or by writing them to the ledger. Charges that arrive during one write are batched
+// into the next. All trees share one ledger, so nested quotas cost a single write, and a move never has to transfer a reservation.
 type Reserver struct {
 	*Cache
 
-	key    client.ObjectKey
-	making singleflight.Group
+	ledger *ledgerClient
 
-	mu      sync.Mutex
-	waiting []*ticket
-	writing bool
-	// last is the ledger as it was last seen, or nil. Only the goroutine of writeAll uses it.
-	last *storedLedger
+	mu       sync.Mutex
+	admitter *quota.Admitter
+	waiting  []*ticket
+	writing  bool
+	// giveBack asks for a write when an allowance has ended and no charge has come to make one.
+	giveBack *time.Timer
 }
 
+// ticket is a request to write the ledger. Its charge is nil if the write only gives allowances back.
 type ticket struct {
-	charge quota.Charge
+	charge *quota.Charge
 	answer chan error
-}
-
-type storedLedger struct {
-	quota.Ledger
-
-	meta metav1.ObjectMeta
 }
 
 // NewReserver keeps its ledger in the given namespace.
 func NewReserver(cache *Cache, namespace string) *Reserver {
-	return &Reserver{Cache: cache, key: client.ObjectKey{Namespace: namespace, Name: api.QuotaLedgerName}}
+	r := &Reserver{Cache: cache, admitter: quota.NewAdmitter(rand.Text())}
+	r.ledger = newLedgerClient(cache.Write.Client, namespace, r.ledgerChanged)
+	return r
 }
 
-// Reserve returns nil once a status update of a backing quota may go ahead. Its refusals are those of quota.Ledger.
-func (r *Reserver) Reserve(ctx context.Context, before, after *corev1.ResourceQuota) error {
-	charge, err := r.charge(ctx, before, after.Status.Used)
-	if err != nil || len(charge.Used) == 0 || len(charge.QuotaNamespaces) == 0 {
-		return err
-	}
-	t := &ticket{charge: charge, answer: make(chan error, 1)}
+// ledgerChanged gives an allowance back early if a charge is waiting for its room.
+func (r *Reserver) ledgerChanged(ledger quota.Ledger) {
 	r.mu.Lock()
-	r.waiting = append(r.waiting, t)
-	if !r.writing {
-		r.writing = true
-		go r.writeAll(context.WithoutCancel(ctx))
+	defer r.mu.Unlock()
+	if r.admitter.Recall(ledger) && !r.writing {
+		r.giveBack.Reset(0)
 	}
+}
+
+// Start runs the cache until ctx ends, and then gives the allowances back.
+func (r *Reserver) Start(ctx context.Context) error {
+	go r.ledger.cached.Run(ctx)
+	err := r.Cache.Start(ctx)
+	r.mu.Lock()
+	r.admitter.Stop()
+	_, holding := r.admitter.Due()
 	r.mu.Unlock()
-	select {
-	case err := <-t.answer:
-		if _, exceeded := errors.AsType[*quota.ExceededError](err); exceeded {
-			r.noteRefusal(before)
+	if holding {
+		if err := <-r.submit(ctx, nil); err != nil {
+			logr.FromContextOrDiscard(ctx).Info("Could not give the quota allowances back, so the leader will take them back", "cause", err)
 		}
-		return err
-	case <-ctx.Done():
-		return ctx.Err()
 	}
+	return err
+}
+
+// Reserve returns nil once a status update of a backing quota may go ahead. Its refusals are those of quota.Proposal.
+func (r *Reserver) Reserve(ctx context.Context, before *corev1.ResourceQuota, used corev1.ResourceList) error {
+	ctx, cancel := context.WithTimeout(ctx, batchTimeout)
+	defer cancel()
+	charge, err := r.charge(ctx, before, used)
+	if err != nil || len(charge.Used) == 0 || len(charge.QuotaNamespaces) == 0 || r.spend(charge) {
+		return err
+	}
+	// Every write ends within batchTimeout, so an answer always comes.
+	for err = <-r.submit(ctx, &charge); errors.Is(err, quota.ErrSetAside) && ctx.Err() == nil; err = <-r.submit(ctx, &charge) {
+		time.Sleep(setAsidePoll)
+	}
+	if _, exceeded := errors.AsType[*quota.ExceededError](err); exceeded {
+		r.noteRefusal(before)
+	}
+	return err
 }
 
 // charge uses the version of the backing quota that this replica has seen, not the one in the request. A reservation on a version
 // that never existed would stay open for ever.
 func (r *Reserver) charge(ctx context.Context, before *corev1.ResourceQuota, used corev1.ResourceList) (quota.Charge, error) {
-	ctx, cancel := context.WithTimeout(ctx, batchTimeout)
-	defer cancel()
 	base := quota.Revision(before)
-	if _, err := r.waitFor(ctx, base); err != nil {
+	if err := r.waitFor(ctx, base); err != nil {
 		return quota.Charge{}, err
 	}
 	backing := r.backings.Get(before.Namespace, before.Name)
@@ -101,124 +113,117 @@ func (r *Reserver) charge(ctx context.Context, before *corev1.ResourceQuota, use
 	return quota.NewCharge(backing, used, quota.Path(r.View.Trace(backing.Namespace)), r), nil
 }
 
+// spend reports whether an allowance has paid for the charge.
+func (r *Reserver) spend(charge quota.Charge) (paid bool) {
+	r.decide(func(watched uint64) { paid = r.admitter.Spend(r.usage, watched, charge, r.Clock.Now()) })
+	return paid
+}
+
+func (r *Reserver) submit(ctx context.Context, charge *quota.Charge) <-chan error {
+	t := &ticket{charge: charge, answer: make(chan error, 1)}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.waiting = append(r.waiting, t)
+	if !r.writing {
+		r.writing = true
+		go r.writeAll(context.WithoutCancel(ctx))
+	}
+	return t.answer
+}
+
 func (r *Reserver) writeAll(ctx context.Context) {
-	for {
-		r.mu.Lock()
-		batch := r.waiting
-		r.waiting, r.writing = nil, len(batch) > 0
-		r.mu.Unlock()
+	for batch := r.nextBatch(ctx); len(batch) > 0; batch = r.nextBatch(ctx) {
+		var charges []quota.Charge
+		// The last write may have taken an allowance that covers those who waited for it.
+		batch = slices.DeleteFunc(batch, func(t *ticket) bool {
+			if t.charge != nil && r.spend(*t.charge) {
+				t.answer <- nil
+				return true
+			}
+			if t.charge != nil {
+				charges = append(charges, *t.charge)
+			}
+			return false
+		})
 		if len(batch) == 0 {
-			return
+			continue
 		}
-		refusals, err := r.write(ctx, batch)
-		for i, t := range batch {
-			if err != nil {
+		refusals, err := r.write(ctx, charges)
+		for _, t := range batch {
+			if err != nil || t.charge == nil {
 				t.answer <- err
 			} else {
-				t.answer <- refusals[i]
+				t.answer <- refusals[0]
+				refusals = refusals[1:]
 			}
 		}
 	}
 }
 
-func (r *Reserver) write(ctx context.Context, batch []*ticket) (refusals []error, err error) {
+// nextBatch takes the waiting tickets. If there are none, it sets the timer for the allowances that are held.
+func (r *Reserver) nextBatch(ctx context.Context) (batch []*ticket) {
+	// The delay lets a busy replica give back one allowance and take the next in a single write. It also spaces out retries.
+	const delay = 50 * time.Millisecond
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	batch, r.waiting, r.writing = r.waiting, nil, len(r.waiting) > 0
+	if r.giveBack != nil {
+		r.giveBack.Stop()
+	}
+	if due, holding := r.admitter.Due(); holding && len(batch) == 0 {
+		r.giveBack = time.AfterFunc(max(due.Sub(r.Clock.Now()), 0)+delay, func() { r.submit(ctx, nil) })
+	}
+	return batch
+}
+
+func (r *Reserver) write(ctx context.Context, charges []quota.Charge) (refusals []error, err error) {
 	ctx, cancel := context.WithTimeout(ctx, batchTimeout)
 	defer cancel()
-	for {
-		if refusals, err = r.swap(ctx, batch); err == nil {
+	for stored := r.ledger.last(); ; stored, err = nil, nil {
+		if stored == nil {
+			stored, err = r.ledger.readOrRemake(ctx)
+		}
+		if err == nil {
+			refusals, err = r.swap(ctx, stored, charges)
+		}
+		if err == nil {
 			return refusals, nil
 		}
-		r.last = nil
-		if !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) || ctx.Err() != nil {
-			return nil, fmt.Errorf("reserving hierarchical quota in ConfigMap %s: %w", r.key, err)
+		if !work.Stale(err) || ctx.Err() != nil {
+			return nil, fmt.Errorf("reserving hierarchical quota in ConfigMap %s: %w", r.ledger.key, err)
 		}
 	}
 }
 
-// swap checks the batch against the last ledger seen, and stores the result. The write fails if that ledger was outdated.
-func (r *Reserver) swap(ctx context.Context, batch []*ticket) (refusals []error, err error) {
-	if r.last == nil {
-		if r.last, err = r.readOrRemake(ctx); err != nil {
+// swap checks the charges against a version of the ledger, and stores the result. The write fails if that version is outdated.
+func (r *Reserver) swap(ctx context.Context, stored *storedLedger, charges []quota.Charge) (refusals []error, err error) {
+	// Allowances go back even if the watch has stopped.
+	if len(charges) > 0 {
+		if err := r.waitFor(ctx, stored.Floor); err != nil {
 			return nil, err
 		}
 	}
-	watched, err := r.waitFor(ctx, r.last.Floor)
-	if err != nil {
-		return nil, err
-	}
-	r.Cache.mu.RLock()
-	next := r.last.Settled(r.usage, watched)
-	for _, t := range batch {
-		refusals = append(refusals, next.Reserve(r.usage, t.charge))
-	}
-	r.Cache.mu.RUnlock()
-	if !slices.Contains(refusals, nil) {
-		return refusals, nil
-	}
-
-	text, err := next.Encode(r.last.meta.UID)
-	if err != nil {
-		return nil, err
-	}
-	stored := &corev1.ConfigMap{ObjectMeta: r.last.meta, Data: map[string]string{recordKey: text}}
-	// An empty entry turns field tracking off, which would cost the API server more than the write itself.
-	stored.ManagedFields = []metav1.ManagedFieldsEntry{{}}
-	if err := r.Write.Client.Update(ctx, stored); err != nil {
-		return nil, err
-	}
-	r.last = &storedLedger{Ledger: next, meta: stored.ObjectMeta}
-	return refusals, nil
-}
-
-// readOrRemake reads the ledger, and creates it again if somebody has deleted it. It waits only briefly for that: a create needs
-// one of the API server's five quota workers, and all five may be waiting for this batch.
-func (r *Reserver) readOrRemake(ctx context.Context) (*storedLedger, error) {
-	const patience = 200 * time.Millisecond
-	if ledger, err := r.read(ctx); !apierrors.IsNotFound(err) {
-		return ledger, err
-	}
-	select {
-	case made := <-r.making.DoChan("", func() (any, error) { return nil, r.ensure(context.WithoutCancel(ctx)) }):
-		if made.Err != nil {
-			return nil, made.Err
+	var proposal quota.Proposal
+	r.decide(func(watched uint64) {
+		proposal = r.admitter.Propose(stored.Ledger, r.usage, watched, charges, r.Clock.Now())
+	})
+	if proposal.Changed {
+		if err := r.ledger.replace(ctx, stored, proposal.Next); err != nil {
+			return nil, err
 		}
-		return r.read(ctx)
-	case <-time.After(patience):
-		return nil, errors.New("it was deleted, and is being made again; try again shortly")
 	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.admitter.Commit()
+	return proposal.Refusals, nil
 }
 
-// ensure makes an empty ledger if there is none.
-func (r *Reserver) ensure(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
-	defer cancel()
-	stored := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: r.key.Namespace, Name: r.key.Name}}
-	if err := r.Write.Client.Get(ctx, r.key, stored); !apierrors.IsNotFound(err) {
-		return err
-	}
-	return client.IgnoreAlreadyExists(r.Write.Client.Create(ctx, stored))
-}
-
-func (r *Reserver) read(ctx context.Context) (*storedLedger, error) {
-	stored := &corev1.ConfigMap{}
-	if err := r.Write.Client.Get(ctx, r.key, stored); err != nil {
-		return nil, err
-	}
-	ledger, err := quota.DecodeLedger(stored.Data[recordKey], stored.UID)
-	if err != nil {
-		return nil, fmt.Errorf("%w; an operator can delete the ConfigMap, which is then made again", err)
-	}
-	return &storedLedger{Ledger: ledger, meta: stored.ObjectMeta}, nil
-}
-
-// open lists the reservations whose outcome this replica has not seen.
-func (r *Reserver) open(ctx context.Context) ([]quota.Reservation, error) {
-	stored, err := r.read(ctx)
-	if err != nil {
-		return nil, client.IgnoreNotFound(err)
-	}
+// decide calls a function that may use the admitter and read the usage, which is complete up to watched.
+func (r *Reserver) decide(use func(watched uint64)) {
 	watched := r.backings.Watched()
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	r.Cache.mu.RLock()
 	defer r.Cache.mu.RUnlock()
-	return stored.Settled(r.usage, watched).Reservations, nil
+	use(watched)
 }

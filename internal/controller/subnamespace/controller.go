@@ -29,19 +29,22 @@ type Controller struct {
 	queue *work.Queue
 	// moveMu allows one move at a time, because two moves together could create a cycle.
 	moveMu sync.Mutex
+	expiry *expiry
 }
 
 // New returns a controller for the leader to start.
 func New(env *controller.Env) *Controller {
-	return &Controller{Env: env, queue: env.Scheduler.NewQueue("subnamespace")}
+	return &Controller{Env: env, queue: env.Scheduler.NewQueue("subnamespace"), expiry: newExpiry(env)}
 }
 
 // Start runs the controller until ctx ends.
 func (c *Controller) Start(ctx context.Context) error {
+	c.expiry.elected = c.Clock.Now()
 	return c.Run(ctx, c.queue, c.reconcile, controller.Handlers{
-		Reset:  func() { c.queue.AddEach(work.Bulk, view.Read(c.View, (*tree.Forest).AnchorNames)...) },
-		Tree:   c.treeChanged,
-		Report: c.reportChanged,
+		Reset:    func() { c.queue.AddEach(work.Bulk, view.Read(c.View, (*tree.Forest).AnchorNames)...) },
+		TreeOnly: true,
+		Tree:     c.treeChanged,
+		Report:   c.reportChanged,
 	})
 }
 
@@ -56,10 +59,12 @@ func (c *Controller) reportChanged(name string) {
 
 func (c *Controller) treeChanged(change view.TreeChange) {
 	name := change.After.Name
+	c.expiryChanged(change)
 	switch anchor := change.Anchor; {
 	case anchor != nil && anchor.After == nil:
 		c.queue.Add(work.Bulk, name)
-	case anchor != nil && anchor.Before == nil, change.Before.Hierarchy == nil && change.After.Hierarchy != nil:
+	case anchor != nil && (anchor.Before == nil || policy.Renewed(anchor.After, anchor.Before.Annotations[api.AnnotationRenew])),
+		change.Before.Hierarchy == nil && change.After.Hierarchy != nil:
 		c.queue.Add(work.Onboard, name)
 	case anchor != nil && anchor.Before.Generation == anchor.After.Generation && slices.Equal(anchor.Before.Finalizers, anchor.After.Finalizers):
 		// This is probably our own status write. Wait, or an error that quotes a request ID would cause a tight loop.
@@ -89,6 +94,9 @@ func (c *Controller) reconcile(ctx context.Context, turn work.Turn) error {
 	for _, anchor := range anchors {
 		if current := c.View.Anchors.Get(anchor.Namespace, anchor.Name); current != nil {
 			errs = append(errs, c.reconcileAnchor(ctx, current))
+		}
+		if current := c.View.Anchors.Get(anchor.Namespace, anchor.Name); current != nil {
+			errs = append(errs, c.expire(ctx, current))
 		}
 	}
 	return errors.Join(errs...)
@@ -127,10 +135,11 @@ func (c *Controller) reconcileAnchor(ctx context.Context, anchor *api.Subnamespa
 		if c.View.Node(anchor.Namespace).Terminating() {
 			return c.followParent(ctx, anchor)
 		}
-		return errors.Join(c.deletePreviousAnchor(ctx, anchor, node), c.reportReadiness(ctx, anchor))
+		// Report first, because a moved anchor takes its lifetime from the previous one.
+		return errors.Join(c.reportReadiness(ctx, anchor), c.deletePreviousAnchor(ctx, anchor, node))
 	}
 	switch {
-	case anchor.Spec.Claim != nil && (node.Exists() || !hadNamespace(anchor)):
+	case anchor.Spec.Claim != nil && (node.Exists() || claimHasEnded(anchor)):
 		return c.claim(ctx, anchor)
 	case node.Exists():
 		return c.report(ctx, anchor, readiness{api.AnchorConflict, api.ReasonNameTaken,
@@ -142,8 +151,14 @@ func (c *Controller) reconcileAnchor(ctx context.Context, anchor *api.Subnamespa
 	return c.create(ctx, anchor)
 }
 
-// hadNamespace reports whether the namespace was this anchor's when it last existed. Such an anchor gets
-// its namespace created again, even if it first got it through a claim. The answer comes from the status,
+// claimHasEnded reports whether a claim has lapsed, or has lost its namespace to another anchor. Any other claim
+// gets its namespace created if there is none.
+func claimHasEnded(anchor *api.SubnamespaceAnchor) bool {
+	_, lapsed := anchor.Annotations[api.AnnotationClaimLapsed]
+	return !hadNamespace(anchor) && (lapsed || anchor.Status.NamespaceDetached)
+}
+
+// hadNamespace reports whether the namespace was this anchor's when it last existed. The answer comes from the status,
 // so that it survives a failover. Tenants cannot write the status.
 func hadNamespace(anchor *api.SubnamespaceAnchor) bool {
 	return anchor.Status.State == api.AnchorOk || anchor.Status.NamespaceLost

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/internal/policy"
 	"github.com/espalier-k8s/espalier/internal/tree"
@@ -16,8 +18,15 @@ const obstacleRecheck = 5 * time.Second
 
 // create creates the anchor's namespace, or reports why it cannot.
 func (c *Controller) create(ctx context.Context, anchor *api.SubnamespaceAnchor) error {
-	// Skip the live reads in the usual case, a new anchor in a healthy parent, because somebody is waiting for it.
-	if _, obstacle := c.futureLineage(anchor); obstacle != nil || anchor.Status.State != "" {
+	// The namespace records its maxTTL for good, and the anchor can reach the cache before a rule that was stored earlier.
+	var reads errgroup.Group
+	reads.Go(func() error { return c.View.RefreshNear(ctx, time.Now, anchor.Namespace) })
+	reads.Go(func() error { return c.View.Configurations.Refresh(ctx, "", api.ConfigurationName) })
+	if err := reads.Wait(); err != nil {
+		return err
+	}
+	// Skip the other live reads in the usual case, a new anchor in a healthy parent, because somebody is waiting for it.
+	if _, obstacle := c.futureLineage(anchor); obstacle != nil || anchor.Status.State != "" || anchor.Spec.Claim != nil {
 		_, err := c.View.Refresh(ctx, anchor.Namespace, anchor.Name)
 		if err := errors.Join(err, c.View.Anchors.Refresh(ctx, anchor.Namespace, anchor.Name)); err != nil {
 			return err
@@ -37,7 +46,12 @@ func (c *Controller) create(ctx context.Context, anchor *api.SubnamespaceAnchor)
 
 // futureLineage returns the lineage that the namespace would have, and why it must not be created now, if so.
 func (c *Controller) futureLineage(anchor *api.SubnamespaceAnchor) (tree.Lineage, *readiness) {
-	lineage := c.View.Settings().Trace(tree.With(c.View, tree.Node{Name: anchor.Name}.Under(anchor)), anchor.Name)
+	node := tree.Node{Name: anchor.Name}.Under(anchor)
+	lineage := c.View.Settings().Trace(tree.With(c.View, node), anchor.Name)
+	// A namespace that had no end, and is only being created again, gets none.
+	if limit := policy.MaxTTLBelow(lineage.Ancestors(), c.View.SubnamespaceRules()); limit.Set() && (!hadNamespace(anchor) || anchor.Status.TTL != "") {
+		node.Namespace.Annotations[api.AnnotationMaxTTL] = string(limit.TTL)
+	}
 	var obstacle readiness
 	_, mayAdopt := anchor.Annotations[api.AnnotationAdoptOrphans]
 	switch orphans := policy.Orphans(c.View, anchor.Name); {

@@ -5,8 +5,10 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/go-logr/logr"
+	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
@@ -22,7 +24,7 @@ func (c *Controller) finalize(ctx context.Context, anchor *api.SubnamespaceAncho
 		return nil
 	}
 	if node := c.View.Node(anchor.Name); node.Terminating() && node.SubnamespaceOf() == anchor.Namespace {
-		return c.report(ctx, anchor, readiness{api.AnchorOk, api.ReasonDeleting, "Waiting for the namespace to be gone"})
+		return c.report(ctx, anchor, readiness{api.AnchorOk, api.ReasonDeleting, waitingFor(node.Namespace)})
 	}
 	// Deleting the CRD deletes every anchor, and must not delete their namespaces. Check that first, because the other CRDs may
 	// already be gone.
@@ -50,6 +52,17 @@ func (c *Controller) finalize(ctx context.Context, anchor *api.SubnamespaceAncho
 	return c.deleteNamespace(ctx, anchor, live)
 }
 
+// waitingFor passes on what Kubernetes says is left in a terminating namespace, which a tenant can no longer read.
+func waitingFor(namespace *corev1.Namespace) string {
+	sentences := []string{"Waiting for the namespace to be gone"}
+	for _, condition := range namespace.Status.Conditions {
+		if condition.Status == corev1.ConditionTrue && (condition.Type == corev1.NamespaceContentRemaining || condition.Type == corev1.NamespaceFinalizersRemaining) {
+			sentences = append(sentences, condition.Message)
+		}
+	}
+	return strings.Join(sentences, ". ")
+}
+
 // retain turns the subnamespace into a full namespace that keeps its parent, labels and annotations.
 func (c *Controller) retain(ctx context.Context, anchor *api.SubnamespaceAnchor, node tree.Node) error {
 	failed := readiness{api.AnchorOk, api.ReasonDeleting, "Could not turn the subnamespace into a full namespace"}
@@ -58,7 +71,10 @@ func (c *Controller) retain(ctx context.Context, anchor *api.SubnamespaceAnchor,
 		// The hierarchy controller must first copy these from the anchor to the HierarchyConfiguration.
 		return c.reportError(ctx, anchor, cmp.Or(c.Reports.HierarchyError(node.Name), work.ErrStale), failed)
 	}
-	err := c.Write.Annotate(ctx, c.View.Namespaces, node.Namespace, func(annotations map[string]string) { delete(annotations, api.AnnotationSubnamespaceOf) })
+	err := c.Write.Annotate(ctx, c.View.Namespaces, node.Namespace, func(annotations map[string]string) {
+		delete(annotations, api.AnnotationSubnamespaceOf)
+		delete(annotations, api.AnnotationMaxTTL)
+	})
 	if err != nil {
 		return c.reportError(ctx, anchor, err, failed)
 	}
@@ -68,18 +84,32 @@ func (c *Controller) retain(ctx context.Context, anchor *api.SubnamespaceAnchor,
 func (c *Controller) deleteNamespace(ctx context.Context, anchor *api.SubnamespaceAnchor, live view.Live) error {
 	node := live.Self()
 	log := logr.FromContextOrDiscard(ctx).WithValues("namespace", node.Name, "parent", anchor.Namespace)
+	// Admission refuses such a deletion, unless it raced with the protection. Each step of a cascade reads its own namespace live.
+	if protected := policy.Protected(c.View, node.Name); len(protected) > 0 {
+		if _, err := c.View.Refresh(ctx, protected[0]); err != nil || !slices.Contains(policy.Protected(c.View, node.Name), protected[0]) {
+			return cmp.Or(err, work.ErrStale)
+		}
+		log.Info("Keeping a subnamespace whose anchor was deleted, because of deletionProtection", "protected", protected[0])
+		return c.release(ctx, anchor)
+	}
 	if !tree.CascadeAllowed(c.View, node.Name) {
-		subtree, err := c.View.RefreshBelow(ctx, node.Name)
+		subtree, err := c.Moves.RefreshBelow(ctx, live.Since(), view.Everything, node.Name)
 		if err != nil {
 			return err
 		}
-		if children := policy.AnchorDeletionBlockers(subtree, node.Name); len(children) > 0 {
+		children := policy.AnchorDeletionBlockers(subtree, node.Name)
+		// With no anchor the namespace would never expire, and a tenant can bring this about by racing a child with the deletion.
+		if len(children) > 0 && policy.RecordedMaxTTL(node).Set() {
+			return c.report(ctx, anchor, readiness{api.AnchorOk, api.ReasonDeleting,
+				"The namespace will be deleted once its children are gone, or cascading deletion is allowed: " + tree.Abridge(children, 10, ", ")})
+		}
+		if len(children) > 0 {
 			log.Info("Keeping a subnamespace whose anchor was deleted: it has children, and cascading deletion is not allowed", "children", children)
 			return c.release(ctx, anchor)
 		}
 	}
-	if slices.ContainsFunc(c.anchorsNamed(node.Name), func(rival *api.SubnamespaceAnchor) bool { return policy.ClaimPending(rival, node) }) {
-		return fmt.Errorf("%w: a claim on %q goes first", work.ErrStale, node.Name)
+	if err := c.yieldToClaim(node); err != nil {
+		return err
 	}
 	failed := readiness{api.AnchorOk, api.ReasonDeleting, "Could not delete the namespace"}
 	// Record the decision first. A tenant can remove allowCascadingDeletion once the namespace is terminating.
@@ -87,10 +117,18 @@ func (c *Controller) deleteNamespace(ctx context.Context, anchor *api.Subnamespa
 		err := c.Write.Annotate(ctx, c.View.Namespaces, node.Namespace, func(annotations map[string]string) { annotations[api.AnnotationCascade] = string(anchor.UID) })
 		return c.reportError(ctx, anchor, cmp.Or(err, work.ErrStale), failed)
 	}
-	log.Info("Deleting a subnamespace, because its anchor was deleted")
+	log.V(1).Info("Deleting a subnamespace, because its anchor was deleted")
 	asRead := client.Preconditions{UID: &node.Namespace.UID, ResourceVersion: &node.Namespace.ResourceVersion}
 	err := c.Write.Client.Delete(ctx, node.Namespace.DeepCopy(), asRead)
 	return c.reportError(ctx, anchor, err, failed)
+}
+
+// yieldToClaim returns an error if the namespace is about to move, which may save it from a deletion.
+func (c *Controller) yieldToClaim(node tree.Node) error {
+	if slices.ContainsFunc(c.anchorsNamed(node.Name), func(rival *api.SubnamespaceAnchor) bool { return policy.ClaimPending(rival, node) }) {
+		return fmt.Errorf("%w: a claim on %q goes first", work.ErrStale, node.Name)
+	}
+	return nil
 }
 
 // followParent deletes an anchor whose parent namespace is terminating. Kubernetes would delete it only after the last pod there

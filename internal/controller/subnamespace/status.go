@@ -80,6 +80,7 @@ func (c *Controller) report(ctx context.Context, anchor *api.SubnamespaceAnchor,
 	next.Status.NamespaceLost = status.state == api.AnchorMissing && hadNamespace(anchor)
 	next.Status.NamespaceDetached = status.state != api.AnchorOk && (anchor.Status.NamespaceDetached || status.state == api.AnchorConflict && c.detached(anchor))
 	next.Status.State, next.Status.ObservedGeneration = status.state, anchor.Generation
+	c.updateLifetime(next)
 	controller.SetReady(&next.Status.Conditions, anchor.Generation, status.reason, status.message)
 	return c.Write.Status(ctx, c.View.Anchors, anchor, next)
 }

@@ -67,6 +67,13 @@ func TestAddonsFollowTheChartsValues(t *testing.T) {
 		return e2e.Contains(strings.Join(table, " "), "NAME ENABLED READY REASON TARGETS FAILED HOME AGE ambassador true True Ready 1 0 edge")
 	})
 
+	narrowed := ambassador.DeepCopy()
+	narrowed.SetGroupVersionKind(api.GroupVersion().WithKind("Addon"))
+	narrowed.Spec.Targets = api.AddonTargets{}
+	e2e.Must(t, e2e.Contains(applyAddon(t, c.Admin, narrowed).Stderr, "change addons.ambassador in the chart's values"))
+	e2e.Must(t, e2e.Contains(applyAddon(t, c.Admin, narrowed, "--dry-run").Stdout,
+		"Access lost:\n  ServiceAccount/edge/ambassador as Role/hnc-addon:ambassador in charted\n", "would admit"))
+
 	edit(t, c, ambassador, disable)
 	// Release 1 has no ConfigMap. It left two hooks, and one of them will not be in the values.
 	e2e.Must(t, c.Admin.Delete(t.Context(), e2e.ConfigMap(c.Namespace(), "hnc-chart-addons", "")))

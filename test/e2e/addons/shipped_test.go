@@ -140,7 +140,7 @@ func TestLoadBalancerControllerGetsItsNamespacedRights(t *testing.T) {
 
 func TestTheManualsExampleWorks(t *testing.T) {
 	c := parallel(t)
-	_, example, _ := strings.Cut(string(readFile(t, "docs/addons.md")), "## Writing one\n\n```yaml\n")
+	_, example, _ := strings.Cut(string(readFile(t, "docs/tasks/platform/addon-writing.md")), "```yaml\n")
 	example, _, _ = strings.Cut(example, "```")
 	e2e.Create(t, c.Admin, e2e.Namespace("shop"))
 	e2e.Must(t, c.Admin.Run(t.Context(), example, "kubectl", "apply", "-f", "-").Err)

@@ -1,12 +1,16 @@
 package addons
 
 import (
+	"context"
 	"errors"
 	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
+	registrationv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -147,8 +151,8 @@ func TestPolicyComesFirstAndGoesLast(t *testing.T) {
 
 	order := func() string {
 		var writes []string
-		for _, write := range managerWrites(t, c) {
-			if write.Namespace == sub && write.Code < http.StatusMultipleChoices && slices.Contains([]string{"configmaps", "rolebindings", "namespaces"}, write.Resource) {
+		for _, write := range e2e.Stored(managerWrites(t, c)) {
+			if write.Namespace == sub && slices.Contains([]string{"configmaps", "rolebindings", "namespaces"}, write.Resource) {
 				writes = append(writes, write.Verb+" "+write.Resource)
 			}
 		}
@@ -167,6 +171,46 @@ func TestPolicyComesFirstAndGoesLast(t *testing.T) {
 	})
 	e2e.AwaitGone(t, c.Admin, accountOf(addon))
 	e2e.Must(t, e2e.Equal(e2e.Get(t, c.Admin, e2e.Namespace(addon.Spec.Home.Namespace)).Status.Phase, corev1.NamespaceActive))
+}
+
+func TestASlowWriteIsCancelledOnlyWhenItIsInTheWay(t *testing.T) {
+	c := suite.Cluster(t)
+	root := e2e.Root(t, c)
+	sub := e2e.Subnamespace(t, c.Admin, root)
+	var calls, cancelled atomic.Int32
+	var holding atomic.Bool
+	webhook, stop := e2e.SlowWebhook(root, "configmaps", func(ctx context.Context) {
+		if calls.Add(1); holding.Load() {
+			select {
+			case <-ctx.Done():
+				cancelled.Add(1)
+			case <-t.Context().Done():
+			}
+		}
+	})
+	t.Cleanup(stop)
+	// Admission tries the add-on's object in a dry run, which must not be held.
+	webhook.Webhooks[0].MatchConditions = []registrationv1.MatchCondition{{Name: "held", Expression: `request.name == (request.dryRun ? "probe" : "note")`}}
+	e2e.Create(t, c.Admin, webhook)
+	defer func() { e2e.Must(t, c.Admin.Delete(t.Context(), webhook)) }()
+	e2e.Eventually(t, "the webhook", func() error {
+		return errors.Join(c.Admin.Create(t.Context(), e2e.ConfigMap(sub, "probe", ""), client.DryRunAll), e2e.Equal(calls.Load() > 0, true))
+	})
+	holding.Store(true)
+	earlier := calls.Load()
+	addon := create(t, c, newAddon(t, `{targets: {subtrees: [%s]}, objects: [%s]}`, sub, noteObject))
+	e2e.Eventually(t, "the write to be held", func() error { return e2e.Equal(calls.Load() > earlier, true) })
+
+	// A label could select another RoleBinding, but this one takes nothing away.
+	e2e.Must(t, setLabel(t, c.Admin, sub, "colour", "green"))
+	e2e.Consistently(t, time.Second, "the write goes on", func() error { return e2e.Equal(cancelled.Load(), 0) })
+	edit(t, c, addon, disable)
+	awaitReason(t, c, addon, api.ReasonDisabled)
+	e2e.Eventually(t, "the manager to cancel the write", func() error {
+		return e2e.Equal(slices.ContainsFunc(managerWrites(t, c), func(write cluster.Write) bool {
+			return write.Namespace == sub && write.Resource == "configmaps" && write.Code == http.StatusGatewayTimeout
+		}), true)
+	})
 }
 
 func managerWrites(t *testing.T, c *cluster.Cluster) []cluster.Write {

@@ -1,7 +1,6 @@
 package availability
 
 import (
-	"context"
 	"errors"
 	"slices"
 	"strings"
@@ -52,8 +51,14 @@ func TestDeletingEitherReplicaFailsNoRequest(t *testing.T) {
 
 func TestPropagationResumesAfterTheLeaderCrashes(t *testing.T) {
 	f := newFixture(t)
+	full := e2e.Child(t, f.Cluster, f.tenant.Root)
 	f.leader(t).Kill()
+	// The other replica admits this while nobody leads, and records it once it does.
+	e2e.Eventually(t, "a move", func() error { return e2e.SetParent(t, f.tenant, full, f.child) })
 	e2e.Within(t, lease+handover, "propagation", f.editSource(t))
+	e2e.Eventually(t, "its event", func() error {
+		return e2e.Contains(f.tenant.Kubectl(t.Context(), "get", "events", "-n", f.child).Stdout, "was moved by "+f.tenant.Name)
+	})
 }
 
 func TestLeaderThatLostItsLeaseWritesNothing(t *testing.T) {
@@ -71,10 +76,7 @@ func TestLeaderThatLostItsLeaseWritesNothing(t *testing.T) {
 	before := e2e.Get(t, f.tenant, configMap(f.child, sourceName))
 	e2e.Must(t, frozen.Signal(syscall.SIGCONT))
 
-	ctx, cancel := context.WithTimeout(t.Context(), e2e.Patience)
-	defer cancel()
-	code, err := frozen.Wait(ctx)
-	e2e.Must(t, errors.Join(err, e2e.Equal(code, 1), e2e.Contains(frozen.Log(), "leader election lost to", "Draining")))
+	e2e.AwaitFailure(t, frozen, "leader election lost to", "Draining")
 	e2e.Must(t, errors.Join(current(), e2e.Equal(e2e.Get(t, f.tenant, configMap(f.child, sourceName)).ResourceVersion, before.ResourceVersion)))
 }
 
@@ -95,4 +97,5 @@ func TestAPIServerRestartIsRiddenOut(t *testing.T) {
 	traffic.During(t, traffic.Admission(f.tenant), func() { e2e.Eventually(t, "propagation", f.editSource(t)) })
 	e2e.Must(t, follower.Probe(t.Context(), "/readyz"))
 	e2e.Eventually(t, "the edit to be the only write", func() error { return e2e.Equal(slices.Compact(writes()), []string{f.copyWrite()}) })
+	e2e.AwaitFailure(t, leader, "leader election lost", "Draining")
 }

@@ -2,12 +2,16 @@ package availability
 
 import (
 	"errors"
+	"fmt"
 	"net/http"
 	"testing"
+	"time"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
@@ -32,6 +36,13 @@ func TestOutageIsContained(t *testing.T) {
 	e2e.Await(t, f.tenant, configMap(f.child, "withdrawn"))
 	lone, newcomer, out := e2e.Root(t, f.Cluster), e2e.Name("new"), e2e.Name("out")
 	e2e.Await(t, f.Admin, &corev1.ServiceAccount{ObjectMeta: e2e.Meta(f.child, "default")})
+	renewed, lapsing := e2e.Anchor(root, e2e.Name("renewed")), e2e.Anchor(root, e2e.Name("lapsing"))
+	for _, anchor := range []*api.SubnamespaceAnchor{renewed, lapsing} {
+		anchor.Spec.TTL, anchor.Finalizers = "10s", []string{"example.com/keep-for-the-test"}
+		e2e.Create(t, f.tenant, anchor)
+	}
+	e2e.Await(t, f.tenant, renewed, e2e.AnchorReady)
+	planned := e2e.Await(t, f.tenant, lapsing, e2e.AnchorReady).Status.ExpiresAt
 	f.KillAll()
 
 	ctx, role := t.Context(), &rbacv1.Role{ObjectMeta: e2e.Meta(root, "added")}
@@ -47,6 +58,7 @@ func TestOutageIsContained(t *testing.T) {
 		"creating a Role":                 f.tenant.Create(ctx, role),
 		"creating a Secret":               f.tenant.Create(ctx, &corev1.Secret{ObjectMeta: e2e.Meta(f.child, "own")}),
 		"deleting a source":               f.tenant.Delete(ctx, configMap(root, "withdrawn")),
+		"renewing a preview":              e2e.Edit(t, f.tenant, renewed, func(anchor *api.SubnamespaceAnchor) { anchor.Annotations[api.AnnotationRenew] = "1" }),
 		"creating a pod": f.tenant.Create(ctx, &corev1.Pod{
 			ObjectMeta: e2e.Meta(f.child, "work"), Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "work", Image: "work"}}},
 		}),
@@ -77,8 +89,24 @@ func TestOutageIsContained(t *testing.T) {
 		}
 	}
 
+	e2e.Must(t, e2e.Contains(f.tenant.HNS(ctx, "list").Stderr, "the manager is not answering"))
+	e2e.Must(t, e2e.Contains(f.tenant.HNS(ctx, "tree", "-A").Stderr, "Could not list namespaces", "pass -n"))
+	e2e.Must(t, e2e.Contains(f.tenant.HNS(ctx, "tree", "-A", "-n", root).Stdout, f.child))
+	e2e.Eventually(t, "the planned expiry", func() error { return e2e.Equal(time.Now().After(planned.Time), true) })
+
+	back := metav1.Now().Rfc3339Copy()
 	e2e.Must(t, f.Scale(ctx, 2))
 	e2e.Eventually(t, "the edit to catch up", edited)
+	e2e.Await(t, f.tenant, lapsing, func(anchor *api.SubnamespaceAnchor) error {
+		notice := meta.FindStatusCondition(anchor.Status.Conditions, api.ConditionExpiring)
+		if notice == nil || notice.LastTransitionTime.Before(&back) || !notice.LastTransitionTime.Before(anchor.DeletionTimestamp) {
+			return fmt.Errorf("back at %s and deleted at %s, with the notice %+v", back, anchor.DeletionTimestamp, notice)
+		}
+		return nil
+	})
+	e2e.Await(t, f.tenant, renewed, func(anchor *api.SubnamespaceAnchor) error {
+		return e2e.Equal(anchor.Status.ExpiresAt.Sub(back.Time) >= 10*time.Second, true)
+	})
 	e2e.Await(t, f.tenant, &rbacv1.Role{ObjectMeta: e2e.Meta(f.child, role.Name)})
 	e2e.AwaitGone(t, f.tenant, configMap(f.child, "withdrawn"))
 	e2e.AwaitBelow(t, f.Cluster, newcomer, newcomer)

@@ -13,7 +13,7 @@ import (
 	"github.com/espalier-k8s/espalier/test/pki"
 )
 
-// TestModesChangeWithNoFailedRequest follows "Changing the mode" in docs/certificates.md.
+// TestModesChangeWithNoFailedRequest follows "Changing the mode" in docs/tasks/install/certificates.md.
 func TestModesChangeWithNoFailedRequest(t *testing.T) {
 	c := fresh(t)
 	installCertManagerCRDs(t, c)

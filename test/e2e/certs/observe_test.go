@@ -169,8 +169,5 @@ func refusedAtStart(t *testing.T, c *cluster.Cluster, args []string, fragments .
 	t.Helper()
 	r, err := c.StartReplica(t.Context(), args...)
 	e2e.Must(t, err)
-	ctx, cancel := context.WithTimeout(t.Context(), e2e.Patience)
-	defer cancel()
-	code, err := r.Wait(ctx)
-	e2e.Must(t, errors.Join(err, e2e.Equal(code, 1), e2e.Contains(r.Log(), fragments...)))
+	e2e.AwaitFailure(t, r, fragments...)
 }

@@ -54,7 +54,9 @@ func TestEveryBuiltInKindFollowsItsSource(t *testing.T) {
 		e2e.Must(t, c.Admin.Delete(t.Context(), source))
 		e2e.AwaitGone(t, c.Admin, first)
 	}
-	e2e.Must(t, e2e.Equal(append(writesIn(t, c, middle, "events"), writesIn(t, c, leaf, "events")...), nil))
+	e2e.Eventually(t, "no event but the one that says who made the leaf", func() error {
+		return e2e.Equal([]int{len(writesIn(t, c, middle, "events")), len(writesIn(t, c, leaf, "events"))}, []int{1, 0})
+	})
 }
 
 func TestAccessFollowsTheTree(t *testing.T) {

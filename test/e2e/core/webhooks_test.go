@@ -1,12 +1,10 @@
 package core
 
 import (
-	"encoding/json"
-	"encoding/pem"
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
-	"net/http/httptest"
 	"strings"
 	"sync"
 	"testing"
@@ -27,23 +25,11 @@ import (
 // serveWebhook answers admission reviews on loopback until the test ends.
 func serveWebhook(t *testing.T, answer func(*admissionv1.AdmissionRequest) admissionv1.AdmissionResponse) registrationv1.WebhookClientConfig {
 	t.Helper()
-	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		var review admissionv1.AdmissionReview
-		if err := json.NewDecoder(r.Body).Decode(&review); err != nil {
-			http.Error(w, err.Error(), http.StatusBadRequest)
-			return
-		}
-		response := answer(review.Request)
-		response.UID = review.Request.UID
-		review.Request, review.Response = nil, &response
-		if err := json.NewEncoder(w).Encode(review); err != nil {
-			t.Error(err)
-		}
-	}))
-	t.Cleanup(server.Close)
-	return registrationv1.WebhookClientConfig{
-		URL: &server.URL, CABundle: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}),
-	}
+	config, stop := e2e.ServeWebhook(func(_ context.Context, request *admissionv1.AdmissionRequest) admissionv1.AdmissionResponse {
+		return answer(request)
+	})
+	t.Cleanup(stop)
+	return config
 }
 
 // runEngine stands in for a policy engine that judges the writes in the children of a root. judge returns nil to admit one.

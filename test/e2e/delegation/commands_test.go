@@ -129,7 +129,7 @@ func TestTreeAndDescribeShowATenantWhatAnOperatorSees(t *testing.T) {
 	comesToPrint(t, drawn, c.Admin, "tree", ana.Root)
 	comesToPrint(t, drawn, ana.User, "tree", ana.Root)
 	comesToPrint(t, drawn, inContext(t, ana.User, dev), "tree", "-A")
-	fails(t, ana.User, "tree", "-A")("Could not list namespaces", "pass -n")
+	comesToPrint(t, drawn, ana.User, "tree", "-A")
 	fails(t, ana.User, "tree", taken)("Error reading namespace " + taken)
 	e2e.Must(t, e2e.Contains(succeeds(t, ana.User, "tree", cart, "-o", "yaml").Stdout, "  - name: "+dev+"\n    subnamespace: true\n"))
 

@@ -16,6 +16,7 @@ import (
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/internal/cli"
+	"github.com/espalier-k8s/espalier/internal/cli/cmdutil"
 	"github.com/espalier-k8s/espalier/internal/cli/snapshot"
 	"github.com/espalier-k8s/espalier/test/e2e"
 )
@@ -63,7 +64,7 @@ func TestGetListsASubtreeWithTheCallersRights(t *testing.T) {
 		return e2e.Contains(succeeds(t, bob, "get", "svc", "-n", ana.Root).Stderr, "may not read", "services", "in "+closed)
 	})
 	e2e.Must(t, e2e.Equal(firstColumns(succeeds(t, inContext(t, bob, open), "get", "svc", "-A").Stdout), readable))
-	fails(t, bob, "get", "svc", "-A")("pass -n")
+	e2e.Must(t, e2e.Equal(firstColumns(succeeds(t, bob, "get", "svc", "-A").Stdout), readable))
 	fails(t, bob, "get", "svc", "-n", closed)("may not list services")
 	e2e.Must(t, e2e.Contains(strings.Join(firstColumns(succeeds(t, c.Admin, "get", "svc", "-A").Stdout), ","), "default kubernetes", closed+" web"))
 	fails(t, c.Admin, "get", "svc", "-n", "no-such-namespace")("not found")
@@ -134,4 +135,30 @@ func TestGetWatchesUntilInterrupted(t *testing.T) {
 	// Even an empty write to a pipe waits for a reader.
 	rest, err := io.ReadAll(lines)
 	e2e.Must(t, errors.Join(err, e2e.Equal(string(rest), ""), e2e.Equal(<-status, 0)))
+}
+
+func TestGetTakesNamesAndSeveralKinds(t *testing.T) {
+	c, ana := parallel(t)
+	child := create(t, ana.User, ana.Root, "a")
+	source := e2e.ConfigMap(ana.Root, "web", "v")
+	e2e.Create(t, ana, source, service(child, "web"), service(child, "db"))
+	e2e.AwaitCopy(t, c, source, child)
+	get := func(args ...string) []string { return append([]string{"get", "-n", ana.Root}, args...) }
+
+	prints(t, "service/web\nconfigmap/web\nconfigmap/web\n", ana.User, get("svc,cm", "web", "-o", "name")...)
+	prints(t, "configmap/web\nservice/db\n", ana.User, get("cm/web", "svc/db", "svc/db", "--no-copies", "-o", "name")...)
+	prints(t, "service/db\nservice/web\n", ana.User, get("all,svc", "-o", "name")...)
+	prints(t, "", ana.User, get("svc", "other", "--ignore-not-found")...)
+	e2e.Must(t, e2e.Equal(firstColumns(succeeds(t, ana.User, get("svc", "web", "db")...).Stdout), []string{"NAMESPACE NAME", child + " web", child + " db"}))
+	tables := strings.Split(succeeds(t, ana.User, get("all,cm", "--field-selector=metadata.name=web")...).Stdout, "\n\n")
+	e2e.Must(t, e2e.Equal(cmdutil.Map(tables, firstColumns), [][]string{
+		{"NAMESPACE NAME", child + " service/web"}, {"NAMESPACE NAME", ana.Root + " configmap/web", child + " configmap/web"},
+	}))
+	e2e.Must(t, e2e.Equal(succeeds(t, ana.User, get("pods,jobs")...).Stderr, "No resources found\n"))
+	fails(t, ana.User, get("svc", "other")...)(`services "other" not found`)
+	fails(t, ana.User, get("svc,cm", "-w")...)("--watch takes one type")
+	stranger := e2e.NewUser(t, c)
+	for _, name := range []string{"web", "other"} {
+		fails(t, stranger, get("all", name)...)("you may not list")
+	}
 }

@@ -52,11 +52,11 @@ func withVelero(install []object) func(*testing.T, *cluster.User, []object) {
 
 func manualsSelector(t *testing.T) labels.Selector {
 	t.Helper()
-	manual, err := os.ReadFile("../../../docs/backup.md")
+	manual, err := os.ReadFile("../../../docs/tasks/operate/backup.md")
 	e2e.Must(t, err)
 	command := regexp.MustCompile(`(?m)^velero restore create .*--selector '(.*)'`).FindSubmatch(manual)
 	if command == nil {
-		t.Fatal("docs/backup.md has no velero restore command with a --selector")
+		t.Fatal("docs/tasks/operate/backup.md has no velero restore command with a --selector")
 	}
 	selector, err := labels.Parse(string(command[1]))
 	e2e.Must(t, err)

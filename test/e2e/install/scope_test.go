@@ -26,6 +26,9 @@ func TestOperatorChoosesTheScope(t *testing.T) {
 	leaving := e2e.Name("team-1")
 	e2e.Create(t, c.Admin, e2e.Namespace(leaving))
 	formerChild := e2e.Subnamespace(t, c.Admin, leaving)
+	e2e.Await(t, c.Admin, e2e.Hierarchy(leaving), func(hc *api.HierarchyConfiguration) error {
+		return e2e.Equal(hc.Status.Children, []string{formerChild})
+	})
 
 	install(t, chart.Manifest(t, scopeValues))
 	notIncluded, byPattern, byLabel := e2e.Namespace(e2e.Name("other")), e2e.Namespace(e2e.Name("team-2")), e2e.Namespace(e2e.Name("team"))

@@ -76,8 +76,7 @@ func TestDescribeAndExplainNameTheQuotaThatBinds(t *testing.T) {
 
 	member := e2e.NewUser(t, c)
 	e2e.GrantAdmin(t, c, member, team)
-	e2e.Must(t, e2e.Contains(printed(t, member, "describe", team),
-		"a quota in "+tenant.Root+", which you may not read, applies too; this namespace alone has secrets: 0/3, services: 0/2"))
+	e2e.Must(t, e2e.Contains(printed(t, member, "describe", team), want))
 }
 
 func TestPreviewShowsAMoveOverAQuota(t *testing.T) {

@@ -125,6 +125,18 @@ tests:
     - exp_labels: {severity: warning, Reason: ParentMissing}
       exp_annotations: {summary: 'Namespaces halted by ParentMissing: 3.'}
 
+- name: an expiry is overdue, and both replicas say so
+  input_series:
+  - {series: 'hnc_anchors_overdue{job="espalier", instance="a"}', values: 2x20}
+  - {series: 'hnc_anchors_overdue{job="espalier", instance="b"}', values: 2x20}
+  alert_rule_test:
+  - {alertname: EspalierExpiryOverdue, eval_time: 14m}
+  - alertname: EspalierExpiryOverdue
+    eval_time: 16m
+    exp_alerts:
+    - exp_labels: {severity: info}
+      exp_annotations: {summary: 'Subnamespaces that should have expired: 2.'}
+
 - name: a quota is almost full or exceeded, never both, and an unused limit of zero is neither
   input_series:
   - {series: 'hnc_quota_limit{job="espalier", namespace="shop", quota="budget", resource="pods"}', values: 10x20}

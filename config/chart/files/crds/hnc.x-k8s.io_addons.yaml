@@ -68,27 +68,56 @@ spec:
             description: |-
               AddonSpec says what an add-on places, and where. In the keys and strings of Objects and NamespaceLabels,
               $(NAMESPACE), $(ROOT) and $(HOME) stand for the target, its root and the home, and $$( for a literal $(.
+              $(ROOT+1) stands for the target's ancestor one level below the root, such as a team in a department, $(ROOT+2) for
+              the next, and so on. If it has no ancestor at that level, the variable stands for the target.
             properties:
+              copyFromHome:
+                description: |-
+                  CopyFromHome names Secrets and ConfigMaps in the home. Each is copied to the targets as it is, and kept in sync.
+                  Whoever writes the Addon must be allowed to get them.
+                items:
+                  description: AddonSource names an object in an add-on's home.
+                  properties:
+                    kind:
+                      description: Kind is Secret or ConfigMap.
+                      enum:
+                      - Secret
+                      - ConfigMap
+                      type: string
+                    name:
+                      description: Name is the name of the Secret or ConfigMap in
+                        the home. Its copies have the same name.
+                      maxLength: 253
+                      type: string
+                  required:
+                  - kind
+                  - name
+                  type: object
+                maxItems: 16
+                type: array
               enabled:
                 default: true
                 description: |-
-                  Enabled is false to take back all that the add-on placed. Leave it out of a manifest, so that
-                  applying the manifest again does not switch a disabled add-on on.
+                  Enabled says whether the add-on is in effect. With false, the manager removes everything that the add-on placed. Leave this
+                  field out of manifests, so that applying one again does not enable an add-on that somebody has disabled.
                 type: boolean
               home:
-                description: Home is where the add-on's own workload runs.
+                description: Home is the namespace that the add-on's tool runs in,
+                  and the ServiceAccount that it runs as.
                 properties:
                   create:
                     default: true
-                    description: Create makes the namespace if it is absent. With
-                      false, the add-on waits for it.
+                    description: Create lets the manager create the home if it does
+                      not exist. With false, the add-on waits until somebody else
+                      does.
                     type: boolean
                   namespace:
-                    description: Namespace is never deleted by Espalier.
+                    description: Namespace is the name of the home. Espalier never
+                      deletes it.
                     type: string
                   rules:
-                    description: Rules are granted to the account in the home itself,
-                      as for leader election.
+                    description: Rules are granted to the ServiceAccount in the home
+                      itself, for example for leader election.
                     items:
                       description: |-
                         PolicyRule holds information that describes a policy rule, but does not contain information
@@ -139,17 +168,19 @@ spec:
                       type: object
                     type: array
                   serviceAccount:
-                    description: ServiceAccount is made in the home. One that is there
-                      already is used as it is.
+                    description: |-
+                      ServiceAccount is the account that gets the add-on's rights. The manager creates it in the home, or uses an
+                      existing one without changing it.
                     properties:
                       annotations:
                         additionalProperties:
                           type: string
-                        description: Annotations are set on the account, as for a
-                          cloud's workload identity.
+                        description: Annotations are set on the ServiceAccount, for
+                          example for a cloud's workload identity.
                         type: object
                       name:
-                        description: Name is the Addon's own when omitted.
+                        description: Name is the name of the ServiceAccount. It defaults
+                          to the name of the Addon.
                         type: string
                     type: object
                 required:
@@ -221,13 +252,24 @@ spec:
                   - verbs
                   type: object
                 type: array
+              subtreeLabels:
+                additionalProperties:
+                  additionalProperties:
+                    type: string
+                  type: object
+                description: |-
+                  SubtreeLabels overrides values of namespaceLabels in parts of a tree. It maps a namespace's name to the values for
+                  that namespace and its descendants. A target uses the nearest entry at or above it. Only an operator may create a
+                  namespace that is named here, unless its entry sets nothing but the restricted Pod Security level.
+                maxProperties: 1000
+                type: object
               targets:
                 description: Targets are the namespaces that get the rules, labels
                   and objects.
                 properties:
                   exclude:
-                    description: Exclude leaves out these namespaces and all below
-                      them, whatever chose them.
+                    description: Exclude leaves out these namespaces and their descendants,
+                      even if subtrees or namespaceSelector chooses them.
                     items:
                       type: string
                     type: array
@@ -293,8 +335,9 @@ spec:
               nothing has seen yet for a finished one.
             properties:
               conditions:
-                description: Conditions hold Ready, which is true once the cluster
-                  is as the spec says, also for a disabled add-on.
+                description: |-
+                  Conditions has the condition Ready. It is true once every target has what the spec asks for, or, for a disabled
+                  add-on, once everything has been removed.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -354,12 +397,13 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               failed:
-                description: Failed counts the namespaces where something of the add-on
-                  lastingly cannot be placed or taken back.
+                description: Failed is the number of namespaces in which the manager
+                  keeps failing to place or remove a part of the add-on.
                 format: int32
                 type: integer
               failures:
-                description: Failures are the first few causes, by namespace.
+                description: Failures lists the first few of those failures, each
+                  with its namespace and cause.
                 items:
                   description: AddonFailure is one thing that an add-on cannot do
                     in one namespace.
@@ -368,7 +412,8 @@ spec:
                       description: Message gives the cause.
                       type: string
                     namespace:
-                      description: Namespace is where it fails.
+                      description: Namespace is the namespace in which the failure
+                        happens.
                       type: string
                     reason:
                       description: Reason is Conflict, Collision, WriteRefused or
@@ -382,8 +427,8 @@ spec:
                 type: array
               firstResourceVersion:
                 description: |-
-                  FirstResourceVersion is the version at which the manager first saw the Addon. Of two that were
-                  created in the same second, it tells which is the older.
+                  FirstResourceVersion is the resourceVersion at which the manager first saw the Addon. If two Addons
+                  were created in the same second, the manager uses it to tell which is older.
                 type: string
               observedGeneration:
                 description: ObservedGeneration is the generation that this status
@@ -391,8 +436,8 @@ spec:
                 format: int64
                 type: integer
               targets:
-                description: Targets counts the namespaces that the add-on chooses,
-                  halted ones apart.
+                description: Targets is the number of namespaces that the add-on targets,
+                  not counting halted ones.
                 format: int32
                 type: integer
             type: object

@@ -36,8 +36,8 @@ spec:
     name: v1alpha2
     schema:
       openAPIV3Schema:
-        description: HierarchicalResourceQuota limits the summed usage of its namespace
-          and all below it.
+        description: HierarchicalResourceQuota limits the resources that its namespace
+          and all its descendants use together.
         properties:
           apiVersion:
             description: |-
@@ -65,8 +65,8 @@ spec:
                   description: 'Quantity is an amount as it was typed: 2.5, "2.5",
                     2500m or 1Gi.'
                   x-kubernetes-preserve-unknown-fields: true
-                description: Hard is the limit for each resource. Any name that a
-                  ResourceQuota takes will do.
+                description: Hard is the limit for each resource. It takes the same
+                  resource names as a ResourceQuota.
                 type: object
               scopeSelector:
                 description: ScopeSelector narrows the quota to the objects that match
@@ -124,8 +124,8 @@ spec:
               has seen yet for a finished one.
             properties:
               conditions:
-                description: Conditions hold Ready, which is true once every namespace
-                  in the subtree enforces this spec.
+                description: Conditions has the condition Ready, which is true once
+                  every namespace in the subtree enforces this spec.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.

@@ -61,12 +61,21 @@ spec:
               annotations:
                 description: |-
                   Annotations are set on this namespace and all below it. Each key must match a --managed-namespace-annotation
-                  pattern. In a subnamespace they follow the anchor.
+                  pattern. For a subnamespace, set them on its anchor; this field only mirrors that.
                 items:
                   description: MetaKVP is one label or annotation.
                   properties:
                     key:
                       description: Key is the label's or annotation's name.
+                      type: string
+                    mode:
+                      description: |-
+                        Mode says where the value applies. With Enforced, or no mode, it applies to this namespace and its descendants,
+                        whatever they declare. With Default, a descendant can declare its own value. With Local, it applies to this namespace only.
+                      enum:
+                      - Enforced
+                      - Default
+                      - Local
                       type: string
                     value:
                       description: Value is what it is set to.
@@ -76,15 +85,29 @@ spec:
                   - value
                   type: object
                 type: array
+              deletionProtection:
+                description: |-
+                  DeletionProtection lets nobody delete this namespace, its anchor or this object, either directly or by deleting
+                  an ancestor. Descendants do not inherit it.
+                type: boolean
               labels:
                 description: |-
                   Labels are set on this namespace and all below it. Each key must match a --managed-namespace-label pattern.
-                  In a subnamespace they follow the anchor.
+                  For a subnamespace, set them on its anchor; this field only mirrors that.
                 items:
                   description: MetaKVP is one label or annotation.
                   properties:
                     key:
                       description: Key is the label's or annotation's name.
+                      type: string
+                    mode:
+                      description: |-
+                        Mode says where the value applies. With Enforced, or no mode, it applies to this namespace and its descendants,
+                        whatever they declare. With Default, a descendant can declare its own value. With Local, it applies to this namespace only.
+                      enum:
+                      - Enforced
+                      - Default
+                      - Local
                       type: string
                     value:
                       description: Value is what it is set to.
@@ -95,25 +118,35 @@ spec:
                   type: object
                 type: array
               parent:
-                description: Parent is the namespace above this one; empty for a root.
-                  In a subnamespace it follows the anchor.
+                description: |-
+                  Parent is the namespace above this one. It is empty for a root. In a subnamespace it must be the namespace that
+                  the anchor is in.
                 type: string
               subnamespaces:
-                description: Subnamespaces restricts the subnamespaces below this
-                  namespace. Every ancestor's rules hold too.
+                description: |-
+                  Subnamespaces limits the names, depth and lifetime of the subnamespaces below this namespace. The rules of every
+                  ancestor apply too.
                 properties:
                   maxDepth:
                     description: |-
-                      MaxDepth is how many levels down a subnamespace may be: from this namespace in a HierarchyConfiguration,
-                      from the root in the HNCConfiguration. 0 allows none.
+                      MaxDepth is how many levels down a subnamespace may be. A HierarchyConfiguration counts from its own namespace,
+                      and the HNCConfiguration counts from the root. 0 allows no subnamespaces.
                     format: int32
                     maximum: 100
                     minimum: 0
                     type: integer
+                  maxTTL:
+                    description: MaxTTL is the longest ttl that a new subnamespace
+                      may have, such as 72h or 7d. One that is created without a ttl
+                      gets this one.
+                    maxLength: 32
+                    type: string
                   namePattern:
                     description: |-
                       NamePattern is an RE2 expression that the whole name must match.
                       $(ROOT) and $(PARENT) stand for the names of the tree's root and of the subnamespace's parent.
+                      $(ROOT+1) stands for its ancestor one level below the root, such as a team in a department, $(ROOT+2) for the next,
+                      and so on. If it has no ancestor at that level, the variable stands for its parent.
                     maxLength: 1024
                     type: string
                 type: object
@@ -123,7 +156,8 @@ spec:
               and problems.
             properties:
               children:
-                description: Children are the direct children, full and sub, sorted.
+                description: Children are the sorted names of the direct children,
+                  both full namespaces and subnamespaces.
                 items:
                   type: string
                 type: array

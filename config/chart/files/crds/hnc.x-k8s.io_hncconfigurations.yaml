@@ -57,13 +57,15 @@ spec:
                   properties:
                     excludeNames:
                       description: |-
-                        ExcludeNames are globs, such as "*-tls". A source with such a name stays where it is, unless it is
+                        ExcludeNames are globs, such as "*-tls". A source whose name matches one is not propagated, unless it is
                         annotated propagate.hnc.x-k8s.io/all.
                       items:
                         type: string
                       type: array
                     excludeSelector:
-                      description: ExcludeSelector does the same by a source's labels.
+                      description: |-
+                        ExcludeSelector is a label selector. A source that matches it is not propagated, unless it is
+                        annotated propagate.hnc.x-k8s.io/all.
                       properties:
                         matchExpressions:
                           description: matchExpressions is a list of label selector
@@ -109,11 +111,14 @@ spec:
                       type: object
                       x-kubernetes-map-type: atomic
                     group:
-                      description: Group is the API group. It may be omitted where
-                        the resource's name is enough.
+                      description: Group is the API group. You can leave it out if
+                        the resource's name is unambiguous.
                       type: string
                     mode:
-                      description: Mode is Propagate when omitted.
+                      description: |-
+                        Mode says what the manager does with the kind. Propagate, the default, copies every source to the descendants.
+                        AllowPropagate copies only the sources that opt in with an annotation. Remove deletes all copies. Ignore leaves
+                        the kind alone.
                       enum:
                       - Propagate
                       - Ignore
@@ -134,20 +139,29 @@ spec:
                   type: object
                 type: array
               subnamespaces:
-                description: Subnamespaces restricts the subnamespaces of every tree.
+                description: Subnamespaces limits the names, depth and lifetime of
+                  the subnamespaces in every tree.
                 properties:
                   maxDepth:
                     description: |-
-                      MaxDepth is how many levels down a subnamespace may be: from this namespace in a HierarchyConfiguration,
-                      from the root in the HNCConfiguration. 0 allows none.
+                      MaxDepth is how many levels down a subnamespace may be. A HierarchyConfiguration counts from its own namespace,
+                      and the HNCConfiguration counts from the root. 0 allows no subnamespaces.
                     format: int32
                     maximum: 100
                     minimum: 0
                     type: integer
+                  maxTTL:
+                    description: MaxTTL is the longest ttl that a new subnamespace
+                      may have, such as 72h or 7d. One that is created without a ttl
+                      gets this one.
+                    maxLength: 32
+                    type: string
                   namePattern:
                     description: |-
                       NamePattern is an RE2 expression that the whole name must match.
                       $(ROOT) and $(PARENT) stand for the names of the tree's root and of the subnamespace's parent.
+                      $(ROOT+1) stands for its ancestor one level below the root, such as a team in a department, $(ROOT+2) for the next,
+                      and so on. If it has no ancestor at that level, the variable stands for its parent.
                     maxLength: 1024
                     type: string
                 type: object
@@ -219,8 +233,8 @@ spec:
                 format: int64
                 type: integer
               resources:
-                description: Resources are Roles, RoleBindings and each valid entry
-                  of the spec, sorted by group and resource.
+                description: Resources reports on Roles, RoleBindings and each valid
+                  entry of spec.resources, sorted by group and resource.
                 items:
                   description: ResourceStatus reports on one kind.
                   properties:
@@ -236,13 +250,14 @@ spec:
                       - AllowPropagate
                       type: string
                     numPropagatedObjects:
-                      description: NumPropagatedObjects counts copies. It is absent
-                        under Ignore.
+                      description: NumPropagatedObjects is the number of copies. It
+                        is absent in the mode Ignore.
                       minimum: 0
                       type: integer
                     numSourceObjects:
-                      description: NumSourceObjects counts users' own objects in managed
-                        namespaces, under Propagate and AllowPropagate.
+                      description: NumSourceObjects is the number of users' own objects
+                        in managed namespaces. It is set in the modes Propagate and
+                        AllowPropagate.
                       minimum: 0
                       type: integer
                     resource:
@@ -258,8 +273,8 @@ spec:
                   type: object
                 type: array
               settings:
-                description: Settings are the manager's flags that decide outcomes,
-                  published so that previews agree with it.
+                description: Settings are the manager's flags that affect what is
+                  managed and propagated. The plugin reads them for --dry-run.
                 properties:
                   excludedNamespaceRegex:
                     description: ExcludedNamespaceRegex must not match a managed namespace's
@@ -287,8 +302,8 @@ spec:
                       type: string
                     type: array
                   namespaceSelector:
-                    description: NamespaceSelector must match the labels of a namespace
-                      that joins.
+                    description: NamespaceSelector is a label selector that a namespace
+                      must match to become managed.
                     type: string
                   noPropagationLabels:
                     description: NoPropagationLabels are key=value pairs that keep
@@ -297,13 +312,14 @@ spec:
                       type: string
                     type: array
                   unpropagatedAnnotations:
-                    description: UnpropagatedAnnotations are annotation keys left
-                      off copies.
+                    description: UnpropagatedAnnotations are the keys of annotations
+                      that are not copied from a source to its copies.
                     items:
                       type: string
                     type: array
                   unpropagatedLabels:
-                    description: UnpropagatedLabels are label keys left off copies.
+                    description: UnpropagatedLabels are the keys of labels that are
+                      not copied from a source to its copies.
                     items:
                       type: string
                     type: array

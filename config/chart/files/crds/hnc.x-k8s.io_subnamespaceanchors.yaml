@@ -33,11 +33,15 @@ spec:
       name: Message
       priority: 1
       type: string
+    - jsonPath: .status.expiresAt
+      name: Expires
+      type: string
     name: v1alpha2
     schema:
       openAPIV3Schema:
-        description: SubnamespaceAnchor asks for a namespace of the same name, as
-          a child of the namespace that holds the anchor.
+        description: |-
+          SubnamespaceAnchor creates a subnamespace. The subnamespace has the anchor's name, and its parent is the namespace
+          that the anchor is in. By default, deleting the anchor deletes the subnamespace.
         properties:
           apiVersion:
             description: |-
@@ -69,6 +73,15 @@ spec:
                     key:
                       description: Key is the label's or annotation's name.
                       type: string
+                    mode:
+                      description: |-
+                        Mode says where the value applies. With Enforced, or no mode, it applies to this namespace and its descendants,
+                        whatever they declare. With Default, a descendant can declare its own value. With Local, it applies to this namespace only.
+                      enum:
+                      - Enforced
+                      - Default
+                      - Local
+                      type: string
                     value:
                       description: Value is what it is set to.
                       type: string
@@ -78,18 +91,19 @@ spec:
                   type: object
                 type: array
               claim:
-                description: 'Claim takes over an existing namespace: a move, or an
-                  adoption. It is immutable.'
+                description: |-
+                  Claim makes the anchor take over an existing namespace, to move or adopt it. If the namespace does not exist, the
+                  manager creates it. You cannot add or change a claim later, but you can remove it once the namespace has moved.
                 properties:
                   fromParent:
-                    description: FromParent is the namespace's present parent; empty
-                      for a root.
+                    description: FromParent is the namespace's parent before the move.
+                      Leave it out if the namespace is a root.
                     maxLength: 63
                     type: string
                   repeat:
                     description: |-
-                      Repeat is how often the namespace has already been claimed from that parent by this one.
-                      It tells a new move from an old manifest that is applied again.
+                      Repeat is the number of times that a claim has already moved the namespace from fromParent to this anchor's namespace.
+                      It keeps an old manifest that is applied again from repeating a move. If it is wrong, the refusal gives the right number.
                     format: int32
                     minimum: 0
                     type: integer
@@ -103,8 +117,8 @@ spec:
                 type: object
               deletionPolicy:
                 description: |-
-                  DeletionPolicy is Delete when omitted. With Retain, deleting the anchor leaves a full child of the same
-                  parent; setting it needs the right to create namespaces.
+                  DeletionPolicy says what happens to the namespace when the anchor is deleted. Delete, the default, deletes it.
+                  Retain keeps it as a full namespace with the same parent. To set Retain, you need the right to create namespaces.
                 enum:
                 - Delete
                 - Retain
@@ -118,6 +132,15 @@ spec:
                     key:
                       description: Key is the label's or annotation's name.
                       type: string
+                    mode:
+                      description: |-
+                        Mode says where the value applies. With Enforced, or no mode, it applies to this namespace and its descendants,
+                        whatever they declare. With Default, a descendant can declare its own value. With Local, it applies to this namespace only.
+                      enum:
+                      - Enforced
+                      - Default
+                      - Local
+                      type: string
                     value:
                       description: Value is what it is set to.
                       type: string
@@ -126,6 +149,13 @@ spec:
                   - value
                   type: object
                 type: array
+              ttl:
+                description: |-
+                  TTL is the subnamespace's lifetime, such as 72h or 7d. When it ends, the manager deletes the anchor. The lifetime
+                  starts again when this field changes, or when the annotation hnc.x-k8s.io/renew gets a new value. It defaults to
+                  the maxTTL that applied when the namespace was created, if there was one.
+                maxLength: 32
+                type: string
             type: object
           status:
             default:
@@ -134,8 +164,9 @@ spec:
               nothing has seen yet for a finished one.
             properties:
               conditions:
-                description: Conditions hold Ready, which is true once the namespace
-                  has all that it inherits.
+                description: |-
+                  Conditions has the condition Ready, which is true once the namespace has everything that it inherits. In the last
+                  tenth of a lifetime it also has Expiring.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -194,30 +225,46 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              expiresAt:
+                description: |-
+                  ExpiresAt is when the manager will delete the anchor. The manager warns for the last tenth of the lifetime, and
+                  postpones this time if it could not warn for that long.
+                format: date-time
+                type: string
               namespaceDetached:
-                description: NamespaceDetached is true once this anchor's namespace
-                  has stopped being its subnamespace. It will not be created again.
+                description: |-
+                  NamespaceDetached is true once this anchor's namespace has stopped being its subnamespace. If that namespace is
+                  deleted, the manager will not create it again.
                 type: boolean
               namespaceLost:
-                description: NamespaceLost is true while the state is Missing because
-                  this anchor's namespace was deleted. It will be created again.
+                description: NamespaceLost is true if the subnamespace existed and
+                  was deleted. The manager will create it again.
                 type: boolean
               observedGeneration:
                 description: ObservedGeneration is the generation that this status
                   describes.
                 format: int64
                 type: integer
+              renewal:
+                description: Renewal is the last value of the annotation hnc.x-k8s.io/renew
+                  that restarted the lifetime.
+                type: string
               status:
-                description: State is Ok, Missing (no such namespace), Conflict (it
-                  is not this anchor's) or Forbidden (an unmanaged name).
+                description: |-
+                  State is Ok (the subnamespace exists), Missing (it does not exist yet), Conflict (a namespace of this name exists,
+                  but does not belong to this anchor) or Forbidden (Espalier does not manage namespaces of this name).
+                type: string
+              ttl:
+                description: TTL is the lifetime from which the manager computed expiresAt.
+                maxLength: 32
                 type: string
             type: object
         type: object
         x-kubernetes-validations:
-        - message: 'spec.claim is immutable: create another anchor to make another
-            claim'
-          rule: 'has(self.spec) && has(self.spec.claim) ? has(oldSelf.spec) && has(oldSelf.spec.claim)
-            && self.spec.claim == oldSelf.spec.claim : !(has(oldSelf.spec) && has(oldSelf.spec.claim))'
+        - message: 'spec.claim is immutable, except that it can be removed: create
+            another anchor to make another claim'
+          rule: '!has(self.spec) || !has(self.spec.claim) || has(oldSelf.spec) &&
+            has(oldSelf.spec.claim) && self.spec.claim == oldSelf.spec.claim'
     served: true
     storage: true
     subresources:

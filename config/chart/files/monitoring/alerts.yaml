@@ -1,4 +1,4 @@
-# Prometheus rules for Espalier, scraped as job="espalier". docs/monitoring.md says what to do about each alert.
+# Prometheus rules for Espalier, scraped as job="espalier". docs/tasks/operate/monitoring.md says what to do about each alert.
 groups:
 - name: espalier
   rules:
@@ -65,6 +65,12 @@ groups:
     labels: {severity: warning}
     annotations:
       summary: 'Namespaces halted by {{ $labels.Reason }}: {{ $value }}.'
+  - alert: EspalierExpiryOverdue
+    expr: max(hnc_anchors_overdue{job="espalier"}) > 0
+    for: 15m
+    labels: {severity: info}
+    annotations:
+      summary: 'Subnamespaces that should have expired: {{ $value }}.'
   - alert: EspalierQuotaAlmostFull
     expr: |-
       max by (namespace, quota, resource) (hnc_quota_used{job="espalier"})

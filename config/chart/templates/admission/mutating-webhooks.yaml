@@ -7,7 +7,7 @@ metadata:
     {{- include "espalier.labels" . | nindent 4 }}
   annotations:
     {{- include "espalier.webhookAnnotations" . | nindent 4 }}
-# All fail open: the controllers do the same a moment later, and validation refuses what must not wait.
+# All but the reviews fail open: the controllers do the same a moment later, and validation refuses what must not wait.
 webhooks:
 - name: namespacelabel.hnc.x-k8s.io
   {{- include "espalier.webhookClient" (list . "/mutate-namespace") | nindent 2 }}
@@ -43,8 +43,18 @@ webhooks:
   {{- include "espalier.ownRule" (list "subnamespaceanchors" "CREATE, UPDATE") | nindent 2 }}
   matchConditions:
   {{- include "espalier.notManager" . | nindent 2 }}
-  - name: new-or-losing-its-finalizer
-    expression: request.operation == 'CREATE' || !object.metadata.?finalizers.orValue([]).exists(name, name in ['hnc.x-k8s.io', 'hnc.x-k8s.io/subnamespace'])
+  - name: new-or-losing-its-finalizer-or-creator
+    expression: >-
+      request.operation == 'CREATE' || !object.metadata.?finalizers.orValue([]).exists(name, name in ['hnc.x-k8s.io', 'hnc.x-k8s.io/subnamespace']) ||
+      oldObject.metadata.?annotations[?'hnc.x-k8s.io/created-by'].hasValue() && !object.metadata.?annotations[?'hnc.x-k8s.io/created-by'].hasValue()
+# It writes the answer into the review. Nothing else depends on it.
+- name: selfnamespacereviews.hnc.x-k8s.io
+  {{- include "espalier.webhookClient" (list . "/mutate-hnc-x-k8s-io-v1alpha2-selfnamespacereviews") | nindent 2 }}
+  failurePolicy: Fail
+  {{- include "espalier.ownRule" (list "selfnamespacereviews" "CREATE") | nindent 2 }}
+  matchConditions:
+  - name: dry-run
+    expression: request.?dryRun.orValue(false)
 {{- /* A controller that makes an object from one of ours may hand on its labels. A selector cannot match either of two. */}}
 {{- range $mark := list "inherited-from" "addon" }}
 - name: {{ $mark }}.derived.hnc.x-k8s.io
@@ -67,4 +77,5 @@ webhooks:
       request.userInfo.username != {{ include "espalier.managerUser" $ | toJson }} && request.resource.group != 'discovery.k8s.io' &&
       has(object.metadata.ownerReferences) && (oldObject == null || !oldObject.metadata.?labels[?'hnc.x-k8s.io/{{ $mark }}'].hasValue())
 {{- end }}
+{{- include "espalier.pullSecretWebhook" . }}
 {{- end }}

@@ -16,6 +16,16 @@ webhooks:
   {{- include "espalier.ownRule" (list $resource "CREATE, UPDATE") | nindent 2 }}
   matchConditions:
   {{- include "espalier.notManager" $ | nindent 2 }}
+  {{- if eq $resource "subnamespaceanchors" }}
+  # A renewal needs no check, and so works while the manager is down.
+  - name: not-just-a-renewal
+    expression: |-
+      request.operation != 'UPDATE' || has(oldObject.metadata.deletionTimestamp) || object.?spec != oldObject.?spec ||
+      ['labels', 'finalizers', 'ownerReferences'].exists(key, dyn(object.metadata)[?key] != dyn(oldObject.metadata)[?key]) ||
+      size(object.metadata.?annotations[?'hnc.x-k8s.io/renew'].orValue('')) > 64 ||
+      [object, oldObject].exists(version, version.metadata.?annotations.orValue({}).exists(key,
+        key != 'hnc.x-k8s.io/renew' && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))
+  {{- end }}
 # Apart, so that leftovers in an excluded namespace can go during an outage.
 - name: delete.{{ $resource }}.hnc.x-k8s.io
   {{- $client | nindent 2 }}
@@ -52,7 +62,7 @@ webhooks:
       request.operation == 'DELETE'
       ? !has(oldObject.metadata.deletionTimestamp) && oldObject.metadata.?labels[?'hnc.x-k8s.io/included-namespace'].hasValue()
       : [oldObject == null ? dyn({}) : oldObject.metadata].exists(old,
-          ['subnamespace-of', 'managed-by', 'managed-labels', 'halted', 'claims', 'cascading-deletion'].map(key, 'hnc.x-k8s.io/' + key).exists(key,
+          ['subnamespace-of', 'managed-by', 'managed-labels', 'halted', 'claims', 'cascading-deletion', 'max-ttl'].map(key, 'hnc.x-k8s.io/' + key).exists(key,
             old.?annotations[?key] != object.metadata.?annotations[?key]) ||
           (old.?annotations[?'hnc.x-k8s.io/managed-labels'].orValue('').split(',') + ['hnc.x-k8s.io/included-namespace']).exists(key,
             old.?labels[?key] != object.metadata.?labels[?key]) ||

@@ -7,3 +7,8 @@ metadata:
   labels:
     {{- merge (include "espalier.labels" $root | fromYaml) (index . 2 | default dict) | toYaml | nindent 4 }}
 {{- end }}
+
+{{/* "true" or "false". The value is absent after helm upgrade --reuse-values from a release that did not have it. */}}
+{{- define "espalier.namespaceInfo" -}}
+{{- ne (toString .Values.monitoring.namespaceInfo) "false" }}
+{{- end }}

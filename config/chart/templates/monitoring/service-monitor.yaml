@@ -13,6 +13,6 @@ spec:
   endpoints:
   - port: metrics
     interval: {{ $monitor.interval | quote }}
-    # A quota's namespace label would otherwise be renamed, to make way for the pod's.
+    # Our metrics' namespace label would otherwise be renamed, to make way for the pod's.
     honorLabels: true
 {{- end }}
