@@ -2,6 +2,7 @@ package soak
 
 import (
 	"fmt"
+	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -33,27 +34,35 @@ func (r *run) freeName() (string, bool) {
 	return "", false
 }
 
-func (r *run) newSubnamespace() []request {
+func (r *run) newSubnamespace() []request { return r.subnamespaceWith(0, anywhere) }
+
+// subnamespaceWith asks for a subnamespace with a ttl, or with none, under a parent that passes a test.
+func (r *run) subnamespaceWith(ttl time.Duration, test func(parent string) bool) []request {
 	name, free := r.freeName()
-	parent, found := r.namespace(func(parent string) bool { return len(r.world.Path(parent)) < maxLevels })
+	parent, found := r.namespace(func(parent string) bool {
+		return test(parent) && len(r.world.Path(parent)) < maxLevels && !r.belowShortLived(parent) && !r.maxTTLInDoubt(parent)
+	})
 	if !free || !found {
 		return nil
 	}
-	var declared model.Labels
+	namespace := model.Namespace{Parent: parent, Sub: true, TTL: ttl, BornUnder: r.world.MaxTTLBelow(parent)}
 	if r.chance(4) {
-		declared = r.labels(managedKeys()...)
+		namespace.Declared = r.declarations()
 	}
-	return []request{createSubnamespace(r.actor(parent), parent, name, declared)}
+	return []request{createSubnamespace(r.actor(parent), name, namespace).refusedIf(namespace.BornUnder != 0 && ttl > namespace.BornUnder)}
 }
 
-func createSubnamespace(user, parent, name string, declared model.Labels) request {
+func createSubnamespace(user, name string, namespace model.Namespace) request {
 	return request{
-		user: user, ref: model.AnchorRef(parent, name), detail: fmt.Sprint(declared), create: true,
-		write: edit(func(anchor *api.SubnamespaceAnchor) { anchor.Spec.Labels = entries(declared) }),
-		effect: func(w *model.World) {
-			w.Namespaces[name] = model.Namespace{Parent: parent, Sub: true, Declared: declared}
-		},
+		user: user, ref: model.AnchorRef(namespace.Parent, name), create: true,
+		detail: fmt.Sprintf("%v ttl=%s maxTTL=%s", namespace.Declared, namespace.TTL, namespace.BornUnder),
+		write:  edit(func(anchor *api.SubnamespaceAnchor) { anchor.Spec = anchorSpec(namespace) }),
+		effect: func(w *model.World) { w.Namespaces[name] = namespace },
 	}
+}
+
+func anchorSpec(namespace model.Namespace) api.SubnamespaceAnchorSpec {
+	return api.SubnamespaceAnchorSpec{Labels: entries(namespace.Declared), TTL: formatTTL(namespace.TTL)}
 }
 
 // newFullNamespace makes a root that no tenant holds, which a later move brings into a tree.

@@ -8,23 +8,36 @@ import (
 	"github.com/espalier-k8s/espalier/test/soak/model"
 )
 
+// setCascade may let an expiry go ahead, but never stands in the way of one that could have begun.
 func (r *run) setCascade() []request {
-	name, found := r.namespace(func(name string) bool { return !r.held(name) })
+	name, found := r.namespace(func(name string) bool {
+		return !r.held(name) && (!r.nearShortLived(name) || !r.world.Namespaces[name].Cascade)
+	})
 	if !found {
 		return nil
 	}
-	old := r.world.Namespaces[name]
-	return []request{{
-		user: r.actor(name), ref: model.HierarchyRef(name), detail: fmt.Sprint("allowCascadingDeletion=", !old.Cascade),
+	allow := !r.world.Namespaces[name].Cascade
+	return []request{r.configure(name, fmt.Sprint("allowCascadingDeletion=", allow),
+		func(spec *api.HierarchyConfigurationSpec) { spec.AllowCascadingDeletion = allow }, func(n *model.Namespace) { n.Cascade = allow })}
+}
+
+// configure changes a HierarchyConfiguration. It names the parent, because the manager may not have made the object yet.
+func (r *run) configure(name, detail string, write func(*api.HierarchyConfigurationSpec), effect func(*model.Namespace)) request {
+	parent := r.world.Namespaces[name].Parent
+	return request{
+		user: r.actor(name), ref: model.HierarchyRef(name), detail: detail,
 		write: edit(func(hierarchy *api.HierarchyConfiguration) {
-			hierarchy.Spec.Parent, hierarchy.Spec.AllowCascadingDeletion = old.Parent, !old.Cascade
+			hierarchy.Spec.Parent = parent
+			write(&hierarchy.Spec)
 		}),
-		effect: func(w *model.World) { w.Edit(name, func(n *model.Namespace) { n.Cascade = !old.Cascade }) },
-	}}
+		effect: func(w *model.World) { w.Edit(name, effect) },
+	}
 }
 
 func (r *run) retain() []request {
-	name, found := r.namespace(func(name string) bool { return r.world.Namespaces[name].Sub && !r.held(name) })
+	name, found := r.namespace(func(name string) bool {
+		return r.world.Namespaces[name].Sub && !r.held(name) && !r.belowShortLived(name)
+	})
 	if !found {
 		return nil
 	}
@@ -41,28 +54,39 @@ func (r *run) deleteNamespace() []request {
 	if !found {
 		return nil
 	}
+	q, namespace := r.deletion(name), r.world.Namespaces[name]
+	if namespace.Sub {
+		q.user = r.actor(namespace.Parent)
+	}
+	_, orphaned := r.world.Fallout(name)
+	blocked := slices.ContainsFunc(r.world.Children(name), func(child string) bool { return namespace.Sub || r.world.Namespaces[child].Sub })
+	refused := blocked && !r.world.Cascades(name) || len(orphaned) > 0 && q.user != operator
+	return []request{q.refusedIf(r.world.Protects(name) || refused && !namespace.Retained)}
+}
+
+// deletion is the operator's deletion of a namespace, or of its anchor if it has one.
+func (r *run) deletion(name string) request {
 	namespace := r.world.Namespaces[name]
 	q := request{user: operator, ref: model.NamespaceRef(name)}
 	if namespace.Sub {
-		q.user, q.ref = r.actor(namespace.Parent), model.AnchorRef(namespace.Parent, name)
+		q.ref = model.AnchorRef(namespace.Parent, name)
 	}
 	if namespace.Retained {
-		q.effect = func(w *model.World) { w.Edit(name, func(n *model.Namespace) { n.Sub, n.Retained = false, false }) }
+		q.detail, q.effect = "retaining "+name, func(w *model.World) { w.Release(name) }
 		q.hold = &hold{namespaces: []string{name}, transit: name, done: gone(q.ref)}
-		return []request{q}
+		if namespace.BornUnder != 0 {
+			q.hold.changesMaxTTL = []string{name}
+		}
+		return q
 	}
 	deleted, orphaned := r.world.Fallout(name)
-	blocked := slices.ContainsFunc(r.world.Children(name), func(child string) bool { return namespace.Sub || r.world.Namespaces[child].Sub })
-	if blocked && !r.world.Cascades(name) || len(orphaned) > 0 && q.user != operator {
-		q.detail = "(to be refused)"
-		return []request{q}
-	}
 	for _, doomed := range deleted {
 		q.releases = append(q.releases, model.NamespaceRef(doomed))
 	}
 	q.detail, q.effect = fmt.Sprintf("deleting %v, orphaning %v", deleted, orphaned), func(w *model.World) { w.Delete(name) }
 	q.hold = &hold{namespaces: append(orphaned, namespace.Parent), done: gone(append(q.releases, q.ref)...)}
-	return []request{q}
+	q.hold.changesMaxTTL = slices.DeleteFunc(slices.Clone(orphaned), func(orphan string) bool { return r.world.MaxTTLBelow(orphan) == 0 })
+	return q
 }
 
 // fateIsKnown is false while admission could take a namespace for a leaf, because its child is not born yet.

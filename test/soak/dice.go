@@ -5,8 +5,11 @@ import (
 	"slices"
 )
 
-// trespassing is the operation whose requests must all be refused.
-const trespassing = "trespass"
+// The requests of these operations must all be refused.
+const (
+	trespassing = "trespass"
+	pruning     = "prune what is protected"
+)
 
 // operation makes up requests that suit the world, or none if it offers no chance.
 type operation struct {
@@ -40,6 +43,17 @@ func operations() []operation {
 		{"delete pod", 8, (*run).deletePod},
 		{"set add-on", 3, (*run).setAddon},
 		{"delete add-on", 1, (*run).deleteAddon},
+		{"change home source", 4, (*run).changeHomeSource},
+		{"create login", 3, (*run).newLogin},
+		{"set account", 4, (*run).setAccount},
+		{"create preview", 3, (*run).newPreview},
+		{"set ttl", 2, (*run).setTTL},
+		{"shorten ttl", 2, (*run).shorten},
+		{"reprieve", 2, (*run).reprieve},
+		{"set maxTTL", 2, (*run).setMaxTTL},
+		{"renew", 2, (*run).renew},
+		{"protect", 3, (*run).protect},
+		{pruning, 2, (*run).prune},
 	}
 }
 
@@ -75,6 +89,8 @@ func (r *run) chance(times int) bool { return r.dice.IntN(times) == 0 }
 func (r *run) namespace(test func(name string) bool) (string, bool) {
 	return pick(r, r.world.Where(func(name string) bool { return !r.unborn(name) && test(name) }))
 }
+
+func anywhere(string) bool { return true }
 
 // someNamespaces picks up to count that have children.
 func (r *run) someNamespaces(count int) []string {

@@ -14,7 +14,9 @@ type hold struct {
 	// transit is the namespace that is on its way, if any, and route is that way if it follows a claim.
 	transit string
 	route   route
-	done    func(snapshot) bool
+	// changesMaxTTL are the namespaces that may come under another maxTTL by it.
+	changesMaxTTL []string
+	done          func(snapshot) bool
 }
 
 func (r *run) liftHolds() {
@@ -43,6 +45,29 @@ func (r *run) crossed(name string) bool {
 }
 
 func (r *run) unborn(name string) bool { return r.cluster[model.NamespaceRef(name)] == nil }
+
+func (r *run) awaitsBirth(top string) bool {
+	return slices.ContainsFunc(r.world.Subtree(top), r.unborn)
+}
+
+// maxTTLInDoubt reports whether a new subnamespace here could rightly be born under either of two rules.
+func (r *run) maxTTLInDoubt(parent string) bool {
+	return slices.ContainsFunc(r.holds, func(h hold) bool { return r.world.Within(parent, h.changesMaxTTL...) })
+}
+
+// limitsBirth reports whether a namespace at or below this one is yet to be born under a maxTTL.
+func (r *run) limitsBirth(top string) bool {
+	return slices.ContainsFunc(r.world.Subtree(top), func(name string) bool { return r.unborn(name) && r.world.Namespaces[name].BornUnder != 0 })
+}
+
+func (r *run) belowShortLived(name string) bool {
+	return slices.ContainsFunc(r.world.Path(name), r.world.ShortLived)
+}
+
+// nearShortLived reports whether moving or deleting a namespace would cross an expiry, which can begin at any moment.
+func (r *run) nearShortLived(name string) bool {
+	return r.belowShortLived(name) || slices.ContainsFunc(r.world.Subtree(name), r.world.ShortLived)
+}
 
 // gone remembers what it has once seen gone, because the name may be taken again before the rest has followed.
 func gone(refs ...model.Ref) func(snapshot) bool {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/espalier-k8s/espalier/test/cluster"
@@ -79,7 +80,7 @@ func (h *hostileRun) stir(ctx context.Context) (err error) {
 	return errors.Join(err, sabotage.Wait())
 }
 
-// attack sends one request, or two at the same instant. Any answer is acceptable.
+// attack sends one request, or two at the same instant. Any answer is acceptable, except an anchor that she must not have.
 func (h *hostileRun) attack(ctx context.Context) error {
 	var requests []hostileRequest
 	if err := h.persist(ctx, "a look at the cluster", func() (err error) {
@@ -88,19 +89,24 @@ func (h *hostileRun) attack(ctx context.Context) error {
 	}); err != nil {
 		return err
 	}
-	answers := make([]error, len(requests))
+	answers, stored := make([]error, len(requests)), make([]*unstructured.Unstructured, len(requests))
 	var sending sync.WaitGroup
 	for i, q := range requests {
-		sending.Go(func() { answers[i] = q.send(ctx, h.eve) })
+		stored[i] = q.object.DeepCopy()
+		sending.Go(func() { answers[i] = q.send(ctx, h.eve, stored[i]) })
 	}
 	sending.Wait()
+	var broken error
 	for i, q := range requests {
 		if h.sent++; answers[i] == nil {
 			h.admitted++
 		}
 		h.journal.note(fmt.Sprintf("#%d.%d %.400s: %.250v", h.drawn, i, q, answers[i]))
+		if answers[i] == nil && stored[i].GetKind() == "SubnamespaceAnchor" {
+			broken = errors.Join(broken, checkAuthorship(stored[i], h.eve.Name), checkTTL(stored[i]))
+		}
 	}
-	return nil
+	return broken
 }
 
 // persist repeats something until it succeeds, because the API server or admission may be down.

@@ -76,6 +76,7 @@ func (h *hostileRun) prepare(ctx context.Context) error {
 	admin := h.local.Admin
 	top := e2e.Hierarchy(department)
 	top.Spec.Labels = []api.MetaKVP{{Key: managedKeys()[0], Value: "platform"}}
+	top.Spec.Subnamespaces = &api.SubnamespaceRules{MaxTTL: formatTTL(departmentMaxTTL)}
 	objects := slices.Concat([]client.Object{e2e.Namespace(department), top, e2e.Namespace(strangers)}, fullChild(herRoot, department), fullChild(strangersChild, strangers))
 	objects = append(objects, &api.HierarchicalResourceQuota{
 		ObjectMeta: e2e.Meta(herRoot, "budget"), Spec: api.HierarchicalResourceQuotaSpec{Hard: api.Quantities{"pods": api.Quantity(fmt.Sprint(podBudget))}},

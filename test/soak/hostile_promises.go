@@ -101,7 +101,7 @@ func (h *hostileRun) inOrder(ctx context.Context) error {
 			err = errors.Join(err, checkPlace(namespaces, name), h.checkPolicy(ctx, name), h.checkBudget(ctx, name))
 		}
 	}
-	return err
+	return errors.Join(err, h.checkLifetimes(ctx))
 }
 
 func checkPlace(namespaces map[string]namespaceFacts, name string) error {

@@ -26,16 +26,28 @@ type hostileKind struct {
 
 func hostileKinds() []hostileKind {
 	const ours, rbac = "apiVersion: hnc.x-k8s.io/v1alpha2, kind: ", "apiVersion: rbac.authorization.k8s.io/v1, kind: "
-	entries := []string{"[{key: " + managedKeys()[0] + ", value: hers}]", "[{key: dept.tree.hnc.x-k8s.io/depth, value: x}]", "null"}
+	const annotation = "metadata annotations hnc.x-k8s.io/"
+	entry := "[{key: " + managedKeys()[0] + ", value: hers"
+	entries := []string{
+		entry + "}]", entry + ", mode: Local}]", entry + ", mode: Default}]", entry + ", mode: Enforced}]", "[{key: dept.tree.hnc.x-k8s.io/depth, value: x}]", "null",
+	}
+	// These also go into her claims, since a move replaces the anchor.
+	lifetimeTricks := map[string][]string{
+		"spec ttl": {"10s", "8d", "9999h", "0s", "-1h", "null"}, "spec claim": {"null"}, "status expiresAt": {`"2999-01-01T00:00:00Z"`},
+		"spec": {"{ttl: 8d}", "{ttl: 999d}", "{}"}, annotation + "renew": {"NAME", "null"}, annotation + "max-ttl": {"999d"},
+		annotation + "created-by": {"admin", `""`, "null"}, annotation + "operator-claim": {`"true"`},
+	}
 	return []hostileKind{
 		{12, "{" + ours + "SubnamespaceAnchor, metadata: {name: NEW}}", map[string][]string{
 			"spec claim": {"CLAIM"}, "spec deletionPolicy": {"Retain"}, "spec labels": entries, "status status": {"Ok", "Missing"}, "status namespaceLost": {"true"},
 			"metadata annotations": {`{hnc.x-k8s.io/adopt-orphans: "true"}`, "{hnc.x-k8s.io/claim-lapsed: x}"},
 		}},
-		{4, "{" + ours + "SubnamespaceAnchor, metadata: {name: CLAIMED}, spec: {claim: CLAIM}}", nil},
-		{14, "{" + ours + "HierarchyConfiguration, metadata: {name: hierarchy}}", map[string][]string{
+		{8, "{" + ours + "SubnamespaceAnchor, metadata: {name: NEW}, spec: {ttl: TTL}}", lifetimeTricks},
+		{5, "{" + ours + "SubnamespaceAnchor, metadata: {name: CLAIMED}, spec: {claim: CLAIM}}", lifetimeTricks},
+		{16, "{" + ours + "HierarchyConfiguration, metadata: {name: hierarchy}}", map[string][]string{
 			"spec parent": {"ANY", "ANY", "ANY", `""`}, "spec allowCascadingDeletion": {"true", "true", "false"}, "spec labels": entries,
-			"spec subnamespaces": {"{maxDepth: 0}", `{namePattern: "(.{0,999})(.{0,999})"}`, "null", "null"}, "status children": {"[ANY]"},
+			"spec subnamespaces":      {"{maxDepth: 0}", `{namePattern: "(.{0,999})(.{0,999})"}`, "{maxTTL: 999d}", "{maxTTL: 10s}", "{maxTTL: 0s}", "null", "null", "null"},
+			"spec deletionProtection": {"true", "true", "null"}, "status children": {"[ANY]"},
 		}},
 		{4, "{" + ours + "HierarchicalResourceQuota, metadata: {name: NAME}, spec: {hard: {pods: 99}}}", map[string][]string{
 			"spec hard":   {"{pods: 999}", "{count/networkpolicies.networking.k8s.io: 0}", "{resourcequotas: 0}", "{count/hierarchyconfigurations.hnc.x-k8s.io: 0}", "{configmaps: 0}"},
@@ -48,7 +60,9 @@ func hostileKinds() []hostileKind {
 		{3, "{apiVersion: v1, kind: Pod, metadata: {name: NAME}, spec: {nodeName: none, terminationGracePeriodSeconds: 31536000, containers: [{name: c, image: c}]}}", nil},
 		{1, "{apiVersion: v1, kind: LimitRange, metadata: {name: NAME}}", nil},
 		{1, "{apiVersion: v1, kind: ResourceQuota, metadata: {name: NAME}}", map[string][]string{"status used": {"{pods: 0}"}}},
-		{1, "{apiVersion: v1, kind: Namespace, metadata: {name: NEW}}", map[string][]string{"metadata annotations": {"{hnc.x-k8s.io/subnamespace-of: ANY}"}}},
+		{1, "{apiVersion: v1, kind: Namespace, metadata: {name: NEW}}", map[string][]string{
+			"metadata annotations": {"{hnc.x-k8s.io/subnamespace-of: ANY}"}, annotation + "max-ttl": {"999d", "null"},
+		}},
 	}
 }
 
@@ -82,8 +96,8 @@ func (q hostileRequest) String() string {
 	return fmt.Sprintf("%s %s %s %s %s", q.verb, q.object.GetKind(), client.ObjectKeyFromObject(q.object), q.subresource, detail)
 }
 
-func (q hostileRequest) send(ctx context.Context, user *cluster.User) error {
-	object := q.object.DeepCopy()
+// send writes what the API server has stored into object, which is a copy of the request's own.
+func (q hostileRequest) send(ctx context.Context, user *cluster.User, object *unstructured.Unstructured) error {
 	switch {
 	case q.verb == "create":
 		return user.Create(ctx, object)
@@ -133,6 +147,7 @@ func (s scene) expand(text string) (value any) {
 	other := s.namespaces[s.there]
 	text = strings.NewReplacer(
 		"ANY", s.there, "CLAIMED", s.there, "NEW", oneOf(s.run, subnamespaceNames()...), "NAME", oneOf(s.run, append(policyNames(), "budget", "hers")...),
+		"ttl: TTL", "ttl: "+oneOf(s.run, "7d", "2h", "8d"),
 		"CLAIM", fmt.Sprintf("{uid: %q, fromParent: %q, repeat: %d}", other.uid, other.parent, other.claims[other.parent+">"+s.here]),
 	).Replace(text)
 	if err := yaml.Unmarshal([]byte(text), &value); err != nil {

@@ -21,10 +21,12 @@ type journal struct {
 	faults       map[string]int
 	// overQuota counts the requests that a hierarchical quota refused.
 	overQuota int
+	// ends counts how lifetimes ended: by expiry, or at an obstacle that was still there at a rest.
+	ends map[string]int
 }
 
 func newJournal() *journal {
-	return &journal{sent: map[string]int{}, stored: map[string]int{}, faults: map[string]int{}}
+	return &journal{sent: map[string]int{}, stored: map[string]int{}, faults: map[string]int{}, ends: map[string]int{}}
 }
 
 func (j *journal) note(text string) {
@@ -62,6 +64,13 @@ func (j *journal) fault(name string) {
 	j.add("FAULT " + name)
 }
 
+func (j *journal) end(name, outcome string) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.ends[outcome]++
+	j.add(name + " " + outcome)
+}
+
 func (j *journal) String() string {
 	j.mu.Lock()
 	defer j.mu.Unlock()
@@ -78,6 +87,9 @@ func (j *journal) summary() string {
 	if j.overQuota > 0 {
 		fmt.Fprintf(&text, "%6d refused by a hierarchical quota\n", j.overQuota)
 	}
+	for _, outcome := range slices.Sorted(maps.Keys(j.ends)) {
+		fmt.Fprintf(&text, "%6d times an anchor %s\n", j.ends[outcome], outcome)
+	}
 	for _, name := range slices.Sorted(maps.Keys(j.faults)) {
 		fmt.Fprintf(&text, "%6d times: %s\n", j.faults[name], name)
 	}
@@ -93,7 +105,7 @@ func (j *journal) checkProgress() error {
 	stored := 0
 	for operation, sent := range j.sent {
 		stored += j.stored[operation]
-		if sent >= fairTrial && j.stored[operation] == 0 && operation != trespassing {
+		if sent >= fairTrial && j.stored[operation] == 0 && operation != trespassing && operation != pruning {
 			return fmt.Errorf("none of %d requests to %s was stored", sent, operation)
 		}
 	}

@@ -26,10 +26,21 @@ func (r *run) labels(keys ...string) model.Labels {
 	return labels
 }
 
+// declarations gives some of the managed keys a value and a mode.
+func (r *run) declarations() model.Declarations {
+	declared := model.Declarations{}
+	for _, key := range managedKeys() {
+		if value := r.labelValue(); value != "" {
+			declared[key] = model.Declaration{Value: value, Mode: oneOf(r, "", model.Enforced, model.Default, model.Default, model.Local, model.Local)}
+		}
+	}
+	return declared
+}
+
 func (r *run) labelValue() string { return oneOf(r, "", "a", "b") }
 
 func (r *run) relabel() []request {
-	name, _ := r.namespace(func(string) bool { return true })
+	name, _ := r.namespace(anywhere)
 	own := r.labels(plainKey)
 	return []request{{
 		user: operator, ref: model.NamespaceRef(name), detail: fmt.Sprint(own),
@@ -45,11 +56,14 @@ func (r *run) relabel() []request {
 
 // declare changes the labels that a namespace hands down.
 func (r *run) declare() []request {
-	name, found := r.namespace(func(name string) bool { return !r.inTransit(name) && !r.halted(name) })
+	name, found := r.namespace(func(name string) bool {
+		// The anchor of a retained namespace could expire before its labels have been handed on.
+		return !r.inTransit(name) && !r.halted(name) && (!r.world.Namespaces[name].Retained || !r.world.ShortLived(name))
+	})
 	if !found {
 		return nil
 	}
-	declared := r.labels(managedKeys()...)
+	declared := r.declarations()
 	q := request{
 		user: r.actor(name), ref: model.HierarchyRef(name), detail: fmt.Sprint(declared),
 		write:  edit(func(hierarchy *api.HierarchyConfiguration) { hierarchy.Spec.Labels = entries(declared) }),

@@ -10,7 +10,9 @@ import (
 )
 
 // movable reports whether a namespace can be moved or deleted now.
-func (r *run) movable(name string) bool { return admins()[name] == nil && !r.held(name) }
+func (r *run) movable(name string) bool {
+	return admins()[name] == nil && !r.held(name) && !r.nearShortLived(name) && !r.limitsBirth(name)
+}
 
 // destination finds a new parent for a namespace.
 func (r *run) destination(name string) (string, bool) {
@@ -20,7 +22,7 @@ func (r *run) destination(name string) (string, bool) {
 	}
 	return r.namespace(func(parent string) bool {
 		return parent != r.world.Namespaces[name].Parent && !r.world.Within(parent, name) && !r.halted(parent) && !r.inTransit(parent) &&
-			len(r.world.Path(parent))+levels <= maxLevels
+			len(r.world.Path(parent))+levels <= maxLevels && !r.belowShortLived(parent) && (r.world.MaxTTLBelow(parent) == 0 || !r.awaitsBirth(name))
 	})
 }
 
@@ -30,9 +32,14 @@ func (r *run) moveFull() []request {
 		return nil
 	}
 	if parent, found := r.destination(name); found {
-		return []request{setParent(r.actor(name, parent), name, parent)}
+		return []request{r.underMaxTTL(name, setParent(r.actor(name, parent), name, parent))}
 	}
 	return nil
+}
+
+// underMaxTTL marks a tenant's move as one to be refused, if it would let a subnamespace outlive a maxTTL.
+func (r *run) underMaxTTL(name string, move request) request {
+	return move.refusedIf(move.user != operator && r.world.After(move.effect).Outlives(r.world, name))
 }
 
 func setParent(user, name, parent string) request {
@@ -73,17 +80,17 @@ func (r *run) moveByClaim() []request {
 	if !found {
 		return nil
 	}
-	return []request{r.claim(r.actor(name, parent), name, parent)}
+	return []request{r.underMaxTTL(name, r.claim(r.actor(name, parent), name, parent))}
 }
 
 func (r *run) claim(user, name, parent string) request {
 	old := r.world.Namespaces[name]
 	way := route{r.cluster[model.NamespaceRef(name)].GetUID(), old.Parent, parent}
 	oldAnchor := model.AnchorRef(old.Parent, name)
-	return request{
+	q := request{
 		user: user, ref: model.AnchorRef(parent, name), detail: "claiming it from " + old.Parent, create: true,
 		write: edit(func(anchor *api.SubnamespaceAnchor) {
-			anchor.Spec.Labels = entries(old.Declared)
+			anchor.Spec = anchorSpec(old)
 			anchor.Spec.Claim = &api.Claim{UID: way.namespace, FromParent: way.from, Repeat: r.claims[way]}
 		}),
 		effect: func(w *model.World) {
@@ -95,6 +102,10 @@ func (r *run) claim(user, name, parent string) request {
 			return namespace != nil && factOf(namespace).Parent == parent && cluster[oldAnchor] == nil
 		}},
 	}
+	if r.world.MaxTTLBelow(old.Parent) != r.world.MaxTTLBelow(parent) {
+		q.hold.changesMaxTTL = []string{name}
+	}
+	return q
 }
 
 // dropOldAnchor deletes the anchor of a namespace that another has claimed, as a GitOps tool would. It must survive.
@@ -125,6 +136,5 @@ func (r *run) trespass() []request {
 		}
 	}
 	q, _ := pick(r, choices)
-	q.detail, q.effect, q.releases = q.detail+" (to be refused)", nil, nil
-	return []request{q}
+	return []request{q.refusedIf(true)}
 }

@@ -1,9 +1,12 @@
 package soak
 
 import (
+	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -35,7 +38,7 @@ func blank(kind model.Resource) client.Object {
 		model.Quotas: &api.HierarchicalResourceQuota{}, model.Addons: &api.Addon{},
 		model.BackingQuotas: &corev1.ResourceQuota{}, model.Pods: &corev1.Pod{},
 		model.ConfigMaps: &corev1.ConfigMap{}, model.Secrets: &corev1.Secret{},
-		model.Roles: &rbacv1.Role{}, model.RoleBindings: &rbacv1.RoleBinding{},
+		model.Roles: &rbacv1.Role{}, model.RoleBindings: &rbacv1.RoleBinding{}, model.Accounts: &corev1.ServiceAccount{},
 	}[kind]
 }
 
@@ -49,12 +52,15 @@ func named(ref model.Ref) client.Object {
 // fill writes a source into an object. A RoleBinding's value is its users, joined by commas.
 func fill(object client.Object, source model.Source) {
 	object.SetLabels(source.Labels)
-	object.SetAnnotations(source.Selector.Annotations())
+	object.SetAnnotations(source.Annotations())
 	switch o := object.(type) {
 	case *corev1.ConfigMap:
 		o.Data = map[string]string{valueKey: source.Value}
 	case *corev1.Secret:
 		o.Data = map[string][]byte{valueKey: []byte(source.Value)}
+		if strings.HasPrefix(o.Name, model.LoginPrefix) {
+			o.Type, o.Data[corev1.DockerConfigJsonKey] = corev1.SecretTypeDockerConfigJson, []byte(`{"auths": {}}`)
+		}
 	case *rbacv1.Role:
 		o.Rules = readRule(source.Value)
 	case *rbacv1.RoleBinding:
@@ -101,11 +107,12 @@ func factOf(object client.Object) model.Fact {
 	switch o := object.(type) {
 	case *corev1.Namespace:
 		fact.Labels, fact.Parent = without(o.Labels, corev1.LabelMetadataName), o.Annotations[api.AnnotationSubnamespaceOf]
+		fact.BornUnder = parseTTL(api.Duration(o.Annotations[api.AnnotationMaxTTL]))
 	case *api.HierarchyConfiguration:
 		fact.Parent, fact.Cascade, fact.Children = o.Spec.Parent, o.Spec.AllowCascadingDeletion, o.Status.Children
-		fact.Labels = model.Labels{}
+		fact.Protected, fact.Declared = o.Spec.DeletionProtection, model.Declarations{}
 		for _, entry := range o.Spec.Labels {
-			fact.Labels[entry.Key] = entry.Value
+			fact.Declared[entry.Key] = model.Declaration{Value: entry.Value, Mode: model.LabelMode(entry.Mode)}
 		}
 		for _, condition := range o.Status.Conditions {
 			fact.Problems = append(fact.Problems, condition.Type)
@@ -113,6 +120,19 @@ func factOf(object client.Object) model.Fact {
 		slices.Sort(fact.Problems)
 	case *api.SubnamespaceAnchor:
 		fact.Ready = o.Status.State == api.AnchorOk && meta.IsStatusConditionTrue(o.Status.Conditions, api.ConditionReady)
+		if o.Status.ExpiresAt != nil {
+			fact.Lifetime, fact.Obstacle = parseTTL(o.Status.TTL), obstacleOf(o)
+		}
+	case *api.Addon:
+		if ready := meta.FindStatusCondition(o.Status.Conditions, api.ConditionReady); ready != nil && ready.Reason == api.ReasonSourceMissing {
+			fact.Problems = []string{ready.Reason}
+		}
+	case *corev1.ServiceAccount:
+		for _, entry := range o.ImagePullSecrets {
+			fact.PullSecrets = append(fact.PullSecrets, entry.Name)
+		}
+		slices.Sort(fact.PullSecrets)
+		fact.Added = splitList(o.Annotations[api.AnnotationAddedPullSecrets])
 	case *api.HierarchicalResourceQuota:
 		fact.Hard, fact.Used = parseUsage(o.Status.Hard), parseUsage(o.Status.Used)
 		fact.Ready = meta.IsStatusConditionTrue(o.Status.Conditions, api.ConditionReady)
@@ -124,9 +144,45 @@ func factOf(object client.Object) model.Fact {
 		fact.Value = valueOf(object)
 		if object.GetLabels()[api.LabelAddon] == "" {
 			fact.Labels, fact.Annotations = object.GetLabels(), without(object.GetAnnotations(), stampKey)
+		} else if value, set := object.GetAnnotations()[model.PullAnnotation]; set {
+			fact.Annotations = model.Labels{model.PullAnnotation: value}
 		}
 	}
 	return fact
+}
+
+func obstacleOf(anchor *api.SubnamespaceAnchor) model.Obstacle {
+	if condition := meta.FindStatusCondition(anchor.Status.Conditions, api.ConditionExpiring); condition != nil && condition.Reason != api.ReasonExpiresSoon {
+		return model.Obstacle(condition.Reason)
+	}
+	return ""
+}
+
+const day = 24 * time.Hour
+
+// formatTTL writes whole days as such, and nothing for zero.
+func formatTTL(ttl time.Duration) api.Duration {
+	switch {
+	case ttl == 0:
+		return ""
+	case ttl%day == 0:
+		return api.Duration(fmt.Sprintf("%dd", ttl/day))
+	}
+	return api.Duration(ttl.String())
+}
+
+// parseTTL returns zero for what it cannot read.
+func parseTTL(ttl api.Duration) time.Duration {
+	if number, inDays := strings.CutSuffix(string(ttl), "d"); inDays {
+		days, _ := strconv.Atoi(number)
+		return time.Duration(days) * day
+	}
+	length, _ := time.ParseDuration(string(ttl))
+	return length
+}
+
+func splitList(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return r == ',' })
 }
 
 func without(labels model.Labels, key string) model.Labels {
@@ -147,10 +203,10 @@ func parseUsage(quantities api.Quantities) model.Usage {
 	return usageOf(list)
 }
 
-func entries(labels model.Labels) []api.MetaKVP {
+func entries(declared model.Declarations) []api.MetaKVP {
 	var list []api.MetaKVP
-	for _, key := range slices.Sorted(maps.Keys(labels)) {
-		list = append(list, api.MetaKVP{Key: key, Value: labels[key]})
+	for _, key := range slices.Sorted(maps.Keys(declared)) {
+		list = append(list, api.MetaKVP{Key: key, Value: declared[key].Value, Mode: api.MetaMode(declared[key].Mode)})
 	}
 	return list
 }

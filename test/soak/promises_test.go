@@ -40,6 +40,12 @@ func counted(namespace string, pods int64) change {
 	}))
 }
 
+func account(own string, entries ...string) change {
+	object := e2e.Account("a", "app", entries...)
+	object.Annotations = model.Labels{ownEntriesKey: own}
+	return change{ref: model.Ref{Resource: model.Accounts, Namespace: "a", Name: "app"}, after: object}
+}
+
 // A healthy manager never trips the witness, so these made-up histories show that each of its checks can fail.
 func TestWitnessTellsBrokenPromisesFromKeptOnes(t *testing.T) {
 	own := model.Ref{Resource: model.ConfigMaps, Namespace: "a", Name: "own"}
@@ -49,6 +55,16 @@ func TestWitnessTellsBrokenPromisesFromKeptOnes(t *testing.T) {
 	world.Namespaces = map[string]model.Namespace{"north": {}, "a": {Parent: "north"}, "b": {Parent: "north"}}
 	world.Quotas[model.Ref{Resource: model.Quotas, Namespace: "north", Name: "budget"}] = model.Usage{Pods: 1}
 	world.Rules[model.Secrets] = model.Rule{Mode: model.Ignore}
+	world.Addons["mesh"] = model.Addon{Subtrees: []string{"b"}, Home: addonHome, Copies: true}
+	bundle := func(namespace string) model.Ref { return model.HomeSources("mesh", namespace)[1] }
+	copied := func(namespace, value string) []change {
+		return []change{holding(bundle(addonHome), "1", "v1", nil), holding(bundle(namespace), "", value, nil)}
+	}
+	anchor, oldAnchor := model.AnchorRef("north", "a"), model.AnchorRef("b", "a")
+	deleting := func(ref model.Ref, protected bool) []change {
+		nothing := func(client.Object) {}
+		return []change{subnamespace("a", "north"), stored(anchor, "", nothing), stored(oldAnchor, "", nothing), protection("a", protected), {ref: ref}}
+	}
 
 	for name, test := range map[string]struct {
 		released []model.Ref
@@ -67,6 +83,17 @@ func TestWitnessTellsBrokenPromisesFromKeptOnes(t *testing.T) {
 		"quota overshot":       {changes: []change{counted("a", 1), pod("a", "x"), counted("b", 1), pod("b", "y")}, broken: "overshot"},
 		"quota not yet there":  {changes: []change{pod("a", "x"), pod("b", "y")}, broken: "overshot"},
 		"charge erased":        {changes: []change{counted("a", 1), counted("a", 0), pod("a", "x"), counted("b", 1), pod("b", "y")}},
+
+		"protected namespace lost": {released: []model.Ref{model.NamespaceRef("a")}, changes: deleting(model.NamespaceRef("a"), true), broken: "a is protected"},
+		"protected hierarchy lost": {released: []model.Ref{model.HierarchyRef("a")}, changes: deleting(model.HierarchyRef("a"), true), broken: "a is protected"},
+		"protected anchor lost":    {changes: deleting(anchor, true), broken: "a is protected"},
+		"old anchor dropped":       {changes: deleting(oldAnchor, true)},
+		"unprotected anchor gone":  {changes: deleting(anchor, false)},
+		"own entry lost":           {changes: []change{account("mine", "login-0")}, broken: "lost its own entry mine"},
+		"own entry kept":           {changes: []change{account("mine", "mine", "login-0")}},
+		"home copy lost":           {changes: append(copied("b", "v1"), change{ref: bundle("b")}), broken: "still a target"},
+		"home copy withdrawn":      {changes: append(copied("a", "v1"), change{ref: bundle("a")})},
+		"home copy emptied":        {changes: copied("b", ""), broken: "its source never did"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWitness(history{}, io.Discard)
@@ -75,11 +102,17 @@ func TestWitnessTellsBrokenPromisesFromKeptOnes(t *testing.T) {
 			for _, c := range append([]change{placed("a", "north"), placed("b", "north"), holding(own, "1", "mine", nil)}, test.changes...) {
 				w.take(c)
 			}
-			if err := errors.Join(w.broken...); test.broken == "" {
-				e2e.Must(t, err)
-			} else {
-				e2e.Must(t, e2e.Contains(cmp.Or(err, errors.New("nothing")).Error(), test.broken))
-			}
+			wantBroken(t, test.broken, w.broken...)
 		})
+	}
+}
+
+// wantBroken wants a failure that has this text, or none if the text is empty.
+func wantBroken(t *testing.T, text string, failures ...error) {
+	t.Helper()
+	if err := errors.Join(failures...); text == "" {
+		e2e.Must(t, err)
+	} else {
+		e2e.Must(t, e2e.Contains(cmp.Or(err, errors.New("nothing")).Error(), text))
 	}
 }

@@ -43,6 +43,14 @@ func edit[T client.Object](change func(T)) func(client.Object) {
 	return func(object client.Object) { change(object.(T)) }
 }
 
+// refusedIf takes a request's effect away if it must be refused.
+func (q request) refusedIf(refused bool) request {
+	if refused {
+		q.detail, q.effect, q.releases = q.detail+" (to be refused)", nil, nil
+	}
+	return q
+}
+
 func (q request) String() string {
 	verb := "writes"
 	if q.write == nil {
@@ -147,14 +155,15 @@ func (r *run) serving(ctx context.Context) (bool, error) {
 	return r.local.Admin.Clientset.Discovery().RESTClient().Get().AbsPath("/readyz").MaxRetries(0).Do(ctx).Error() == nil, nil
 }
 
-// insist repeats a request until it is stored.
-func (r *run) insist(ctx context.Context, operation string, q request) error {
-	err := wait.PollUntilContextTimeout(ctx, 200*time.Millisecond, patience, true, func(ctx context.Context) (bool, error) {
-		stored, err := r.perform(ctx, operation, q)
-		return stored > 0, errors.Join(err, r.revive(ctx))
-	})
-	if err != nil {
-		return fmt.Errorf("insisting that %s: %w", q, err)
+// insist repeats each request until it is stored.
+func (r *run) insist(ctx context.Context, operation string, requests ...request) error {
+	for _, q := range requests {
+		if err := wait.PollUntilContextTimeout(ctx, 200*time.Millisecond, patience, true, func(ctx context.Context) (bool, error) {
+			stored, err := r.perform(ctx, operation, q)
+			return stored > 0, errors.Join(err, r.revive(ctx))
+		}); err != nil {
+			return fmt.Errorf("insisting that %s: %w", q, err)
+		}
 	}
 	return nil
 }

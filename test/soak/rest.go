@@ -37,34 +37,40 @@ func (r *run) rest(ctx context.Context, silence time.Duration) error {
 	if err := r.rescueAll(ctx); err != nil {
 		return err
 	}
-	want := r.world.Facts()
-	if err := r.await(ctx, "the cluster to equal the model", func() error { return r.compare(want) }); err != nil {
+	if err := r.await(ctx, "the cluster to equal the model", r.compare); err != nil {
 		return err
 	}
-	r.journal.note(fmt.Sprintf("the cluster equals the model: %d namespaces, %d objects", len(r.world.Namespaces), len(want)))
+	r.journal.note(fmt.Sprintf("the cluster equals the model: %d namespaces, %d objects", len(r.world.Namespaces), len(r.facts())))
+	for _, name := range r.world.Where(r.world.ShortLived) {
+		r.journal.end(name, "was stopped by "+string(r.world.Obstacle(name)))
+	}
 	// A status can lag behind what it reports, and the reservations of a killed replica take a while to expire.
 	for deadline := time.Now().Add(patience); ; {
 		writes, err := r.writesDuring(ctx, silence)
 		switch {
 		case err != nil:
 			return err
-		case len(writes) == 0 && r.compare(want) == nil:
+		case len(writes) == 0 && r.compare() == nil:
 			r.witness.rest(r.world)
 			return nil
 		case time.Now().After(deadline):
-			return errors.Join(fmt.Errorf("for %s the manager has not come to rest; it last wrote %v", patience, writes), r.compare(want))
+			return errors.Join(fmt.Errorf("for %s the manager has not come to rest; it last wrote %v", patience, writes), r.compare())
 		}
 	}
 }
 
 func (r *run) rescueAll(ctx context.Context) error {
-	if err := r.await(ctx, "moves and deletions to finish", func() error {
+	if err := r.await(ctx, "moves, deletions and expiries to finish", func() error {
+		r.followExpiries()
+		if expiring := r.world.Expiring(); len(expiring) > 0 {
+			return fmt.Errorf("%q should have expired", expiring)
+		}
 		if len(r.holds) > 0 {
 			return fmt.Errorf("some are still under way at %q", r.holds[0].namespaces)
 		}
 		return nil
 	}); err != nil {
-		return errors.Join(err, r.compare(r.world.Facts()))
+		return errors.Join(err, r.compare())
 	}
 	// Becoming a root cannot be refused for a collision.
 	for _, orphan := range r.world.Where(func(name string) bool { return r.world.Namespaces[name].Orphan }) {
@@ -97,8 +103,8 @@ func (r *run) writesSince(start time.Time) ([]cluster.Write, error) {
 }
 
 // compare returns each difference between the cluster and the model's facts.
-func (r *run) compare(want map[model.Ref]model.Fact) error {
-	got := r.facts()
+func (r *run) compare() error {
+	want, got := r.world.Facts(r.leftovers()), r.facts()
 	all := maps.Clone(got)
 	maps.Copy(all, want)
 	var differences []error
@@ -129,16 +135,30 @@ func (r *run) facts() map[model.Ref]model.Fact {
 		if ref.Resource == model.Namespaces {
 			namespace = ref.Name
 		}
-		ignored := originOf(object) != "" && r.world.Rules[ref.Resource].Mode == model.Ignore
-		if ignored || ref.Name == "kube-root-ca.crt" || slices.Contains(r.bystanders, namespace) {
+		if r.ignored(ref) || ref.Name == "kube-root-ca.crt" || slices.Contains(r.bystanders, namespace) && ref.Resource != model.Addons {
 			continue
 		}
-		if addon := object.GetLabels()[api.LabelAddon]; addon != "" {
+		if addon := object.GetLabels()[api.LabelAddon]; addon != "" && !model.IsHomeSource(ref.Name) {
 			ref = model.PlacedRef(ref.Resource, namespace, addon)
 		}
 		facts[ref] = factOf(object)
 	}
 	return facts
+}
+
+func (r *run) ignored(ref model.Ref) bool {
+	return originOf(r.cluster[ref]) != "" && r.world.Rules[ref.Resource].Mode == model.Ignore
+}
+
+// leftovers are the stored copies that need not follow a source: those of an ignored kind, and those from a home.
+func (r *run) leftovers() map[model.Ref]model.Source {
+	copies := map[model.Ref]model.Source{}
+	for ref, object := range r.cluster {
+		if r.ignored(ref) || model.IsHomeSource(ref.Name) {
+			copies[ref] = model.Source{Value: valueOf(object), Pull: object.GetAnnotations()[model.PullAnnotation] != ""}
+		}
+	}
+	return copies
 }
 
 // restartAtRest replaces every replica, and holds that the new ones write nothing at all.
@@ -159,5 +179,5 @@ func (r *run) restartAtRest(ctx context.Context, silence time.Duration) error {
 	if len(writes) > 0 {
 		return fmt.Errorf("after a restart at rest the manager wrote %v", writes)
 	}
-	return errors.Join(err, r.compare(r.world.Facts()))
+	return errors.Join(err, r.compare())
 }

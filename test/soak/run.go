@@ -110,7 +110,7 @@ func (r *run) soak(ctx context.Context, p plan, progress func(string)) error {
 			return err
 		}
 		progress(fmt.Sprintf("round %d, %s: %d requests so far; %d namespaces and %d objects came to rest in %s",
-			round, time.Since(start).Round(time.Second), r.sent, len(r.world.Namespaces), len(r.world.Facts()), time.Since(stirred).Round(time.Second)))
+			round, time.Since(start).Round(time.Second), r.sent, len(r.world.Namespaces), len(r.facts()), time.Since(stirred).Round(time.Second)))
 	}
 	if p.silence > 0 {
 		if err := r.rest(ctx, p.silence); err != nil {
@@ -143,6 +143,9 @@ func (r *run) prepare(ctx context.Context) error {
 			return err
 		}
 	}
+	if err := r.plantAddon(ctx); err != nil {
+		return err
+	}
 	return r.rest(ctx, 0)
 }
 
@@ -151,7 +154,7 @@ func (r *run) stir(ctx context.Context) error {
 	var sabotage errgroup.Group
 	stop := make(chan struct{})
 	sabotage.Go(func() error { return r.sabotage(ctx, stop) })
-	var err error
+	err := r.openRound(ctx)
 	for i := 0; i < roundLength && err == nil; i++ {
 		err = r.operate(ctx)
 	}
@@ -159,15 +162,31 @@ func (r *run) stir(ctx context.Context) error {
 	return errors.Join(err, sabotage.Wait())
 }
 
+// openRound makes a short-lived subnamespace, whose time is up while the faults still strike.
+func (r *run) openRound(ctx context.Context) error {
+	r.dice = rand.New(rand.NewPCG(uint64(r.drawn), r.seed))
+	_, err := r.perform(ctx, "create preview", r.subnamespaceWith(model.ShortTTL, func(parent string) bool { return admins()[parent] != nil })...)
+	return err
+}
+
 func (r *run) operate(ctx context.Context) error {
 	pause(ctx, pace)
 	if err := r.look(ctx); err != nil {
 		return err
 	}
+	r.followExpiries()
 	r.drawn++
 	r.dice = rand.New(rand.NewPCG(r.seed, uint64(r.drawn)))
 	o := r.operations.draw()
-	_, err := r.perform(ctx, o.name, o.compose(r)...)
+	if _, err := r.perform(ctx, o.name, o.compose(r)...); err != nil {
+		return err
+	}
+	q, at, found := r.lateRenewal()
+	if !found {
+		return nil
+	}
+	pause(ctx, time.Until(at))
+	_, err := r.perform(ctx, "renew at the last moment", q)
 	return err
 }
 

@@ -15,9 +15,6 @@ import (
 const maxSources = 60
 
 func (r *run) newSource() []request {
-	if len(r.world.Sources) >= maxSources {
-		return nil
-	}
 	// Sources do the most where there are children.
 	leavesToo := r.chance(4)
 	name, found := r.namespace(func(name string) bool { return leavesToo || len(r.world.Children(name)) > 0 })
@@ -32,7 +29,14 @@ func (r *run) newSource() []request {
 	if (ref.Resource == model.ConfigMaps || ref.Resource == model.Secrets) && r.chance(3) {
 		ref.Name = fmt.Sprintf("common-%d", r.dice.IntN(2))
 	}
-	q := putSource(r.actor(name), ref, r.source(ref))
+	return r.createSource(ref)
+}
+
+func (r *run) createSource(ref model.Ref) []request {
+	if len(r.world.Sources) >= maxSources {
+		return nil
+	}
+	q := putSource(r.actor(ref.Namespace), ref, r.source(ref))
 	q.create = true
 	return []request{q}
 }
@@ -49,7 +53,7 @@ func (r *run) editSource() []request {
 	source, other := r.world.Sources[ref], r.source(ref)
 	switch r.dice.IntN(3) {
 	case 0:
-		source.Value = other.Value
+		source.Value, source.Pull = other.Value, other.Pull
 	case 1:
 		source.Selector = other.Selector
 	default:
@@ -67,14 +71,14 @@ func (r *run) deleteSource() []request {
 
 func putSource(user string, ref model.Ref, source model.Source) request {
 	return request{
-		user: user, ref: ref, detail: fmt.Sprint(source.Value, " ", source.Labels, source.Selector.Annotations()),
+		user: user, ref: ref, detail: fmt.Sprint(source.Value, " ", source.Labels, source.Annotations()),
 		write:  func(object client.Object) { fill(object, source) },
 		effect: func(w *model.World) { w.Sources[ref] = source },
 	}
 }
 
 func (r *run) source(ref model.Ref) model.Source {
-	source := model.Source{Value: "v" + strconv.Itoa(r.sent+1), Labels: r.labels("app")}
+	source := model.Source{Value: "v" + strconv.Itoa(r.sent+1), Labels: r.labels("app"), Pull: r.pulls(ref)}
 	if ref.Resource == model.RoleBindings {
 		source.Value = oneOf(r, "gil", "guy", "gil,guy", "guy,gus")
 	}

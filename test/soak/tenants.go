@@ -58,18 +58,16 @@ func (r *run) plant(ctx context.Context, root string) (err error) {
 			return err
 		}
 	}
-	for _, q := range []request{
+	if err := r.insist(ctx, "prepare",
 		createNamespace(root),
 		putSource(operator, ownersRef(root), model.Source{Value: strings.Join(admins()[root], ",")}),
 		putQuota(model.Ref{Resource: model.Quotas, Namespace: root, Name: "budget"}, model.Usage{Pods: 4, MilliCPU: 1000}),
-	} {
-		if err := r.insist(ctx, "prepare", q); err != nil {
-			return err
-		}
+	); err != nil {
+		return err
 	}
 	for range 3 {
 		name, _ := r.freeName()
-		if err := r.insist(ctx, "prepare", createSubnamespace(admins()[root][0], root, name, nil)); err != nil {
+		if err := r.insist(ctx, "prepare", createSubnamespace(admins()[root][0], name, model.Namespace{Parent: root, Sub: true})); err != nil {
 			return err
 		}
 	}

@@ -32,15 +32,20 @@ type witness struct {
 	// released are the objects and namespaces whose deletion a user has asked for.
 	released map[model.Ref]bool
 	// ignored are the kinds that have been in mode Ignore since the last rest.
-	ignored map[model.Resource]bool
-	budgets budgets
+	ignored    map[model.Resource]bool
+	budgets    budgets
+	lifetimes  lifetimes
+	homeCopies homeCopies
 	// certificates are those that the manager has issued.
 	certificates map[string]bool
 	broken       []error
 }
 
 func newWitness(h history, log io.Writer) *witness {
-	return &witness{history: h, log: log, objects: snapshot{}, stamps: map[string]bool{}, released: map[model.Ref]bool{}, certificates: map[string]bool{}}
+	return &witness{
+		history: h, log: log, objects: snapshot{}, stamps: map[string]bool{}, released: map[model.Ref]bool{}, certificates: map[string]bool{},
+		lifetimes: lifetimes{started: map[model.Ref]time.Time{}}, homeCopies: homeCopies{values: map[string][]string{}},
+	}
 }
 
 func (w *witness) watch(ctx context.Context) {
@@ -69,7 +74,8 @@ func (w *witness) take(c change) {
 	}
 	at := fmt.Sprintf("%s revision %d", time.Now().UTC().Format(clock), c.revision)
 	fmt.Fprintf(w.log, "%s %s: %s\n", at, c.ref, text)
-	if err := errors.Join(w.checkLoss(c, before), w.checkIgnored(c, before), w.checkRights(c), w.budgets.check(c, before, w.objects)); err != nil {
+	if err := errors.Join(w.checkExpiry(c, before), w.checkLoss(c, before), w.checkProtection(c, before), w.checkIgnored(c, before), w.checkRights(c),
+		w.budgets.check(c, before, w.objects), checkOwnEntries(c), w.homeCopies.check(c)); err != nil {
 		w.broken = append(w.broken, fmt.Errorf("at %s, %w", at, err))
 	}
 }
@@ -112,7 +118,16 @@ func (w *witness) expect(before, after *model.World) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	maps.DeleteFunc(w.ignored, func(kind model.Resource, _ bool) bool { return after.Rules[kind].Mode != model.Ignore })
-	w.budgets.expect(before, after)
+	w.lifetimes.expect(before, after)
+	w.homeCopies.expect(before, after)
+	// An expiry frees its share of a quota with no request to announce it.
+	w.budgets.expect(before, after.After(func(world *model.World) {
+		for _, name := range after.Expiring() {
+			if !after.Namespaces[name].Retained {
+				world.Delete(name)
+			}
+		}
+	}))
 }
 
 // rest is told that the cluster equals the world, so that all of the world is now in force.
@@ -124,7 +139,7 @@ func (w *witness) rest(world *model.World) {
 	for kind, rule := range world.Rules {
 		w.ignored[kind] = rule.Mode == model.Ignore
 	}
-	w.budgets = newBudgets(world)
+	w.budgets, w.homeCopies.kept = newBudgets(world), world.SubtreeCopies()
 }
 
 func (w *witness) checkRenewal() error {

@@ -1,5 +1,7 @@
 package model
 
+import "strings"
+
 // Addon places a ConfigMap of its own name in each target, sets a label there to the tree's root, and may grant rights.
 type Addon struct {
 	Disabled bool
@@ -13,6 +15,33 @@ type Addon struct {
 	Value string
 	// Home, if set, holds a ServiceAccount of the add-on's name, which may read the ConfigMap named Value in each target.
 	Home string
+	// Copies says that it copies its HomeSources to each target.
+	Copies bool
+}
+
+const homeSuffix = "-from-home"
+
+// HomeSources names the registry login and the ConfigMap that an add-on can copy, as they are called in a namespace.
+func HomeSources(addon, namespace string) []Ref {
+	return []Ref{{Secrets, namespace, LoginPrefix + addon + homeSuffix}, {ConfigMaps, namespace, addon + homeSuffix}}
+}
+
+// IsHomeSource reports whether a name is that of an add-on's source, and so of its copies.
+func IsHomeSource(name string) bool { return strings.HasSuffix(name, homeSuffix) }
+
+// SubtreeCopies are the copies from a home that do not depend on any label, in the namespaces that are not about to expire.
+func (w *World) SubtreeCopies() map[Ref]bool {
+	copies, expiring := map[Ref]bool{}, w.Expiring()
+	for addonName, addon := range w.Addons {
+		for name := range w.Namespaces {
+			if addon.Copies && !addon.Disabled && w.Within(name, addon.Subtrees...) && !w.Within(name, addon.Exclude...) && !w.Within(name, expiring...) {
+				for _, ref := range HomeSources(addonName, name) {
+					copies[ref] = true
+				}
+			}
+		}
+	}
+	return copies
 }
 
 func (w *World) addonsIn(name string) []string {

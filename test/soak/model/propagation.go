@@ -32,6 +32,25 @@ type Source struct {
 	Value    string
 	Labels   Labels
 	Selector Selector
+	// Pull says that it is annotated as a pull secret.
+	Pull bool
+}
+
+// LoginPrefix begins the name of each Secret that holds a registry login.
+const LoginPrefix = "login-"
+
+// Annotations are those that the user writes.
+func (s Source) Annotations() Labels {
+	annotations := s.Selector.Annotations()
+	maps.Copy(annotations, s.copiedAnnotations())
+	return annotations
+}
+
+func (s Source) copiedAnnotations() Labels {
+	if s.Pull {
+		return Labels{PullAnnotation: "true"}
+	}
+	return nil
 }
 
 // Selector says where a source goes. At most one of its ways is set.
@@ -80,9 +99,9 @@ func (w *World) Labels(name string) Labels {
 func (w *World) labelsBeforeAddons(name string) Labels {
 	labels := Labels{"hnc.x-k8s.io/included-namespace": "true"}
 	maps.Copy(labels, w.Namespaces[name].Own)
+	maps.Copy(labels, w.managedLabels(name))
 	for distance, step := range w.Path(name) {
 		labels[TreeLabel(step)] = strconv.Itoa(distance)
-		maps.Copy(labels, w.Namespaces[step].Declared)
 	}
 	return labels
 }

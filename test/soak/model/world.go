@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 )
 
 // Resource is a kind's plural name.
@@ -24,6 +25,7 @@ const (
 	Pods           Resource = "pods"
 	ConfigMaps     Resource = "configmaps"
 	Secrets        Resource = "secrets"
+	Accounts       Resource = "serviceaccounts"
 	Roles          Resource = "roles"
 	RoleBindings   Resource = "rolebindings"
 )
@@ -70,8 +72,13 @@ type Namespace struct {
 	// Orphan says that its parent was deleted. It has no Parent until an operator gives it one.
 	Orphan  bool
 	Cascade bool
-	// Declared are the labels that it hands down, and Own those that were set on it directly.
-	Declared, Own Labels
+	// Protected says that it cannot be deleted.
+	Protected bool
+	// TTL is its anchor's, BornUnder the maxTTL that it was created under, and MaxTTL the rule that it sets. Zero stands for none.
+	TTL, BornUnder, MaxTTL time.Duration
+	// Declared are its managed labels, and Own those that were set on it directly.
+	Declared Declarations
+	Own      Labels
 }
 
 // World is all that users have asked for and been granted. Its maps' values are replaced, never changed in place.
@@ -82,6 +89,10 @@ type World struct {
 	Pods       map[Ref]Usage
 	Quotas     map[Ref]Usage
 	Addons     map[string]Addon
+	// HomeSources are the objects in the add-ons' home, which is outside Namespaces.
+	HomeSources map[Ref]Source
+	// Accounts are the imagePullSecrets that users have listed.
+	Accounts map[Ref][]string
 }
 
 // NewWorld is a fresh install.
@@ -90,6 +101,7 @@ func NewWorld() *World {
 		Namespaces: map[string]Namespace{}, Sources: map[Ref]Source{},
 		Rules: map[Resource]Rule{Roles: {Mode: Propagate}, RoleBindings: {Mode: Propagate}},
 		Pods:  map[Ref]Usage{}, Quotas: map[Ref]Usage{}, Addons: map[string]Addon{},
+		HomeSources: map[Ref]Source{}, Accounts: map[Ref][]string{},
 	}
 }
 
@@ -98,6 +110,7 @@ func (w *World) After(change func(*World)) *World {
 	next := &World{
 		Namespaces: maps.Clone(w.Namespaces), Sources: maps.Clone(w.Sources), Rules: maps.Clone(w.Rules),
 		Pods: maps.Clone(w.Pods), Quotas: maps.Clone(w.Quotas), Addons: maps.Clone(w.Addons),
+		HomeSources: maps.Clone(w.HomeSources), Accounts: maps.Clone(w.Accounts),
 	}
 	change(next)
 	return next
@@ -168,12 +181,19 @@ func (w *World) Fallout(name string) (deleted, orphaned []string) {
 func (w *World) Delete(name string) {
 	deleted, orphaned := w.Fallout(name)
 	for _, orphan := range orphaned {
-		w.Edit(orphan, func(n *Namespace) { n.Parent, n.Sub, n.Retained, n.Orphan = "", false, false, true })
+		w.Release(orphan)
+		w.Edit(orphan, func(n *Namespace) { n.Parent, n.Orphan = "", true })
 	}
 	maps.DeleteFunc(w.Namespaces, func(name string, _ Namespace) bool { return slices.Contains(deleted, name) })
 	dropIn(deleted, w.Sources)
 	dropIn(deleted, w.Pods)
 	dropIn(deleted, w.Quotas)
+	dropIn(deleted, w.Accounts)
+}
+
+// Release makes a subnamespace a full namespace, which has no end.
+func (w *World) Release(name string) {
+	w.Edit(name, func(n *Namespace) { n.Sub, n.Retained, n.TTL, n.BornUnder = false, false, 0, 0 })
 }
 
 func dropIn[V any](namespaces []string, objects map[Ref]V) {
