@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 
-	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -61,9 +60,9 @@ func (l *lab) scale(s shape) error {
 }
 
 // forest is a shape of many trees of one size, in which each namespace is under the one that parentOf picks.
-func (l *lab) forest(size int, parentOf func(member int) int) shape {
+func (l *lab) forest(prefix string, size int, parentOf func(member int) int) shape {
 	return shape{grow: func(from, to int) (roots []string, err error) {
-		name := func(tree, member int) string { return fmt.Sprintf("t%d-%d", tree, member) }
+		name := func(tree, member int) string { return fmt.Sprintf("%s%d-%d", prefix, tree, member) }
 		for tree := range to / size {
 			roots = append(roots, name(tree, 0))
 		}
@@ -77,10 +76,10 @@ func (l *lab) forest(size int, parentOf func(member int) int) shape {
 	}}
 }
 
-func smallTrees(l *lab) error { return l.scale(l.forest(5, func(int) int { return 0 })) }
+func smallTrees(l *lab) error { return l.scale(l.forest("small", 5, func(int) int { return 0 })) }
 
 func deepChains(l *lab) error {
-	return l.scale(l.forest(api.MaxDepth, func(member int) int { return member - 1 }))
+	return l.scale(l.forest("chain", api.MaxDepth, func(member int) int { return member - 1 }))
 }
 
 // widen gives a root the children from one number up to another.
@@ -95,22 +94,17 @@ func (l *lab) widen(root string, from, to int) error {
 }
 
 func wide(l *lab) error {
-	var anchor, source, tree, addon []float64
+	var source, tree, addon []float64
 	err := l.scale(shape{
 		grow: func(from, to int) ([]string, error) { return []string{"org"}, l.widen("org", from, to) },
 		probe: func(size int) error {
-			for figures, object := range map[*[]float64]func() client.Object{
-				&anchor: func() client.Object { return e2e.Anchor("org", "probe") },
-				&source: func() client.Object { return binding("org", "probe") },
-			} {
-				took, err := median(func(int) error { return l.Admin.Create(l.ctx, object(), client.DryRunAll) })
-				if err != nil {
-					return err
-				}
-				*figures = append(*figures, took)
+			took, err := median(func(int) error { return l.Admin.Create(l.ctx, binding("org", "probe"), client.DryRunAll) })
+			if err != nil {
+				return err
 			}
+			source = append(source, took)
 			lines := 0
-			took, err := milliseconds(func() error {
+			took, err = milliseconds(func() error {
 				result := l.Admin.HNS(l.ctx, "tree", "org")
 				lines = strings.Count(result.Stdout, "\n")
 				return result.Err
@@ -127,7 +121,6 @@ func wide(l *lab) error {
 	if err != nil {
 		return err
 	}
-	l.compare("ms to admit an anchor", anchor[0], anchor[1], 2)
 	l.compare("ms to admit a source", source[0], source[1], 2)
 	l.compare("ms for each line of kubectl hns tree", tree[0], tree[1], 2)
 	l.compare("ms for each target of an add-on, given and taken back", addon[0], addon[1], noise)
@@ -139,11 +132,7 @@ func wide(l *lab) error {
 
 // passAddon gives an add-on its rights in a whole tree, and takes them back.
 func (l *lab) passAddon(root string, size int) error {
-	addon := &api.Addon{ObjectMeta: e2e.Meta("", fmt.Sprint("tool-", size)), Spec: api.AddonSpec{
-		Targets: api.AddonTargets{Subtrees: []string{root}},
-		Home:    &api.AddonHome{Namespace: "tools"},
-		Rules:   []rbacv1.PolicyRule{e2e.Rule("", "pods", "get")},
-	}}
+	addon := rightsAddon(fmt.Sprint("tool-", size), subtree(root))
 	grant := "hnc-addon:" + addon.Name
 	if err := l.Admin.Create(l.ctx, addon); err != nil {
 		return err

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -22,6 +23,8 @@ type sighting string
 
 func ready(anchor string) sighting  { return sighting("ready " + anchor) }
 func bound(binding string) sighting { return sighting("bound " + binding) }
+func placed(name string) sighting   { return sighting("placed " + name) }
+func edited(name string) sighting   { return sighting("edited " + name) }
 func removed(name string) sighting  { return sighting("removed " + name) }
 func labelled(namespace, value string) sighting {
 	return sighting("labelled " + namespace + " " + value)
@@ -36,8 +39,10 @@ type sightings struct {
 func watchCluster(ctx context.Context, admin client.WithWatch) (*sightings, error) {
 	s := &sightings{changed: sync.NewCond(&sync.Mutex{}), counts: map[sighting]int{}}
 	context.AfterFunc(ctx, func() { s.note("") })
-	for _, list := range []client.ObjectList{&api.SubnamespaceAnchorList{}, &rbacv1.RoleList{}, &rbacv1.RoleBindingList{}, &corev1.NamespaceList{}} {
-		if err := admin.List(ctx, list, client.Limit(1)); err != nil {
+	for _, list := range []client.ObjectList{&api.SubnamespaceAnchorList{}, &rbacv1.RoleList{}, &rbacv1.RoleBindingList{}, &networkingv1.NetworkPolicyList{}, &corev1.NamespaceList{}} {
+		if err := admin.List(ctx, list, client.Limit(1)); meta.IsNoMatchError(err) {
+			continue // The bare control plane has no anchors.
+		} else if err != nil {
 			return nil, err
 		}
 		watcher, err := watchtools.NewRetryWatcherWithContext(ctx, list.GetResourceVersion(), &cache.ListWatch{
@@ -58,8 +63,8 @@ func watchCluster(ctx context.Context, admin client.WithWatch) (*sightings, erro
 }
 
 func (s *sightings) see(event watch.Event) {
-	if object, ok := event.Object.(client.Object); ok && event.Type == watch.Deleted {
-		s.note(removed(object.GetName()))
+	if object, ok := event.Object.(client.Object); ok && event.Type != watch.Bookmark {
+		s.note(map[watch.EventType]func(string) sighting{watch.Added: placed, watch.Modified: edited, watch.Deleted: removed}[event.Type](object.GetName()))
 	}
 	switch object := event.Object.(type) {
 	case *api.SubnamespaceAnchor:
@@ -80,6 +85,12 @@ func (s *sightings) note(what sighting) {
 	defer s.changed.L.Unlock()
 	s.counts[what]++
 	s.changed.Broadcast()
+}
+
+func (s *sightings) count(what sighting) int {
+	s.changed.L.Lock()
+	defer s.changed.L.Unlock()
+	return s.counts[what]
 }
 
 func (s *sightings) await(ctx context.Context, what sighting, count int) error {
