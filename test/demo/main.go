@@ -38,7 +38,7 @@ func run(args []string, out io.Writer) (err error) {
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 
-	c, err := cluster.Start(ctx, cluster.Options{Progress: out})
+	c, err := cluster.Start(ctx, cluster.Options{Progress: out, Args: cluster.ExampleArgs()})
 	if err == nil {
 		err = errors.Join(use(ctx, c, out), c.Close())
 	}
@@ -56,11 +56,10 @@ Espalier is running. In another terminal:
 
   export KUBECONFIG=%s
   export PATH=%s:"$PATH"
-  kubectl create namespace shop
-  kubectl hns create cart -n shop
-  kubectl hns tree shop
+  kubectl hns doctor
 
 You are cluster admin there; add --as=alice to act as somebody else. It has no nodes, so pods stay Pending.
+The README has a short tour, and docs/tutorial.md builds a whole company on it.
 Logs are in %s. Ctrl-C stops the cluster and removes all that is in it.
 `, shellQuote(c.Admin.Kubeconfig), shellQuote(c.SearchPath()), c.LogDir())
 	return c.KeepRunning(ctx, out)

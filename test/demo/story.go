@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -35,48 +36,66 @@ type step struct {
 }
 
 func story() []step {
+	return slices.Concat(selfService(), sharedBudget(), expiringPreview())
+}
+
+func selfService() []step {
 	const (
-		readSecret = `kubectl get secret db -n cart-dev -o go-template='{{.data.password | base64decode}}'`
-		editCopy   = `kubectl patch secret db -n cart-dev -p '{"stringData":{"password":"mine"}}'`
-		bobLooks   = "kubectl auth can-i list pods -n cart-dev"
-		aliceHolds = "kubectl auth can-i create subnamespaceanchors.hnc.x-k8s.io -n shop"
+		list    = "kubectl hns list"
+		badName = "kubectl hns create payments -n shop"
 	)
 	return []step{
-		{caption: "The operator gives Alice one namespace, and has Secrets propagate as RBAC always does.",
+		{caption: "The operator gives Alice the namespace shop, a budget of two pods, and a rule for names.",
 			who: operator, command: "kubectl create namespace shop"},
 		{who: operator, command: "kubectl create rolebinding alice -n shop --clusterrole=admin --user=alice"},
-		{who: operator, command: "kubectl hns config set-resource secrets --mode Propagate"},
+		{who: operator, command: "kubectl apply -f test/demo/budget.yaml"},
+		{who: operator, command: `kubectl patch hncconfiguration config --type=merge -p '{"spec":{"subnamespaces":{"namePattern":"$(ROOT)-.*"}}}'`},
 
-		{caption: "Alice has no cluster-wide rights.",
-			who: alice, command: "kubectl create namespace cart", refused: true, shows: "forbidden"},
-		{who: alice, command: aliceHolds, rehearsal: aliceHolds, shows: "yes"},
+		{caption: "Alice has no cluster-wide rights, so Kubernetes does not even let her list namespaces.",
+			who: alice, command: "kubectl get namespaces", refused: true, shows: "forbidden"},
 
-		{caption: "She can still make namespaces below her own, and is their admin as soon as they are ready.",
-			who: alice, command: "kubectl hns create cart -n shop"},
-		{who: alice, command: "kubectl hns create search -n shop"},
-		{who: alice, command: "kubectl wait --for=condition=Ready subns/cart subns/search -n shop"},
-		{who: alice, command: "kubectl hns create cart-dev -n cart"},
-		{who: alice, command: "kubectl wait --for=condition=Ready subns/cart-dev -n cart"},
-		{who: alice, command: "kubectl hns tree shop", rehearsal: "kubectl hns tree shop", shows: "[s] cart-dev"},
+		{caption: "A name that breaks the rule is refused. The message says where the rule is set, and what would pass.",
+			who: alice, command: badName, rehearsal: badName + " --dry-run", refused: true, shows: `must match "shop-.*"`},
 
-		{caption: "Access that she grants at the top holds all the way down.",
+		{caption: "She makes two namespaces below her own, and is their admin. One is a preview that expires after a day.",
+			who: alice, command: "kubectl hns create shop-prod -n shop --wait"},
+		{who: alice, command: "kubectl hns create shop-pr-42 -n shop --ttl 24h --wait"},
+
+		{caption: "She can list the namespaces that are hers.",
+			who: alice, command: list, rehearsal: list, shows: "in 23h"},
+	}
+}
+
+// runPod returns a step in which Alice starts a pod, once a dry run shows that it is admitted.
+func runPod(caption, name, namespace string) step {
+	command := fmt.Sprintf("kubectl run %s -n %s --image=registry.example.com/%[1]s", name, namespace)
+	return step{caption: caption, who: alice, command: command, rehearsal: command + " --dry-run=server", shows: "created"}
+}
+
+func sharedBudget() []step {
+	const usage = "kubectl hns hrq -n shop"
+	return []step{
+		runPod("All her namespaces share the budget. After one pod in each, a third is refused.", "web", "shop-prod"),
+		runPod("", "web", "shop-pr-42"),
+		{who: alice, command: usage, rehearsal: usage, shows: "pods: 2/2"},
+		{who: alice, command: "kubectl run worker -n shop-prod --image=registry.example.com/worker", refused: true, shows: "exceeded hierarchical quota"},
+	}
+}
+
+func expiringPreview() []step {
+	const bobLooks = "kubectl auth can-i list pods -n shop-prod"
+	return []step{
+		{caption: "Nobody has to clean up the preview. To show that now, Alice shortens its lifetime to ten seconds.",
+			who: alice, command: "kubectl hns set shop-pr-42 --ttl 10s"},
+
+		{caption: "Meanwhile she lets Bob view shop. Access that she grants there holds in every namespace below it.",
 			who: alice, command: "kubectl create rolebinding bob -n shop --clusterrole=view --user=bob"},
 		{who: bob, command: bobLooks, rehearsal: bobLooks, shows: "yes"},
 
-		{caption: "So does a Secret.",
-			who: alice, command: "kubectl create secret generic db -n shop --from-literal=password=first"},
-		{who: alice, command: readSecret, rehearsal: readSecret, shows: "first"},
-
-		{caption: "A copy cannot be edited, not even by an admin.",
-			who: alice, command: editCopy, rehearsal: editCopy + " --dry-run=server", refused: true, shows: "propagated from"},
-
-		{caption: "She edits the source, and every copy follows.",
-			who: alice, command: `kubectl patch secret db -n shop -p '{"stringData":{"password":"second"}}'`},
-		{who: alice, command: readSecret, rehearsal: readSecret, shows: "second"},
-
-		{caption: "Access is taken away in one place too.",
-			who: alice, command: "kubectl delete rolebinding bob -n shop"},
-		{who: bob, command: bobLooks, rehearsal: bobLooks, refused: true, shows: "no"},
+		{caption: "The preview expires, and its share of the budget is free again.",
+			who: alice, command: "kubectl wait --for=delete subns/shop-pr-42 -n shop --timeout=2m"},
+		{who: alice, command: "kubectl hns tree shop", shows: "shop\n└── [s] shop-prod\n"},
+		runPod("", "worker", "shop-prod"),
 	}
 }
 
@@ -103,7 +122,7 @@ func play(ctx context.Context, c *cluster.Cluster, out io.Writer) error {
 			return err
 		}
 	}
-	fmt.Fprintln(out, "\nTo try it yourself: make cluster")
+	fmt.Fprintln(out, "\nTo try it yourself, run make cluster, and follow docs/tutorial.md.")
 	return nil
 }
 

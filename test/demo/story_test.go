@@ -12,5 +12,5 @@ func TestDemoPlaysToTheEnd(t *testing.T) {
 	if err := run([]string{"demo"}, &out); err != nil {
 		t.Fatalf("%v\n%s", err, &out)
 	}
-	e2e.Must(t, e2e.Contains(out.String(), "alice$ kubectl hns tree shop\nshop\n", "make cluster", "stopped and removed"))
+	e2e.Must(t, e2e.Contains(out.String(), "alice$ kubectl hns list\nNAME ", "make cluster", "stopped and removed"))
 }
