@@ -110,13 +110,13 @@ func (h History) Prune(planned []propagate.Step) {
 	if len(h) == 0 {
 		return
 	}
-	kept := map[stepKey]bool{}
+	kept := keysOf(planned)
 	for _, step := range planned {
-		if kept[keyOf(step)] = true; step.RemovesRights() {
-			kept[keyOf(shrinkOf(step))] = true
+		if step.RemovesRights() {
+			kept.Insert(keyOf(shrinkOf(step)))
 		}
 	}
-	maps.DeleteFunc(h, func(key stepKey, _ record) bool { return !kept[key] })
+	maps.DeleteFunc(h, func(key stepKey, _ record) bool { return !kept.Has(key) })
 }
 
 func (r record) urgent() bool { return r.Outcome == Stale && r.attempts <= urgentRetries }
@@ -131,7 +131,6 @@ func (r record) persistent(step propagate.Step) bool {
 	case r.Outcome == Refused && PhaseOf(step) != Revoke:
 		return true
 	}
-	// A refused revocation is retried like a failure, because an API server that has just started refuses
-	// everybody until it has read its RBAC. The new team must not get in while the old team is still there.
+	// A refused revocation is retried like a failure, because the new team must not get in while the old team is still there.
 	return r.attempts >= persistentAttempts
 }

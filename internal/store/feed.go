@@ -31,6 +31,8 @@ type Feed[T Summary] struct {
 
 	// CarryOver, if set, copies what is worth keeping from an object's previous summary to its next.
 	CarryOver func(next, previous T)
+	// BeforeList, if set, is called before Run lists. If it fails, Run tries again later, and the store's state stays as it is.
+	BeforeList func(context.Context) error
 	// Changed, if set, is called after each change, in order. It may read the store. Either argument can be nil.
 	Changed func(before, after T)
 	// StateChanged, if set, is called when the store first syncs, and when listing starts or stops failing.
@@ -57,6 +59,11 @@ func (s *Store[T]) newList() client.ObjectList {
 func (s *Store[T]) Run(ctx context.Context) {
 	source := &cache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, _ metav1.ListOptions) (runtime.Object, error) {
+			if s.feed.BeforeList != nil {
+				if err := s.feed.BeforeList(ctx); err != nil {
+					return nil, err
+				}
+			}
 			items, resourceVersion, err := s.List(ctx, s.feed.Only...)
 			if err == nil {
 				s.replace(items, resourceVersion)

@@ -27,10 +27,12 @@ func ResultOf(err error) rollout.Result {
 	}
 	// These codes often pass by themselves, even when a webhook sends them.
 	passing := []int32{http.StatusUnauthorized, http.StatusNotFound, http.StatusRequestTimeout, http.StatusConflict, http.StatusTooManyRequests}
+	// So does a refusal by RBAC: an API server that has just started refuses everybody until it has read the roles.
+	byRBAC := result.Code == http.StatusForbidden && !work.DeniedByWebhook(err) && strings.Contains(err.Error(), ` is forbidden: User "`)
 	switch {
 	case work.Stale(err), apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause):
 		result.Outcome = rollout.Stale
-	case errors.Is(err, ErrHeldByFinalizer), result.Code/100 == 4 && !slices.Contains(passing, result.Code):
+	case errors.Is(err, ErrHeldByFinalizer), result.Code/100 == 4 && !slices.Contains(passing, result.Code) && !byRBAC:
 		result.Outcome = rollout.Refused
 	}
 	// Kubernetes gives a quota's refusal no reason of its own, so only the message identifies it.

@@ -16,6 +16,7 @@ import (
 
 func TestResultOf(t *testing.T) {
 	secrets, cause := schema.GroupResource{Resource: "secrets"}, errors.New("no")
+	byRBAC := errors.New(`User "manager" cannot create resource "secrets" in API group "" in the namespace "team"`)
 	fromWebhook := func(err *apierrors.StatusError) error {
 		err.ErrStatus.Message = `admission webhook "engine.example.com" denied the request: ` + err.ErrStatus.Message
 		return fmt.Errorf("writing: %w", err)
@@ -35,6 +36,10 @@ func TestResultOf(t *testing.T) {
 		{fromWebhook(apierrors.NewNotFound(secrets, "a")), rollout.Failed, false},
 		{fromWebhook(apierrors.NewForbidden(secrets, "a", cause)), rollout.Refused, false},
 		{apierrors.NewForbidden(secrets, "a", errors.New("exceeded quota: mine")), rollout.Refused, true},
+		{apierrors.NewForbidden(secrets, "a", byRBAC), rollout.Failed, false},
+		{apierrors.NewForbidden(secrets, "", byRBAC), rollout.Failed, false},
+		{fromWebhook(apierrors.NewForbidden(secrets, "a", byRBAC)), rollout.Refused, false},
+		{apierrors.NewForbidden(secrets, `a is forbidden: User "b`, cause), rollout.Refused, false},
 		{write.ErrHeldByFinalizer, rollout.Refused, false},
 		{apierrors.NewTooManyRequests("later", 1), rollout.Failed, false},
 		{apierrors.NewInternalError(cause), rollout.Failed, false},

@@ -86,6 +86,7 @@ func TestAPIServerRestartIsRiddenOut(t *testing.T) {
 	e2e.Eventually(t, "propagation", f.editSource(t))
 	writes := f.watchWrites(t)
 
+	restoreRights := f.withdrawRights(t)
 	f.KillAPIServer()
 	e2e.Eventually(t, "the outage to outlast the lease", func() error { return e2e.Contains(leader.Log(), "The controllers have stopped") })
 	var stayed error
@@ -93,6 +94,10 @@ func TestAPIServerRestartIsRiddenOut(t *testing.T) {
 		stayed = errors.Join(stayed, leader.Probe(t.Context(), path), follower.Probe(t.Context(), path))
 	}
 	e2e.Must(t, errors.Join(stayed, f.StartAPIServer(t.Context())))
+	e2e.Eventually(t, "a new leader", func() error { return e2e.Contains(follower.Log(), "acquired lease") })
+	// This is longer than a kind may be unlistable before every namespace reports it.
+	e2e.Consistently(t, 8*time.Second, "no failure is reported", func() error { return e2e.Equal(writes(), nil) })
+	restoreRights()
 
 	traffic.During(t, traffic.Admission(f.tenant), func() { e2e.Eventually(t, "propagation", f.editSource(t)) })
 	e2e.Must(t, follower.Probe(t.Context(), "/readyz"))

@@ -4,6 +4,8 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/espalier-k8s/espalier/test/cluster"
 	"github.com/espalier-k8s/espalier/test/e2e"
@@ -54,16 +56,30 @@ func (f fixture) follower(t *testing.T) *cluster.Replica {
 	return f.Replicas()[0]
 }
 
+// withdrawRights imitates an API server that is starting, and refuses everybody until it has read its RBAC.
+// The manager keeps its lease and its events, so that a leader works in that state for as long as a test needs.
+func (f fixture) withdrawRights(t *testing.T) (restore func()) {
+	t.Helper()
+	manager, err := f.ServiceAccount(t.Context(), "hnc-system", "hnc-controller-manager")
+	e2e.Must(t, err)
+	e2e.GrantEverywhere(t, f.Cluster, manager, e2e.Rule("", "events", "get", "create"))
+	var bindings []client.Object
+	for _, name := range []string{"hnc-manager-rolebinding", "hnc-manager-grants", "hnc-config-reader"} {
+		binding := e2e.Get(t, f.Admin, &rbacv1.ClusterRoleBinding{ObjectMeta: e2e.Meta("", name)})
+		e2e.Must(t, f.Admin.Delete(t.Context(), binding))
+		binding.ResourceVersion = ""
+		bindings = append(bindings, binding)
+	}
+	return func() { e2e.Create(t, f.Admin, bindings...) }
+}
+
 // watchWrites returns a function that lists the manager's writes to the tenant's tree from now on.
 func (f fixture) watchWrites(t *testing.T) func() []string {
 	t.Helper()
-	earlier, err := f.ManagerWrites()
-	e2e.Must(t, err)
+	earlier := len(e2e.Writes(t, f.Cluster))
 	return func() []string {
-		writes, err := f.ManagerWrites()
-		e2e.Must(t, err)
 		var found []string
-		for _, write := range writes[len(earlier):] {
+		for _, write := range e2e.Writes(t, f.Cluster)[earlier:] {
 			if write.Namespace == f.tenant.Root || write.Namespace == f.child {
 				found = append(found, write.Resource+" "+write.Namespace+"/"+write.Name)
 			}
