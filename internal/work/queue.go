@@ -61,6 +61,8 @@ type item struct {
 	failures         int
 	// subtree is the top of the latest subtree that the key was queued with, or "".
 	subtree string
+	// mayRevoke says that the Revoke lane has been asked for since the latest turn began. The key may wait in a more urgent lane.
+	mayRevoke bool
 	// interrupt is set while a turn runs that a revocation may interrupt. It returns when it has, or the requests have ended.
 	interrupt func()
 	// interrupted says that the latest such turn was, so the next one runs to its end.
@@ -135,6 +137,11 @@ func (q *Queue) add(lane Lane, keys []string, note func(*item)) {
 			q.items[key] = it
 		}
 		note(it)
+		if lane == Revoke && !it.mayRevoke {
+			if it.mayRevoke = true; it.interrupt != nil {
+				go it.interrupt()
+			}
+		}
 		switch {
 		case !it.pending:
 			it.since = now
@@ -147,8 +154,6 @@ func (q *Queue) add(lane Lane, keys []string, note func(*item)) {
 		q.countWaiting(lane, 1)
 		if !it.running {
 			q.push(it)
-		} else if lane == Revoke && it.interrupt != nil {
-			go it.interrupt()
 		}
 	}
 	q.dispatch()
@@ -307,7 +312,7 @@ func (q *Queue) startNext(id Lane, tree *treeQueue) {
 	if !it.pending || it.running || it.lane != id {
 		return
 	}
-	it.pending, it.running = false, true
+	it.pending, it.running, it.mayRevoke = false, true, false
 	tree.running++
 	q.lanes[id].running++
 	q.countWaiting(id, -1)

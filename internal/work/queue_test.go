@@ -201,6 +201,22 @@ func TestARevocationInterruptsASlowTurnButNotTwiceInARow(t *testing.T) {
 	})
 }
 
+func TestARevocationInterruptsWhileTheKeyWaitsInAMoreUrgentLane(t *testing.T) {
+	run(t, func(ctx context.Context, turn work.Turn) error {
+		ctx, release := turn.Interruptible(ctx, func() bool { return true })
+		defer release()
+		return taking(time.Minute)(ctx, turn)
+	}, func(t *testing.T, r *rig) {
+		r.Add(work.Bulk, "a")
+		r.after(0)
+		r.Add(work.Onboard, "a")
+		r.Add(work.Revoke, "a")
+		if turns := r.after(time.Second / 2); !slices.Equal(turns, []string{"a bulk", "a onboard"}) {
+			t.Errorf("turns: %v", turns)
+		}
+	})
+}
+
 func TestATurnIsInterruptedOnlyOnceItIsInTheWay(t *testing.T) {
 	for name, answer := range map[string]func() bool{"yes": func() bool { return true }, "panic": func() bool { panic("an unusual object") }} {
 		t.Run(name, func(t *testing.T) {

@@ -32,10 +32,7 @@ func (t Turn) ShouldYield() bool {
 	return revocationWaits || t.queue.scheduler.crowded(t.Lane, t.tree)
 }
 
-func (t Turn) revocationWaits() bool {
-	it := t.queue.items[t.Key]
-	return it.pending && it.lane == Revoke && t.Lane != Revoke
-}
+func (t Turn) revocationWaits() bool { return t.queue.items[t.Key].mayRevoke && t.Lane != Revoke }
 
 // Interruptible returns a context that ends with the cause ErrInterrupted, so that a slow webhook cannot hold up a revocation.
 // Many changes ask for the Revoke lane and then take nothing away. So while one waits for this key, inTheWay is asked

@@ -138,9 +138,10 @@ func (t *turn) writeBatch(ctx context.Context, steps []propagate.Step) {
 
 // holdsUp returns a check of whether the running steps are in the way by now. It runs beside them, so it plans in a turn of its own.
 func (t *turn) holdsUp(running []propagate.Step) func() bool {
-	earlier, seenWithSource := t.plan.Remaining(t.memory.history), maps.Clone(t.memory.seenWithSource)
+	earlier := t.plan.Remaining(t.memory.history)
+	known := &memory{equivalent: maps.Clone(t.memory.equivalent), seenWithSource: maps.Clone(t.memory.seenWithSource)}
 	return func() bool {
-		next := &turn{Controller: t.Controller, Turn: t.Turn, now: t.Clock.Now(), kinds: t.Kinds.Current(), memory: &memory{seenWithSource: seenWithSource}}
+		next := &turn{Controller: t.Controller, Turn: t.Turn, now: t.Clock.Now(), kinds: t.Kinds.Current(), memory: known}
 		next.replan()
 		return next.plan.HeldUpBy(earlier, running)
 	}
