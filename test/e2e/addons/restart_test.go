@@ -20,7 +20,7 @@ import (
 func awaitRest(t *testing.T, c *cluster.Cluster) (writes int) {
 	t.Helper()
 	e2e.Eventually(t, "the manager to rest", func() error {
-		all := managerWrites(t, c)
+		all := e2e.Writes(t, c)
 		if writes = len(all); time.Since(all[writes-1].Time) < 2500*time.Millisecond {
 			return fmt.Errorf("it has just sent %v", all[writes-1])
 		}
@@ -59,7 +59,7 @@ func TestRestartTakesBackWhatWasDroppedAndWritesNothingElse(t *testing.T) {
 		}
 		return nil
 	})
-	for _, write := range managerWrites(t, c)[earlier:] {
+	for _, write := range e2e.Writes(t, c)[earlier:] {
 		if write.Namespace != changing && write.Name != trimmed.Name && write.Name != api.ConfigurationName && !strings.HasPrefix(write.Name, "hnc-addon-objects") {
 			t.Errorf("the restart sent %v", write)
 		}

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"slices"
-	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -144,30 +142,25 @@ func TestPolicyComesFirstAndGoesLast(t *testing.T) {
 	c := parallel(t)
 	root := e2e.Root(t, c)
 	addon := install(t, c, fullAddon(t, root))
-	sub := e2e.Subnamespace(t, c.Admin, root)
+	sub := e2e.Name("sub")
+	order := e2e.WatchChanges(t, c, e2e.Namespace(sub), note(sub), bindingOf(addon, sub))
+	e2e.Create(t, c.Admin, e2e.Anchor(root, sub))
+	e2e.Await(t, c.Admin, e2e.Anchor(root, sub), e2e.AnchorReady)
 	edit(t, c, addon, disable)
 	awaitReason(t, c, addon, api.ReasonDisabled)
 	e2e.Must(t, errors.Join(e2e.Absent(t, c.Admin, note(sub)), e2e.Absent(t, c.Admin, accountOf(addon))))
 
-	order := func() string {
-		var writes []string
-		for _, write := range e2e.Stored(managerWrites(t, c)) {
-			if write.Namespace == sub && slices.Contains([]string{"configmaps", "rolebindings", "namespaces"}, write.Resource) {
-				writes = append(writes, write.Verb+" "+write.Resource)
-			}
-		}
-		return strings.Join(writes, ", ")
-	}
-	// The namespace is born with its label, so the only patch is the one that takes it away.
-	const placing, takingBack = "create configmaps, create rolebindings, ", "delete rolebindings, patch namespaces, delete configmaps"
-	e2e.Must(t, e2e.Equal(order(), placing+takingBack))
+	// The namespace is born with its label, so its only change is the one that takes the label away.
+	const placing, takingBack = "ADDED ConfigMap, ADDED RoleBinding, ", "DELETED RoleBinding, MODIFIED Namespace, DELETED ConfigMap"
+	const firstRound = "ADDED Namespace, " + placing + takingBack
+	e2e.Eventually(t, "the order on disabling", func() error { return e2e.Equal(order(), firstRound) })
 
 	edit(t, c, addon, func(spec *api.AddonSpec) { spec.Enabled = nil })
 	awaitRight(t, c, addon, sub, "get pods", true)
 	e2e.Must(t, c.Admin.Delete(t.Context(), addon))
 	awaitBare(t, c, addon, sub)
 	e2e.Eventually(t, "the same order on deletion", func() error {
-		return e2e.Equal(order(), placing+takingBack+", patch namespaces, "+placing+takingBack)
+		return e2e.Equal(order(), firstRound+", MODIFIED Namespace, "+placing+takingBack)
 	})
 	e2e.AwaitGone(t, c.Admin, accountOf(addon))
 	e2e.Must(t, e2e.Equal(e2e.Get(t, c.Admin, e2e.Namespace(addon.Spec.Home.Namespace)).Status.Phase, corev1.NamespaceActive))
@@ -197,7 +190,7 @@ func TestASlowWriteIsCancelledOnlyWhenItIsInTheWay(t *testing.T) {
 		return errors.Join(c.Admin.Create(t.Context(), e2e.ConfigMap(sub, "probe", ""), client.DryRunAll), e2e.Equal(calls.Load() > 0, true))
 	})
 	holding.Store(true)
-	earlier := calls.Load()
+	earlier, failedBefore := calls.Load(), failedWrites(t, c)
 	addon := create(t, c, newAddon(t, `{targets: {subtrees: [%s]}, objects: [%s]}`, sub, noteObject))
 	e2e.Eventually(t, "the write to be held", func() error { return e2e.Equal(calls.Load() > earlier, true) })
 
@@ -206,18 +199,19 @@ func TestASlowWriteIsCancelledOnlyWhenItIsInTheWay(t *testing.T) {
 	e2e.Consistently(t, time.Second, "the write goes on", func() error { return e2e.Equal(cancelled.Load(), 0) })
 	edit(t, c, addon, disable)
 	awaitReason(t, c, addon, api.ReasonDisabled)
-	e2e.Eventually(t, "the manager to cancel the write", func() error {
-		return e2e.Equal(slices.ContainsFunc(managerWrites(t, c), func(write cluster.Write) bool {
-			return write.Namespace == sub && write.Resource == "configmaps" && write.Code == http.StatusGatewayTimeout
-		}), true)
-	})
+	e2e.Eventually(t, "the manager to cancel the write", func() error { return e2e.Equal(cancelled.Load(), 1) })
+	// Had the webhook timed out instead, the write would count as failed.
+	e2e.Must(t, e2e.Equal(failedWrites(t, c), failedBefore))
 }
 
-func managerWrites(t *testing.T, c *cluster.Cluster) []cluster.Write {
+func failedWrites(t *testing.T, c *cluster.Cluster) float64 {
 	t.Helper()
-	writes, err := c.ManagerWrites()
+	leader, err := c.Leader(t.Context())
 	e2e.Must(t, err)
-	return writes
+	metrics, err := leader.Metrics(t.Context())
+	e2e.Must(t, err)
+	failed, _ := metrics.Sum("hnc_object_writes_total", "resource=configmaps", "result=error")
+	return failed
 }
 
 func TestHaltedNamespaceKeepsAddonsUntilTheyAreOff(t *testing.T) {

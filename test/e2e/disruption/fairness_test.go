@@ -44,7 +44,7 @@ func TestOneTenantsFanOutDoesNotStallAnother(t *testing.T) {
 
 	// The order of the writes shows who waited, whatever the speed of the machine.
 	var lastBulk, lastOther cluster.Write
-	for _, write := range managerWrites(t, c) {
+	for _, write := range e2e.Writes(t, c) {
 		switch {
 		case strings.HasPrefix(write.Name, "bulk-"):
 			lastBulk = write

@@ -45,13 +45,6 @@ func versions(t *testing.T, c *cluster.Cluster, skip []string, root string) (all
 	return all, copies
 }
 
-func managerWrites(t *testing.T, c *cluster.Cluster) []cluster.Write {
-	t.Helper()
-	writes, err := c.ManagerWrites()
-	e2e.Must(t, err)
-	return writes
-}
-
 // awaitRest waits until the HNCConfiguration's counts, which are written last, are right, and no write has followed.
 func awaitRest(t *testing.T, c *cluster.Cluster) {
 	t.Helper()
@@ -66,7 +59,7 @@ func awaitRest(t *testing.T, c *cluster.Cluster) {
 				return err
 			}
 		}
-		writes := managerWrites(t, c)
+		writes := e2e.Writes(t, c)
 		if last := writes[len(writes)-1]; time.Since(last.Time) < 2*time.Second {
 			return fmt.Errorf("it has just sent %v", last)
 		}
@@ -102,7 +95,7 @@ func TestRestartChangesNothing(t *testing.T) {
 	awaitRest(t, c)
 	before, copies := versions(t, c, skip, tenant.Root)
 	e2e.Must(t, e2e.Equal(copies, 400))
-	earlier := len(managerWrites(t, c))
+	earlier := len(e2e.Writes(t, c))
 	for _, restart := range []struct {
 		name string
 		do   func() error
@@ -114,7 +107,7 @@ func TestRestartChangesNothing(t *testing.T) {
 		e2e.Must(t, e2e.Edit(t, c.Admin, signal, func(cm *corev1.ConfigMap) { cm.Data["value"] = restart.name }))
 		e2e.AwaitCopy(t, c, signal, signalled, e2e.Holds(restart.name))
 		e2e.Consistently(t, 2*time.Second, "nothing is written after a "+restart.name, func() error {
-			return e2e.Equal(slices.DeleteFunc(managerWrites(t, c)[earlier:], func(w cluster.Write) bool {
+			return e2e.Equal(slices.DeleteFunc(e2e.Writes(t, c)[earlier:], func(w cluster.Write) bool {
 				return w.Namespace == signalled && w.Name == signal.Name
 			}), nil)
 		})

@@ -42,7 +42,7 @@ func TestDeletingTheCRDsDeletesNothingElse(t *testing.T) {
 		return e2e.Edit(t, c.Admin, e2e.Hierarchy(full), func(hc *api.HierarchyConfiguration) { hc.Finalizers = finalizers })
 	}
 	e2e.Must(t, setFinalizers("example.com/pin"))
-	earlier := len(managerWrites(t, c))
+	earlier := len(e2e.Writes(t, c))
 
 	crds := []client.Object{crd(api.ResourceHierarchies), crd(api.ResourceAnchors), crd(api.ResourceConfigurations)}
 	for _, definition := range crds {
@@ -52,7 +52,7 @@ func TestDeletingTheCRDsDeletesNothingElse(t *testing.T) {
 	e2e.Must(t, setFinalizers())
 	e2e.AwaitGone(t, c.Admin, crds...)
 	e2e.Consistently(t, 2*time.Second, "nothing is deleted", func() error {
-		deletions := slices.DeleteFunc(managerWrites(t, c)[earlier:], func(w cluster.Write) bool { return w.Verb != "delete" })
+		deletions := slices.DeleteFunc(e2e.Writes(t, c)[earlier:], func(w cluster.Write) bool { return w.Verb != "delete" })
 		return errors.Join(e2e.Equal(deletions, nil), e2e.Unchanged(t, c, fullCopies...))
 	})
 

@@ -55,7 +55,7 @@ func TestABurstTakesFewWritesAndFillsTheLimitWithNoRefusal(t *testing.T) {
 	const each = 100
 	c := suite.Cluster(t)
 	budget, namespaces := busyTree(t, c, secrets(8*each))
-	check, before, start := bothAnswer(t, c), len(e2e.WritesSince(t, c, 0)), time.Now()
+	check, before, start := bothAnswer(t, c), len(e2e.Writes(t, c)), time.Now()
 	burst(t, c, namespaces, each/2)
 	// Each of two replicas renews its allowance as it ends, and may have to try twice. So a slow machine gets more writes.
 	most := 40 + 4*int(time.Since(start)/quota.AllowanceLife)

@@ -40,7 +40,7 @@ func TestSyncCorrectsAFailedCreateAndThenRests(t *testing.T) {
 	scoped := hrq(root, "scoped", api.Quantities{"pods": "9", "limits.cpu": "9"})
 	scoped.Spec.Scopes = []corev1.ResourceQuotaScope{corev1.ResourceQuotaScopeTerminating}
 	limit(t, c.Admin, scoped)
-	before := len(e2e.WritesSince(t, c, 0))
+	before := len(e2e.Writes(t, c))
 
 	job := busyPod(right)
 	job.Spec.ActiveDeadlineSeconds = new(int64(3600))
