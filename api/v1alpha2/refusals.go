@@ -45,6 +45,8 @@ const (
 	RefusalCannotDelete metav1.CauseType = "hnc.x-k8s.io/CannotDelete"
 	// RefusalAlreadyDeleted means that a renewal, or deletionProtection, comes after the deletion has begun.
 	RefusalAlreadyDeleted metav1.CauseType = "hnc.x-k8s.io/AlreadyDeleted"
+	// RefusalCreatorMissing means that the mutating webhook did not record a new anchor's creator. The request can be repeated.
+	RefusalCreatorMissing metav1.CauseType = "hnc.x-k8s.io/CreatorMissing"
 	// RefusalGuardedKey means that the request changes a namespace's label or annotation that only Espalier writes.
 	RefusalGuardedKey metav1.CauseType = "hnc.x-k8s.io/GuardedKey"
 	// RefusalOperatorOnly means that only an operator may change this annotation or finalizer.

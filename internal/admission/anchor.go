@@ -84,7 +84,13 @@ func Anchor(f Facts, before, after *api.SubnamespaceAnchor) Verdict {
 	}
 	v = append(v, when(old.Spec.Claim != nil && after.Spec.Claim == nil, claimRemoval(old)), newOwner(before, after),
 		then(func(f Facts) Verdict { return retention(f, before, after) }))
-	return slices.Concat(v, lifetime(before, after), guardedAnnotations(f.User, before, after))
+	return slices.Concat(v, lifetime(before, after), guardedAnnotations(f.User, before, after), Verdict{when(before == nil, hasCreator(after))})
+}
+
+// hasCreator keeps a subnamespace from being anonymous. The API server goes on without the mutating webhook if that fails.
+func hasCreator(anchor *api.SubnamespaceAnchor) Step {
+	return when(!metav1.HasAnnotation(anchor.ObjectMeta, api.AnnotationCreatedBy), retryShortly(api.RefusalCreatorMissing,
+		"Espalier's mutating webhook did not record who creates %q; try again, and if this goes on, ask an operator to run kubectl hns doctor", anchor.Name))
 }
 
 // guardedAnnotations refuses a tenant's changes to the annotations that record who did what.

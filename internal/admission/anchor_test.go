@@ -3,6 +3,8 @@ package admission_test
 import (
 	"testing"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/internal/admission"
 )
@@ -25,7 +27,12 @@ func anchor(parent, name, before, after string) rule {
 			}
 			return object
 		}
-		return admission.Anchor(w.facts(), version(before), version(after))
+		facts, written := w.facts(), version(after)
+		// The mutating webhook comes first.
+		if before == "" && !metav1.HasAnnotation(written.ObjectMeta, api.AnnotationCreatedBy) {
+			metav1.SetMetaDataAnnotation(&written.ObjectMeta, api.AnnotationCreatedBy, facts.User)
+		}
+		return admission.Anchor(facts, version(before), written)
 	}
 }
 
@@ -137,6 +144,11 @@ func TestTheCreatorCannotBeForged(t *testing.T) {
 	by := func(user string) string { return `metadata: {annotations: {hnc.x-k8s.io/created-by: ` + user + `}}` }
 	run(t, []testCase{
 		{name: "her own name", forest: "a", ask: anchor("a", "b", "", by("ann"))},
+		{name: "nobody's", forest: "a", holds: []string{operator}, status: 503, code: api.RefusalCreatorMissing, message: "try again",
+			ask: func(w *world) admission.Verdict {
+				return admission.Anchor(w.facts(), nil, parse[api.SubnamespaceAnchor](w, "metadata: {namespace: a, name: b}"))
+			}},
+		{name: "stored with none", forest: "a b<<a", ask: anchor("a", "b", "{}", "metadata: {labels: {a: b}}")},
 		{name: "another's", forest: "a", ask: anchor("a", "b", "", by("bob")), status: 403, code: api.RefusalOperatorOnly, message: "created-by"},
 		{name: "changed to hers", forest: "a b<<a", ask: anchor("a", "b", by("bob"), by("ann")), status: 403, code: api.RefusalOperatorOnly},
 		{name: "added later", forest: "a b<<a", ask: anchor("a", "b", "{}", by("ann")), status: 403, code: api.RefusalOperatorOnly},

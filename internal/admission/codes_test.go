@@ -20,5 +20,5 @@ func TestTheReferenceListsEveryReasonCode(t *testing.T) {
 		}
 		return codes
 	}
-	equal(t, find("../../docs/reference/refusals.md", "(?m)^\\| `(\\w+)` \\| 4"), find("../../api/v1alpha2/refusals.go", `CauseType = "hnc.x-k8s.io/(\w+)"`))
+	equal(t, find("../../docs/reference/refusals.md", "(?m)^\\| `(\\w+)` \\| [45]"), find("../../api/v1alpha2/refusals.go", `CauseType = "hnc.x-k8s.io/(\w+)"`))
 }

@@ -100,6 +100,13 @@ func conflict(code metav1.CauseType, format string, args ...any) Step {
 	return refuse(code, 409, metav1.StatusReasonConflict, fmt.Sprintf(format, args...))
 }
 
+// retryShortly refuses a request with the header Retry-After, so kubectl and other clients repeat it by themselves.
+func retryShortly(code metav1.CauseType, format string, args ...any) Step {
+	refusal := apierrors.NewServiceUnavailable(fmt.Sprintf(format, args...))
+	refusal.ErrStatus.Details = &metav1.StatusDetails{RetryAfterSeconds: 2}
+	return withCode(code, refusal)
+}
+
 // operatorOnly refuses everyone but an operator, and tells them to ask one.
 func operatorOnly(code metav1.CauseType, format string, args ...any) Step {
 	return forbidden(code, format+"; ask an operator, that is, someone who may update the HNCConfiguration", args...).unless(policy.OperatorRight())

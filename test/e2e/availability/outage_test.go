@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
@@ -38,11 +39,18 @@ func TestOutageIsContained(t *testing.T) {
 	e2e.Await(t, f.Admin, &corev1.ServiceAccount{ObjectMeta: e2e.Meta(f.child, "default")})
 	renewed, lapsing := e2e.Anchor(root, e2e.Name("renewed")), e2e.Anchor(root, e2e.Name("lapsing"))
 	for _, anchor := range []*api.SubnamespaceAnchor{renewed, lapsing} {
-		anchor.Spec.TTL, anchor.Finalizers = "10s", []string{"example.com/keep-for-the-test"}
+		anchor.Spec.TTL, anchor.Finalizers = "1h", []string{"example.com/keep-for-the-test"}
 		e2e.Create(t, f.tenant, anchor)
 	}
 	e2e.Await(t, f.tenant, renewed, e2e.AnchorReady)
-	planned := e2e.Await(t, f.tenant, lapsing, e2e.AnchorReady).Status.ExpiresAt
+	e2e.Await(t, f.tenant, lapsing, e2e.AnchorReady)
+	// The short lives begin only now, so that a slow machine has not used them up before the outage.
+	for _, anchor := range []*api.SubnamespaceAnchor{renewed, lapsing} {
+		e2e.Must(t, e2e.Edit(t, f.tenant, anchor, func(a *api.SubnamespaceAnchor) { a.Spec.TTL = "10s" }))
+	}
+	shortLived := func(a *api.SubnamespaceAnchor) error { return e2e.Equal(a.Status.TTL, "10s") }
+	e2e.Await(t, f.tenant, renewed, shortLived)
+	planned := e2e.Await(t, f.tenant, lapsing, shortLived).Status.ExpiresAt
 	f.KillAll()
 
 	ctx, role := t.Context(), &rbacv1.Role{ObjectMeta: e2e.Meta(root, "added")}
@@ -110,6 +118,37 @@ func TestOutageIsContained(t *testing.T) {
 	e2e.Await(t, f.tenant, &rbacv1.Role{ObjectMeta: e2e.Meta(f.child, role.Name)})
 	e2e.AwaitGone(t, f.tenant, configMap(f.child, "withdrawn"))
 	e2e.AwaitBelow(t, f.Cluster, newcomer, newcomer)
+}
+
+func TestAnAnchorWaitsForItsCreatorToBeRecorded(t *testing.T) {
+	f := newFixture(t)
+	mutating := e2e.Get(t, f.Admin, &admissionv1.MutatingWebhookConfiguration{ObjectMeta: e2e.Meta("", api.MutatingWebhooksName)})
+	setPaths := func(change func(string) string) error {
+		return e2e.Edit(t, f.Admin, mutating, func(config *admissionv1.MutatingWebhookConfiguration) {
+			for _, webhook := range config.Webhooks {
+				*webhook.ClientConfig.Service.Path = change(*webhook.ClientConfig.Service.Path)
+			}
+		})
+	}
+	repair := func() error { return setPaths(func(path string) string { return strings.TrimPrefix(path, "/absent") }) }
+	e2e.Must(t, setPaths(func(path string) string { return "/absent" + path }))
+	defer func() { e2e.Must(t, repair()) }()
+
+	anchor := e2e.Anchor(f.tenant.Root, e2e.Name("sub"))
+	probe := fmt.Sprintf(`{"apiVersion": %q, "kind": "SubnamespaceAnchor", "metadata": {"name": "probe"}}`, api.GroupVersion())
+	e2e.EventuallyRefused(t, func() error {
+		return f.tenant.Clientset.Discovery().RESTClient().Post().AbsPath("/apis", api.GroupVersion().String(), "namespaces", anchor.Namespace, api.ResourceAnchors).
+			Param("dryRun", "All").Body([]byte(probe)).MaxRetries(0).Do(t.Context()).Error()
+	}, http.StatusServiceUnavailable, "did not record who creates")
+
+	// The tenant sends one request, which her client repeats.
+	created := make(chan error, 1)
+	go func() { created <- f.tenant.Create(t.Context(), anchor.DeepCopy()) }()
+	e2e.Eventually(t, "the first attempt to be refused", func() error {
+		return e2e.Contains(f.Replicas()[0].Log()+f.Replicas()[1].Log(), `who creates \"`+anchor.Name)
+	})
+	e2e.Must(t, errors.Join(repair(), <-created))
+	e2e.Must(t, e2e.Equal(e2e.Get(t, f.tenant, anchor).Annotations[api.AnnotationCreatedBy], f.tenant.Name))
 }
 
 func TestBreakingTheGlass(t *testing.T) {
