@@ -44,9 +44,8 @@ func (w *Watcher) open(kind propagate.Kind, changed func(before, after *propagat
 	feed := store.Feed[*propagate.Object]{Name: kind.String(), Client: live, Summarize: newSummarizer(w.Copier, kind).summarize}
 	feed.Object, feed.List, feed.PageSize = wireFormat(kind)
 	feed.Changed, feed.StateChanged = changed, stateChanged
-	// A failed list is reported in every namespace that could inherit the kind. An API server that is down or still starting
-	// fails every request, which says nothing of this kind. So list only once it serves something that the manager may always read.
-	feed.BeforeList = func(ctx context.Context) error { return w.View.Configurations.Refresh(ctx, "", api.ConfigurationName) }
+	// A failed list is reported in every namespace that could inherit the kind, so an outage must not count as one.
+	feed.BeforeList = w.View.CheckAPIServer
 	return &Objects{Store: store.New(feed), Kind: kind, Client: live}, nil
 }
 

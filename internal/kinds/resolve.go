@@ -21,11 +21,14 @@ import (
 // resolve makes the Set for the present configuration, and starts and stops watches to match it.
 func (w *Watcher) resolve(ctx context.Context, previous *Set) *Set {
 	catalog := w.Catalog()
-	if catalog.Err != nil {
-		// A failed discovery never means that a kind is gone. Keep those that we were watching, and those that every cluster has.
-		for _, watched := range previous.Watched {
+	// A failed discovery never means that a kind is gone, and an API server that has just started leaves out custom kinds with no error.
+	// Keep the kinds that we were watching, and those that every cluster has.
+	for _, watched := range previous.Watched {
+		if catalog.Err != nil || w.View.HasCRD(watched.Kind.GroupResource()) {
 			catalog = catalog.With(watched.Kind)
 		}
+	}
+	if catalog.Err != nil {
 		for _, kind := range propagate.Restrictions() {
 			catalog = catalog.With(kind)
 		}

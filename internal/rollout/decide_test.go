@@ -209,6 +209,34 @@ func TestEveryPersistentFailureIsReportedWithinSeconds(t *testing.T) {
 	}
 }
 
+func TestAnOutageNeitherStartsNorEndsAPersistentFailure(t *testing.T) {
+	n := newNamespace([]string{"data", "bind"})
+	outage := rollout.Result{Outcome: rollout.Failed, Err: errors.New("connection refused"), InOutage: true}
+	attempt := func(r rollout.Result) rollout.Decision {
+		_, decision := n.turn(func(step propagate.Step) rollout.Result {
+			if step.Name == "bind" {
+				return result(rollout.Done)
+			}
+			return r
+		})
+		n.now = decision.RetryAt
+		return decision
+	}
+	start := n.now
+	for i := range 10 {
+		if decision := attempt(outage); decision.Report != nil || decision.Phase != rollout.Policy {
+			t.Fatalf("after attempt %d in an outage: %+v", i+1, decision)
+		}
+	}
+	if took := n.now.Sub(start); took != 55750*time.Millisecond {
+		t.Errorf("the pauses added up to %v", took)
+	}
+	reported := attempt(result(rollout.Refused)).Report
+	if later := attempt(outage).Report; reported == nil || later == nil || !slices.Equal(later.Failures, reported.Failures) {
+		t.Errorf("an outage turned the report %+v into %+v", reported, later)
+	}
+}
+
 // auditor follows the writes of one namespace, and knows from them alone what may be written next.
 type auditor struct {
 	names []string

@@ -30,6 +30,8 @@ type Result struct {
 	Code int32
 	// ByQuota says that a quota refused the write.
 	ByQuota bool
+	// InOutage says that the API server was failing every request. Such an attempt does not make a failure persistent.
+	InOutage bool
 }
 
 const (
@@ -61,7 +63,8 @@ type stepKey struct {
 type record struct {
 	Result
 
-	attempts             int
+	// attempts leaves out those that were made in an outage.
+	attempts, inOutage   int
 	first, last, retryAt time.Time
 }
 
@@ -90,12 +93,16 @@ func (h History) Add(step propagate.Step, result Result, now time.Time) (newFail
 		r = record{first: now}
 	}
 	// An error can quote a port or a request ID. Keep the first wording, so that conditions and events do not churn.
-	sameCause := r.persistent(step) && r.Outcome == result.Outcome && r.Code == result.Code && r.ByQuota == result.ByQuota
+	sameCause := r.persistent(step) && (result.InOutage || r.Outcome == result.Outcome && r.Code == result.Code && r.ByQuota == result.ByQuota)
 	if !sameCause {
 		r.Result = result
 	}
-	r.attempts++
-	r.last, r.retryAt = now, now.Add(Backoff(r.attempts))
+	if result.InOutage {
+		r.inOutage++
+	} else {
+		r.attempts++
+	}
+	r.last, r.retryAt = now, now.Add(Backoff(r.attempts+r.inOutage))
 	if r.urgent() {
 		r.retryAt = now.Add(time.Duration(r.attempts) * 10 * time.Millisecond)
 	}
@@ -124,7 +131,7 @@ func (r record) urgent() bool { return r.Outcome == Stale && r.attempts <= urgen
 // persistent reports whether the write is unlikely to succeed soon.
 func (r record) persistent(step propagate.Step) bool {
 	switch {
-	case r.Outcome == Done:
+	case r.Outcome == Done, r.InOutage:
 		return false
 	case r.Outcome == Stale:
 		return r.attempts >= persistentAttempts && r.last.Sub(r.first) >= staleGrace

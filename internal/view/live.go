@@ -173,6 +173,13 @@ func partsOf(node tree.Node, detail Detail) (needed parts) {
 	return needed
 }
 
+// CheckAPIServer returns an error if the API server does not serve the manager at all, as when it is down, or has just started and
+// not read its RBAC yet. A request that fails then says nothing of its own kind or object. Callers share the reads.
+func (v *View) CheckAPIServer(ctx context.Context) error {
+	const recent = 250 * time.Millisecond
+	return v.Configurations.RefreshSince(ctx, time.Now().Add(-recent), "", api.ConfigurationName)
+}
+
 // RefreshCRD reads the metadata of one of our CRDs live. It returns nil if the CRD is gone or being deleted.
 func (v *View) RefreshCRD(ctx context.Context, resource string) (*metav1.PartialObjectMetadata, error) {
 	if err := v.crds.Refresh(ctx, "", crdName(resource)); err != nil {

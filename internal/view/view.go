@@ -136,6 +136,12 @@ func (v *View) Configuration() *api.HNCConfiguration {
 	return v.Configurations.Get("", api.ConfigurationName)
 }
 
+// HasCRD reports whether a CRD defines the resource, and is not being deleted.
+func (v *View) HasCRD(resource schema.GroupResource) bool {
+	crd := v.crds.Get("", resource.String())
+	return crd != nil && crd.DeletionTimestamp == nil
+}
+
 // SubnamespaceRules returns the rules of the HNCConfiguration, or nil.
 func (v *View) SubnamespaceRules() *api.SubnamespaceRules {
 	return cmp.Or(v.Configuration(), &api.HNCConfiguration{}).Spec.Subnamespaces

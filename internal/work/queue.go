@@ -34,7 +34,7 @@ func Stale(err error) bool {
 // and details, so only the words that the API server puts before its message tell its 404 or 409 from a real one.
 func DeniedByWebhook(err error) bool {
 	var status apierrors.APIStatus
-	return errors.As(err, &status) && strings.Contains(status.Status().Message, `admission webhook "`)
+	return errors.As(err, &status) && strings.HasPrefix(status.Status().Message, `admission webhook "`)
 }
 
 // Handler does a turn's work. After an error the key gets another turn.

@@ -94,7 +94,7 @@ func (t *turn) refreshFor(ctx context.Context, steps []propagate.Step) (readAny 
 		}
 		readAny = true
 		if err := t.refreshForStep(ctx, step, checked.detail); err != nil {
-			t.record(step, err)
+			t.record(ctx, step, err)
 		} else {
 			put(&t.checks.steps, checked, true)
 		}

@@ -121,7 +121,7 @@ func (t *turn) writeBatch(ctx context.Context, steps []propagate.Step) {
 	}
 
 	for i, step := range steps {
-		t.record(step, errs[i])
+		t.record(ctx, step, errs[i])
 		// The budget and the metric count objects, not the namespace itself.
 		if step.Action == rollout.Relabel {
 			continue
@@ -147,9 +147,12 @@ func (t *turn) holdsUp(running []propagate.Step) func() bool {
 	}
 }
 
-func (t *turn) record(step propagate.Step, err error) {
+func (t *turn) record(ctx context.Context, step propagate.Step, err error) {
 	t.NoteWrite(err)
-	newFailure := t.memory.history.Add(step, write.ResultOf(err), t.Clock.Now())
+	result := write.ResultOf(err)
+	// A turn that has run out of time cannot check, and was probably held up by a slow webhook.
+	result.InOutage = result.Outcome == rollout.Failed && ctx.Err() == nil && t.View.CheckAPIServer(ctx) != nil
+	newFailure := t.memory.history.Add(step, result, t.Clock.Now())
 	if newFailure && step.Action != rollout.Relabel {
 		t.warnOfFailure(step, err)
 	}

@@ -21,8 +21,9 @@ func TestAWithheldAnswerKeepsItsMeaningAndLosesItsWords(t *testing.T) {
 		{500, `Internal error occurred: failed calling webhook "engine.example.com": hunter2`, `webhook "engine.example.com" answered 500`},
 		{422, `Secret "token" is invalid: admission webhook "hunter2"`, "the API server answered 422"},
 		{403, `secrets "token" is forbidden: exceeded quota: hunter2`, "403 Forbidden, exceeded quota"},
+		{403, `secrets "token" is forbidden: User "manager" cannot create resource "secrets"`, "the API server answered 403"},
 	} {
-		answer := &apierrors.StatusError{ErrStatus: metav1.Status{Code: test.code, Message: test.message}}
+		answer := &apierrors.StatusError{ErrStatus: metav1.Status{Code: test.code, Message: test.message, Details: &metav1.StatusDetails{Kind: "secrets", Name: "token"}}}
 		got, want := write.ResultOf(withhold(answer)), write.ResultOf(answer)
 		text := got.Err.Error()
 		if got.Err = answer; got != want || !strings.Contains(text, test.want) || strings.Contains(text, "hunter2") {

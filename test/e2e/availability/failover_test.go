@@ -85,8 +85,15 @@ func TestAPIServerRestartIsRiddenOut(t *testing.T) {
 	leader, follower := f.leader(t), f.follower(t)
 	e2e.Eventually(t, "propagation", f.editSource(t))
 	writes := f.watchWrites(t)
+	onlyCopies := func() error {
+		return e2e.Equal(slices.Compact(append(writes(), f.copyWrite())), []string{f.copyWrite()})
+	}
 
 	restoreRights := f.withdrawRights(t)
+	defer restoreRights()
+	// This copy stays due through the outage. It fails for longer than a write may before that is reported.
+	f.editSource(t)
+	e2e.Consistently(t, 5*time.Second, "no failed write is reported", onlyCopies)
 	f.KillAPIServer()
 	e2e.Eventually(t, "the outage to outlast the lease", func() error { return e2e.Contains(leader.Log(), "The controllers have stopped") })
 	var stayed error
@@ -96,7 +103,7 @@ func TestAPIServerRestartIsRiddenOut(t *testing.T) {
 	e2e.Must(t, errors.Join(stayed, f.StartAPIServer(t.Context())))
 	e2e.Eventually(t, "a new leader", func() error { return e2e.Contains(follower.Log(), "acquired lease") })
 	// This is longer than a kind may be unlistable before every namespace reports it.
-	e2e.Consistently(t, 8*time.Second, "no failure is reported", func() error { return e2e.Equal(writes(), nil) })
+	e2e.Consistently(t, 8*time.Second, "no unlistable kind is reported", onlyCopies)
 	restoreRights()
 
 	traffic.During(t, traffic.Admission(f.tenant), func() { e2e.Eventually(t, "propagation", f.editSource(t)) })

@@ -1,6 +1,9 @@
 package availability
 
 import (
+	"net/http"
+	"slices"
+	"sync"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -60,7 +63,7 @@ func (f fixture) follower(t *testing.T) *cluster.Replica {
 // The manager keeps its lease and its events, so that a leader works in that state for as long as a test needs.
 func (f fixture) withdrawRights(t *testing.T) (restore func()) {
 	t.Helper()
-	manager, err := f.ServiceAccount(t.Context(), "hnc-system", "hnc-controller-manager")
+	manager, err := f.ManagerUser(t.Context())
 	e2e.Must(t, err)
 	e2e.GrantEverywhere(t, f.Cluster, manager, e2e.Rule("", "events", "get", "create"))
 	var bindings []client.Object
@@ -70,12 +73,19 @@ func (f fixture) withdrawRights(t *testing.T) (restore func()) {
 		binding.ResourceVersion = ""
 		bindings = append(bindings, binding)
 	}
-	return func() { e2e.Create(t, f.Admin, bindings...) }
+	e2e.Eventually(t, "the rights to go", func() error {
+		return e2e.Refusal(manager.Get(t.Context(), client.ObjectKeyFromObject(e2e.Configuration()), e2e.Configuration()), http.StatusForbidden)
+	})
+	return sync.OnceFunc(func() { e2e.Create(t, f.Admin, bindings...) })
 }
 
 // watchWrites returns a function that lists the manager's writes to the tenant's tree from now on.
 func (f fixture) watchWrites(t *testing.T) func() []string {
 	t.Helper()
+	// The fixture's event is written apart from the rest, and the log of writes can be behind.
+	e2e.Eventually(t, "the fixture's event", func() error {
+		return e2e.Equal(slices.ContainsFunc(e2e.Writes(t, f.Cluster), func(w cluster.Write) bool { return w.Resource == "events" && w.Namespace == f.tenant.Root }), true)
+	})
 	earlier := len(e2e.Writes(t, f.Cluster))
 	return func() []string {
 		var found []string

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	authorizationv1 "k8s.io/api/authorization/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/client-go/discovery"
 
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
@@ -63,6 +64,16 @@ func TestWhatCannotBeSeenIsNotTakenForGone(t *testing.T) {
 	setVerbs(allVerbs...)
 	e2e.Await(t, c.Admin, e2e.Anchor(root, late), e2e.AnchorReady)
 	e2e.Get(t, c.Admin, e2e.In(late, source))
+	e2e.Must(t, e2e.Unchanged(t, c, placed))
+
+	// An API server that has just started leaves custom kinds out of discovery, with no error. While its CRD is there, a kind has not gone.
+	serve := func(served bool) {
+		e2e.Must(t, e2e.Edit(t, c.Admin, kind.CRD(), func(crd *apiextensionsv1.CustomResourceDefinition) { crd.Spec.Versions[0].Served = served }))
+	}
+	serve(false)
+	e2e.AwaitProblem(t, c, sub, api.ConditionPropagationFailed, api.ReasonKindUnavailable, kind.Resource)
+	serve(true)
+	e2e.AwaitHealthy(t, c, sub)
 	e2e.Must(t, e2e.Unchanged(t, c, placed))
 	e2e.EditConfiguration(t, c, func(spec *api.HNCConfigurationSpec) {
 		spec.Resources = slices.DeleteFunc(spec.Resources, func(entry api.ResourceSpec) bool { return entry.Group == kind.Group })
