@@ -59,7 +59,7 @@ func TestCopiesFollowTheHome(t *testing.T) {
 	// The copy is immutable, and gets another type.
 	e2e.Create(t, c.Admin, e2e.PullSecret(home, "token"))
 	e2e.Await(t, tenant, anchor, e2e.AnchorReady)
-	e2e.Must(t, e2e.PullsWith("token")(e2e.Get(t, tenant, e2e.Account(anchor.Name, "default"))))
+	e2e.Must(t, e2e.PullsWith("token")(e2e.Get(t, c.Admin, e2e.Account(anchor.Name, "default"))))
 	account := e2e.Await(t, tenant, e2e.Account(tenant.Root, "default"), e2e.PullsWith("token"))
 	awaitReason(t, c, addon, api.ReasonReady)
 

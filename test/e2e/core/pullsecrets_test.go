@@ -16,6 +16,7 @@ func TestAccountsPullWhereverTheSecretPropagates(t *testing.T) {
 	c := parallel(t)
 	tenant := e2e.NewTenant(t, c)
 	east, west := e2e.Subnamespace(t, tenant, tenant.Root), e2e.Subnamespace(t, tenant, tenant.Root)
+	e2e.AwaitAdmin(t, tenant.User, east)
 	shared, local, source := e2e.PullSecret(east, "shared"), e2e.PullSecret(east, "local"), e2e.Account(east, "ci", "own")
 	local.Annotations[api.AnnotationNone] = "true"
 	e2e.Create(t, tenant, local, source)
@@ -25,7 +26,7 @@ func TestAccountsPullWhereverTheSecretPropagates(t *testing.T) {
 
 	// Ready covers both accounts. The parent's entries are not copied, and do not make its default account a source.
 	sub := e2e.Subnamespace(t, tenant, east)
-	ordinary, copied := e2e.Get(t, tenant, e2e.Account(sub, "default")), e2e.Get(t, tenant, e2e.In(sub, source))
+	ordinary, copied := e2e.Get(t, c.Admin, e2e.Account(sub, "default")), e2e.Get(t, c.Admin, e2e.In(sub, source))
 	e2e.Must(t, e2e.PullsWith("shared")(ordinary))
 	e2e.Must(t, e2e.Equal(ordinary.Labels, nil))
 	e2e.Must(t, e2e.PullsWith("own", "shared")(copied))
@@ -75,5 +76,5 @@ func TestReadyWaitsForTheDefaultAccountToPull(t *testing.T) {
 
 	lift()
 	e2e.Await(t, tenant, anchor, e2e.AnchorReady)
-	e2e.Must(t, e2e.PullsWith("registry")(e2e.Get(t, tenant, e2e.Account(anchor.Name, "default"))))
+	e2e.Must(t, e2e.PullsWith("registry")(e2e.Get(t, c.Admin, e2e.Account(anchor.Name, "default"))))
 }

@@ -57,7 +57,7 @@ func TestALifetimeSurvivesEditsAndMoves(t *testing.T) {
 	// Somebody who sees only the preview learns of its end too.
 	guest := adminOf(t, c, preview)
 	for _, args := range [][]string{{"list"}, {"tree", preview}, {"describe", preview}} {
-		e2e.Must(t, e2e.Contains(succeeds(t, guest, args...).Stdout, "in 11"))
+		e2e.Eventually(t, args[0], func() error { return e2e.Contains(succeeds(t, guest, args...).Stdout, "in 11") })
 	}
 	fails(t, guest, "set", preview, "--protect")("maxTTL is 2h", previews)
 

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 	"sigs.k8s.io/yaml"
@@ -136,6 +137,10 @@ func decoders() map[string]func([]byte, any) error {
 func create(t *testing.T, user *cluster.User, parent, suffix string, flags ...string) string {
 	t.Helper()
 	name := parent + "-" + suffix
+	// Ready says that the parent's RoleBindings are stored. The authorizer sees them a moment later.
+	e2e.Eventually(t, "the right to create anchors", func() error {
+		return e2e.May(t, user, authorizationv1.ResourceAttributes{Namespace: parent, Verb: "create", Group: api.Group, Resource: api.ResourceAnchors})
+	})
 	succeeds(t, user, append([]string{"create", name, "-n", parent, "--wait"}, flags...)...)
 	return name
 }

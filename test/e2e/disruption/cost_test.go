@@ -20,7 +20,8 @@ import (
 )
 
 // teamSize is well above the 16 turns that one tree runs at once, so that a cost for each namespace shows.
-const teamSize = 50
+// With two lanes busy, the 32 that make a fan-out are still waiting.
+const teamSize = 70
 
 // The counts of requests and turns do not depend on the machine. make bench has the timings.
 func TestCostFollowsTheWork(t *testing.T) {

@@ -84,8 +84,11 @@ func TestTheLeaderTakesBackTheAllowanceOfAReplicaThatHangs(t *testing.T) {
 		e2e.Must(t, follower.Signal(syscall.SIGCONT))
 		burst(t, c, namespaces, 3)
 		e2e.Must(t, follower.Signal(syscall.SIGSTOP))
-		if len(allowances(t, c)) == 0 {
-			return errors.New("it has none")
+		// Look for a while, because it may have sent the write that gives the allowance back just before it stopped.
+		for looks, ticks := 0, time.Tick(100*time.Millisecond); looks < 5; looks++ {
+			if <-ticks; len(allowances(t, c)) == 0 {
+				return errors.New("it has none")
+			}
 		}
 		return nil
 	})

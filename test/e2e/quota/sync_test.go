@@ -75,7 +75,7 @@ func TestSyncCorrectsAFailedCreateAndThenRests(t *testing.T) {
 	})
 	var recounted []string
 	for _, write := range e2e.WritesSince(t, c, before) {
-		if write.Verb == "patch" && strings.HasPrefix(write.Name, api.BackingQuotaName) {
+		if write.Verb == "patch" && write.Code == http.StatusOK && strings.HasPrefix(write.Name, api.BackingQuotaName) {
 			recounted = append(recounted, write.Namespace)
 		}
 	}
