@@ -107,7 +107,7 @@ func judgeProbe(create func(labels map[string]string) error) error {
 }
 
 func (d *doctor) checkAdmission(ctx context.Context) (string, error) {
-	if err := cmp.Or(d.checkPolicies(ctx), d.checkSelectors(ctx)); err != nil {
+	if err := cmp.Or(d.checkPolicies(ctx), d.checkWebhookConfigurations(ctx)); err != nil {
 		return "", err
 	}
 	webhooks, err := d.ValidatingWebhooks(ctx)
@@ -130,8 +130,9 @@ func (d *doctor) checkAdmission(ctx context.Context) (string, error) {
 	return "the manager refused a bad request in a dry run, and the policies are in place", nil
 }
 
-// checkSelectors finds webhooks that something has narrowed, as AKS does unless it is told not to. The chart sets no expression.
-func (d *doctor) checkSelectors(ctx context.Context) error {
+// checkWebhookConfigurations finds a missing mutating configuration, which a dry run would not show. It also finds webhooks
+// that something has narrowed, as AKS does unless it is told not to. The chart sets no expression.
+func (d *doctor) checkWebhookConfigurations(ctx context.Context) error {
 	var narrowed []string
 	note := func(name string, selector *metav1.LabelSelector) {
 		if selector != nil && len(selector.MatchExpressions) > 0 {
@@ -143,6 +144,9 @@ func (d *doctor) checkSelectors(ctx context.Context) error {
 		note(webhook.Name, webhook.NamespaceSelector)
 	}
 	mutating, mutatingErr := installation.Get[admissionv1.MutatingWebhookConfiguration](ctx, d.Client, "", api.MutatingWebhooksName)
+	if validating != nil && mutating == nil && mutatingErr == nil {
+		d.report(severityFault, reapply, "%s is missing, so new anchors are refused", api.MutatingWebhooksName)
+	}
 	for _, webhook := range cmp.Or(mutating, &admissionv1.MutatingWebhookConfiguration{}).Webhooks {
 		note(webhook.Name, webhook.NamespaceSelector)
 	}

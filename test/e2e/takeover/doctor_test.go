@@ -268,6 +268,9 @@ func doctorOnDamagedInstall(t *testing.T, c *cluster.Cluster) {
 	only(fault("certificates", "certificates.mode=certManager"))
 	only(fault("admission", "should have refused"))
 
+	e2e.Must(t, c.Admin.Delete(t.Context(), &registrationv1.MutatingWebhookConfiguration{ObjectMeta: e2e.Meta("", api.MutatingWebhooksName)}))
+	e2e.Must(t, diagnose(t, c.Admin).problems("admission")[0].is("fault", api.MutatingWebhooksName+" is missing"))
+
 	e2e.Must(t, c.Admin.Delete(t.Context(), validating()))
 	e2e.Must(t, c.Admin.Delete(t.Context(), &registrationv1.ValidatingAdmissionPolicyBinding{ObjectMeta: e2e.Meta("", "hnc-copies")}))
 	got := diagnose(t, c.Admin).problems("admission")
