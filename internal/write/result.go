@@ -49,5 +49,6 @@ func refusedByRBAC(status metav1.Status) bool {
 		return false
 	}
 	resource := schema.GroupResource{Group: status.Details.Group, Resource: status.Details.Kind}
-	return strings.HasPrefix(status.Message, apierrors.NewForbidden(resource, status.Details.Name, errors.New(`User "`)).Error())
+	opening := apierrors.NewForbidden(resource, status.Details.Name, errors.New("")).Error()
+	return strings.HasPrefix(status.Message, opening+`User "`)
 }
