@@ -177,15 +177,18 @@ func TestAFanOutStopsYieldingToASteadyStreamOfOnboardingUnlessItFails(t *testing
 	}
 }
 
+// slowUnlessRevoking takes a minute, and is always in a revocation's way.
+func slowUnlessRevoking(ctx context.Context, turn work.Turn) error {
+	if turn.Lane == work.Revoke {
+		return taking(time.Second)(ctx, turn)
+	}
+	ctx, release := turn.Interruptible(ctx, func() bool { return true })
+	defer release()
+	return taking(time.Minute)(ctx, turn)
+}
+
 func TestARevocationInterruptsASlowTurnButNotTwiceInARow(t *testing.T) {
-	run(t, func(ctx context.Context, turn work.Turn) error {
-		if turn.Lane == work.Revoke {
-			return taking(time.Second)(ctx, turn)
-		}
-		ctx, release := turn.Interruptible(ctx, func() bool { return true })
-		defer release()
-		return taking(time.Minute)(ctx, turn)
-	}, func(t *testing.T, r *rig) {
+	run(t, slowUnlessRevoking, func(t *testing.T, r *rig) {
 		r.Add(work.Bulk, "a")
 		r.after(0)
 		r.Add(work.Revoke, "a")
@@ -202,11 +205,7 @@ func TestARevocationInterruptsASlowTurnButNotTwiceInARow(t *testing.T) {
 }
 
 func TestARevocationInterruptsWhileTheKeyWaitsInAMoreUrgentLane(t *testing.T) {
-	run(t, func(ctx context.Context, turn work.Turn) error {
-		ctx, release := turn.Interruptible(ctx, func() bool { return true })
-		defer release()
-		return taking(time.Minute)(ctx, turn)
-	}, func(t *testing.T, r *rig) {
+	run(t, slowUnlessRevoking, func(t *testing.T, r *rig) {
 		r.Add(work.Bulk, "a")
 		r.after(0)
 		r.Add(work.Onboard, "a")

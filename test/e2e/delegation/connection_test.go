@@ -113,7 +113,8 @@ func TestWaitOutlastsAFailingServerButNotARefusal(t *testing.T) {
 			server.ServeHTTP(w, r)
 		})
 	}
-	name := create(t, failing(status(http.StatusServiceUnavailable), status(http.StatusTooManyRequests), cutShort), ana.Root, "a")
+	name := ana.Root + "-a"
+	succeeds(t, failing(status(http.StatusServiceUnavailable), status(http.StatusTooManyRequests), cutShort), "create", name, "-n", ana.Root, "--wait")
 	e2e.Must(t, e2e.AnchorReady(e2e.Get(t, ana, e2e.Anchor(ana.Root, name))))
 	fails(t, failing(status(http.StatusForbidden)), "create", ana.Root+"-b", "-n", ana.Root, "--wait")(api.ResourceAnchors)
 }
