@@ -34,8 +34,11 @@ func Deletion(graph tree.Graph, name string) Cascade {
 
 // Protected lists the namespaces with deletionProtection that deleting this one would delete or orphan.
 func Protected(graph tree.Graph, name string) []string {
-	cascade := Deletion(graph, name)
-	return slices.DeleteFunc(append(cascade.Deleted, cascade.Orphaned...), func(name string) bool { return !graph.Node(name).Protected() })
+	return Deletion(graph, name).protected(graph)
+}
+
+func (c Cascade) protected(nodes tree.Nodes) []string {
+	return slices.DeleteFunc(slices.Concat(c.Deleted, c.Orphaned), func(name string) bool { return !nodes.Node(name).Protected() })
 }
 
 // Orphans lists the namespaces whose parent is name, if no such namespace exists. Whoever creates it gets them as children.

@@ -111,14 +111,15 @@ func ExpiryObstacle(graph tree.Graph, anchor *api.SubnamespaceAnchor) *tree.Prob
 	case Retains(anchor):
 		return nil
 	}
-	if protected := Protected(graph, anchor.Name); len(protected) > 0 {
+	cascade := Deletion(graph, anchor.Name)
+	if protected := cascade.protected(graph); len(protected) > 0 {
 		return stopped(api.ReasonDeletionProtected, protection, protected)
 	}
 	if children := AnchorDeletionBlockers(graph, anchor.Name); len(children) > 0 {
 		return stopped(api.ReasonCascadeNotAllowed, "it has children (%s), and allowCascadingDeletion is set neither on it nor above", children)
 	}
-	if orphans := Deletion(graph, anchor.Name).Orphaned; len(orphans) > 0 {
-		return stopped(api.ReasonWouldOrphan, "deleting it would orphan %s", orphans)
+	if len(cascade.Orphaned) > 0 {
+		return stopped(api.ReasonWouldOrphan, "deleting it would orphan %s", cascade.Orphaned)
 	}
 	return nil
 }
