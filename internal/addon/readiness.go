@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+
 	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/internal/propagate"
 	"github.com/espalier-k8s/espalier/internal/tree"
@@ -78,4 +80,9 @@ func (a *Addon) AccountNote(cluster Cluster) string {
 		return ""
 	}
 	return fmt.Sprintf("The ServiceAccount %q in %q is not the add-on's own and is used as it is, so set its annotations yourself", a.AccountName(), a.HomeName())
+}
+
+// RolledOut reports whether a status says that this version of the add-on has reached every target.
+func (a *Addon) RolledOut(status api.AddonStatus) bool {
+	return status.ObservedGeneration == a.Generation && meta.IsStatusConditionTrue(status.Conditions, api.ConditionReady)
 }

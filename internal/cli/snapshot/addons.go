@@ -84,7 +84,7 @@ func (s *Snapshot) OnlyDefaults(step propagate.Step) bool {
 		return false
 	}
 	a := s.addons.Find(step.Want.Origin.Name)
-	return a.Status.ObservedGeneration == a.Generation && meta.IsStatusConditionTrue(a.Status.Conditions, api.ConditionReady)
+	return a.RolledOut(a.Status)
 }
 
 // sourceKey names an object that an add-on copies from its home.

@@ -7,11 +7,9 @@ import (
 	"fmt"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	api "github.com/espalier-k8s/espalier/api/v1alpha2"
 	"github.com/espalier-k8s/espalier/internal/addon"
 	"github.com/espalier-k8s/espalier/internal/kinds"
 	"github.com/espalier-k8s/espalier/internal/propagate"
@@ -37,12 +35,11 @@ func (r *Registry) Supply(to *propagate.Destination) propagate.Supply {
 	return supply
 }
 
-// rolledOut reports whether the status says that this version of the add-on has reached every target. Until then, an outdated object
+// rolledOut asks the latest status. Until the add-on has reached every target, an outdated object
 // could be mistaken for a current one, if a mutating webhook undoes the edit in the namespace that serves as the example.
 func (r *Registry) rolledOut(a *addon.Addon) bool {
 	stored := r.addons.Get("", a.Name)
-	return stored != nil && stored.UID == a.UID && stored.Status.ObservedGeneration == a.Generation &&
-		meta.IsStatusConditionTrue(stored.Status.Conditions, api.ConditionReady)
+	return stored != nil && stored.UID == a.UID && a.RolledOut(stored.Status)
 }
 
 // Confirm reads the object's Addon and its home namespace live. All the namespaces that lose an object share those reads.
