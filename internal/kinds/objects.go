@@ -115,14 +115,11 @@ func newSummarizer(copier propagate.Copier, kind propagate.Kind) summarizer {
 
 func (s summarizer) summarize(object client.Object) *propagate.Object {
 	typed, isTyped := object.(protobufObject)
-	if !propagate.Placed(object) {
+	if !isTyped || !propagate.Placed(object) {
 		// Decoding the field sets would cost more than all the rest, and the summary of a source does not need them.
 		for i := 0; isTyped && i < len(object.GetManagedFields()); i++ {
 			object.GetManagedFields()[i].FieldsV1 = nil
 		}
-		isTyped = false
-	}
-	if !isTyped {
 		return s.copier.Summarize(s.kind, BodyOf(s.kind, object))
 	}
 	key := contentHash(typed)
