@@ -23,8 +23,7 @@ func TestOwnSecretIsServedAndNeverWritten(t *testing.T) {
 	e2e.Must(t, c.Apply(t.Context(), ownManifest))
 	defer func() { e2e.Must(t, c.Apply(t.Context(), cluster.DefaultManifest)) }()
 	e2e.Must(t, e2e.Absent(t, c.Admin, secret(ownSecret, nil)))
-	earlier, err := c.ManagerWrites()
-	e2e.Must(t, err)
+	earlier := e2e.Writes(t, c)
 	last := fromNewCA(t)
 	e2e.Create(t, c.Admin, secret(ownSecret, last.Files()))
 	e2e.Must(t, c.Scale(t.Context(), 2, "--ca-overlap=5s"))
@@ -50,9 +49,8 @@ func TestOwnSecretIsServedAndNeverWritten(t *testing.T) {
 		expiry, _ := metrics.Sum(expiryMetric)
 		e2e.Must(t, errors.Join(err, e2e.Equal(int64(expiry), last.NotAfter.Unix())))
 	}
-	writes, err := c.ManagerWrites()
-	e2e.Must(t, errors.Join(err, e2e.Absent(t, c.Admin, selfSignedSecret())))
-	for _, write := range writes[len(earlier):] {
+	e2e.Must(t, e2e.Absent(t, c.Admin, selfSignedSecret()))
+	for _, write := range e2e.Writes(t, c)[len(earlier):] {
 		if write.Resource == "secrets" {
 			t.Errorf("the manager sent: %s", write)
 		}

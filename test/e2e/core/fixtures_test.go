@@ -187,10 +187,8 @@ func newOperator(t *testing.T, c *cluster.Cluster) *cluster.User {
 // writesIn lists the manager's requests to change objects of a resource in a namespace.
 func writesIn(t *testing.T, c *cluster.Cluster, namespace, resource string) []cluster.Write {
 	t.Helper()
-	writes, err := c.ManagerWrites()
-	e2e.Must(t, err)
 	var found []cluster.Write
-	for _, write := range writes {
+	for _, write := range e2e.Writes(t, c) {
 		if write.Namespace == namespace && write.Resource == resource {
 			found = append(found, write)
 		}

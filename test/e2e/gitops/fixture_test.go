@@ -174,10 +174,8 @@ func healthy(objects []object) error {
 // deletions lists what the manager has asked to delete, as resource/name.
 func deletions(t testing.TB, c *cluster.Cluster) []string {
 	t.Helper()
-	writes, err := c.ManagerWrites()
-	e2e.Must(t, err)
 	var deleted []string
-	for _, write := range writes {
+	for _, write := range e2e.Writes(t, c) {
 		if strings.HasPrefix(write.Verb, "delete") && !strings.HasPrefix(write.Name, "marker-") {
 			deleted = append(deleted, write.Resource+"/"+write.Name)
 		}

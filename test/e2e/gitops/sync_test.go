@@ -57,9 +57,7 @@ func TestSyncingAgainChangesNothing(t *testing.T) {
 			}
 			// Another tool may join in without force: nothing of the manager's stands in its way.
 			e2e.Must(t, kubectl(t, c.Admin, repository, "apply", "--server-side", "--field-manager=other", "--dry-run=server").Err)
-			writes, err := c.ManagerWrites()
-			e2e.Must(t, err)
-			for _, write := range writes {
+			for _, write := range e2e.Writes(t, c) {
 				if write.Resource == "hierarchyconfigurations" && write.Namespace == root+"-web" && write.Verb != "create" {
 					t.Errorf("the manager fought over a subnamespace's spec: %s", write)
 				}

@@ -165,8 +165,7 @@ func TestEveryBuiltInKindWorksOrIsRefused(t *testing.T) {
 	}
 
 	e2e.Flush(t, c, tenant.Root, early, late)
-	before, err := c.ManagerWrites()
-	e2e.Must(t, err)
+	before := e2e.Writes(t, c)
 	e2e.Flush(t, c, tenant.Root, early, late)
 	for _, write := range e2e.WritesSince(t, c, len(before)) {
 		if write.Namespace == early || write.Namespace == late {

@@ -228,15 +228,12 @@ func TestRestartWritesNothing(t *testing.T) {
 	budget := limit(t, c.Admin, hrq(tenant.Root, "budget", api.Quantities{"secrets": "2", "requests.memory": "1.5Gi"}))
 	use(t, tenant, sub, 1)
 	e2e.Await(t, tenant, budget, shows("requests.memory: 0/1536Mi, secrets: 1/2"))
-	before, err := c.ManagerWrites()
-	e2e.Must(t, err)
+	before := e2e.Writes(t, c)
 
 	e2e.Must(t, c.Roll(t.Context()))
 	// By the time that a later quota is ready, the new leader has been through the earlier one.
 	limit(t, c.Admin, hrq(e2e.Root(t, c), "later", secrets(1)))
-	after, err := c.ManagerWrites()
-	e2e.Must(t, err)
-	for _, write := range after[len(before):] {
+	for _, write := range e2e.Writes(t, c)[len(before):] {
 		if write.Namespace == tenant.Root || write.Namespace == sub || write.Name == api.QuotaLedgerName {
 			t.Errorf("the restart wrote: %s", write)
 		}

@@ -50,8 +50,7 @@ func TestTakeover(t *testing.T) {
 		if !t.Run(test.name, func(t *testing.T) {
 			h := installHNC(t, c, test.hnc)
 			state, oldPod := seed(t, c), manager(t, c).Spec.Template
-			formerWrites, err := c.ManagerWrites()
-			e2e.Must(t, err)
+			formerWrites := e2e.Writes(t, c)
 			plan := c.Admin.HNS(t.Context(), "migrate")
 			e2e.Must(t, plan.Err)
 
